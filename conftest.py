@@ -8,7 +8,7 @@ from saccade.bench.xvfb import xvfb
 
 pytest_plugins = ["testbed.agent", "testbed.pulse", "testbed.jack"]
 
-# `colcon test` has none of the servers and models that `./saccade test` sets up.
+# `colcon test` has none of the servers and models that `bin/saccade test` sets up.
 UNDER_COLCON = (
     "saccade_core/test/*",
     *(f"saccade_drivers/test/test_{it}.py" for it in ("pixel_gauges", "rule_files", "image_files")),

@@ -2,7 +2,8 @@
 FROM ros:jazzy
 
 WORKDIR /opt/saccade
-COPY saccade pyproject.toml colcon.meta LICENSE README.md ./
+COPY bin bin
+COPY pyproject.toml colcon.meta LICENSE README.md ./
 COPY launcher launcher
 COPY requirements requirements
 COPY msg msg

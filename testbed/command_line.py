@@ -29,7 +29,7 @@ def commands_in(text):
         lexer.whitespace_split = True
         words = list(lexer)
         words = words[
-            next(at for at, it in enumerate(words) if it in ("saccade", "./saccade")) + 1 :
+            next(at for at, it in enumerate(words) if it in ("saccade", "bin/saccade")) + 1 :
         ]
         ends = (
             at for at, it in enumerate(words) if it in ("|", "||", "&", "&&", ";", "<", ">", ">>")

@@ -1,4 +1,4 @@
-"""Records the bag that replay is tested on: `./saccade exec python -m testbed.regression_bag`.
+"""Records the bag that replay is tested on: `bin/saccade exec python -m testbed.regression_bag`.
 
 It is a live run on the drawn scene and a blank X screen, with a slow model, a hot reload and the
 loss of the screen. Record it anew only when a core is meant to decide or word things otherwise.

@@ -29,7 +29,7 @@ def linters():
 
 def test_the_scripts_and_the_workflow_pass_their_linters(linters):
     scripts = [
-        ROOT / "saccade",
+        ROOT / "bin/saccade",
         ROOT / "requirements/lock",
         ROOT / "src/saccade/resource/bin/saccade",
     ]

@@ -36,7 +36,7 @@ def wheel(tmp_path_factory):
         shutil.copytree(ROOT / name, clone / name)
     (clone / "dist").mkdir()
     (clone / "dist" / "saccade-0.0.1-py3-none-any.whl").touch()
-    done = run(clone / "saccade", "package", cwd="/")
+    done = run(clone / "bin/saccade", "package", cwd="/")
     assert done.returncode == 0, done.stderr
     (built,) = (clone / "dist").iterdir()
     assert done.stdout == f"{built}\n"
@@ -88,7 +88,7 @@ def test_a_driver_names_what_it_lacks_and_no_more(tmp_path, monkeypatch):
     with pytest.raises(Unavailable) as refusal:
         registry.load("sensor", "hot")
     assert str(refusal.value) == (
-        "the sensor \"hot\" needs the extra heat: ./saccade exec pip install 'a-camera>=2'"
+        "the sensor \"hot\" needs the extra heat: bin/saccade exec pip install 'a-camera>=2'"
     )
     assert "extra desktop" in extras.explained(ModuleNotFoundError("gone", name="Xlib.ext"))
 

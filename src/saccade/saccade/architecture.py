@@ -1,6 +1,6 @@
 """Draws the graph of the architecture page, by starting an agent and asking ROS about it.
 
-Run `./saccade exec python -m saccade.architecture docs/architecture.md` after changing a topic.
+Run `bin/saccade exec python -m saccade.architecture docs/architecture.md` after changing a topic.
 """
 
 import re

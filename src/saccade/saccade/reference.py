@@ -1,6 +1,6 @@
 """Writes the reference pages and the SROS2 policy from the tables that drive the product.
 
-Run `./saccade exec python -m saccade.reference docs` after changing a setting or a topic.
+Run `bin/saccade exec python -m saccade.reference docs` after changing a setting or a topic.
 """
 
 import json

@@ -116,7 +116,7 @@ def test_the_outside_sensor_installs_and_runs_as_written(saccade, tmp_path, monk
 
     # As written, but offline and into a folder of the test's own.
     pip = f"{shlex.quote(sys.executable)} -I -m pip install --no-index --no-build-isolation -t site"
-    prepare = "\n".join(preparing).replace("./saccade exec pip install", pip)
+    prepare = "\n".join(preparing).replace("bin/saccade exec pip install", pip)
     subprocess.run(["bash", "-ec", prepare], check=True)
     (words,) = commands_in(running)
     assert saccade(*words).finish().texts("utterance") == ["Something is hot."]

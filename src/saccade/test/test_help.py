@@ -28,7 +28,7 @@ def test_a_verbs_help_has_an_example_of_it_and_all_its_examples_parse(path):
 @pytest.mark.parametrize("words", ["run --sensro stub", "run --web x", "replay", "rules chek a"])
 def test_a_wrong_example_would_not_parse(words):
     with pytest.raises(Exception, match=r"sensro|integer|Missing|chek"):
-        parse(*commands_in(f"SACCADE_ARM=1 ./saccade {words} > log"))
+        parse(*commands_in(f"SACCADE_ARM=1 bin/saccade {words} > log"))
 
 
 def offered(line):
@@ -88,7 +88,7 @@ def test_tab_completes_in_a_real_shell(shell, tmp_path):
 
     with terminal:
         terminal.sendline("source ./script")
-        assert ran("./saccade run --sensor fi\tmy\td\t--rules ga\t") == (
+        assert ran("bin/saccade run --sensor fi\tmy\td\t--rules ga\t") == (
             "<run><--sensor><file:my clips/door.mp4><--rules><game.toml>"
         )
         terminal.sendline("set -x PATH $PWD $PATH" if shell == "fish" else "PATH=$PWD:$PATH")
@@ -110,5 +110,5 @@ def test_tab_starts_no_build(tmp_path):
         done = subprocess.run([launcher, *words], env=environment, capture_output=True, check=False)
         return done.stdout + done.stderr
 
-    assert output("completion", "--line=./saccade r") == b""
+    assert output("completion", "--line=bin/saccade r") == b""
     assert output("--version") == b"building\n"

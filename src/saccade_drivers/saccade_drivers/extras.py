@@ -45,7 +45,7 @@ def pip() -> list[str]:
 def pip_command(*words: str) -> str:
     in_checkout = "_SACCADE_CHECKOUT" in os.environ
     return shlex.join(
-        [*(["./saccade", "exec", "pip", "install"] if in_checkout else pip()), *words]
+        [*(["bin/saccade", "exec", "pip", "install"] if in_checkout else pip()), *words]
     )
 
 

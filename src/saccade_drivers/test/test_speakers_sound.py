@@ -105,7 +105,7 @@ def test_what_piper_lacks_is_told_at_once(opened, monkeypatch):
     with pytest.raises(BadInput, match="SACCADE_PIPER_VOICE"):
         opened(Piper, piper_voice="lessac")
     monkeypatch.setitem(sys.modules, "piper", None)
-    with pytest.raises(Unavailable, match=r"\./saccade exec pip install piper-tts"):
+    with pytest.raises(Unavailable, match=r"bin/saccade exec pip install piper-tts"):
         opened(Piper)
 
 

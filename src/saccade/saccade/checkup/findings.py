@@ -11,7 +11,7 @@ from saccade_drivers.speakers.terminal import write_line
 # How the second part of a message begins, if it is a fix.
 _FIXES = (
     *("add ", "check ", "choose ", "close ", "did you mean", "for ", "install ", "log in", "pass "),
-    *("paste ", "plug ", "run ", "set ", "start ", "sudo ", "try ", "word ", "write ", "./saccade"),
+    *("paste ", "plug ", "run ", "set ", "start ", "sudo ", "try ", "word ", "write ", "bin/saccade"),
 )
 
 

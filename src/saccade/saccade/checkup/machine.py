@@ -27,7 +27,7 @@ def ros(settings: Settings) -> Iterator[Finding]:
         from rclpy.utilities import get_rmw_implementation_identifier
         from saccade_msgs.msg import Observation  # noqa: F401
     except ImportError as error:
-        fix = "start it as ./saccade, or source ROS 2 Jazzy and the built workspace"
+        fix = "start it as bin/saccade, or source ROS 2 Jazzy and the built workspace"
         yield Finding("ros", Status.FAIL, str(error).partition("\n")[0], fix)
         return
     distro = os.environ.get("ROS_DISTRO") or DISTRO

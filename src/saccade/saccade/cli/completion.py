@@ -1,6 +1,6 @@
 """`saccade completion`.
 
-Typer's own scripts call the program by a fixed name, which `./saccade` is not, and lose a word at
+Typer's own scripts call the program by a fixed name, which `bin/saccade` is not, and lose a word at
 the colon of `file:PATH`. Ours hand over the line as it is, and get whole words back.
 """
 
@@ -64,7 +64,7 @@ def completion(
         shell = shell or Path(os.environ.get("SHELL") or "bash").name
         if shell not in SCRIPTS:
             raise BadInput(f'there is no completion for "{shell}": choose {", ".join(SCRIPTS)}')
-        print(f"\n# Tab completion for saccade and ./saccade\n{SCRIPTS[shell]}")
+        print(f"\n# Tab completion for saccade and bin/saccade\n{SCRIPTS[shell]}")
         return
     *before, typed = _words(line)
     found = sorted(set(_completions(context.find_root().command, before[1:], typed)))

@@ -116,4 +116,4 @@ def run_graph(supervisor: handover.Supervisor, settings: "Settings", *on_success
 
 def program() -> str:
     """How the user calls us."""
-    return "./saccade" if os.environ.get("_SACCADE_CHECKOUT") else "saccade"
+    return "bin/saccade" if os.environ.get("_SACCADE_CHECKOUT") else "saccade"
