@@ -28,7 +28,8 @@ class Command:
         self._events, self._out, self._err = (folder / name for name in ("events", "out", "err"))
         words = [str(word) for word in words]
         if words[0] in ("run", "demo", "do", "replay"):
-            words += ["--home", str(home), "--events", str(self._events)]
+            words += ["--home", str(home)]
+            words += [] if "--events" in words else ["--events", str(self._events)]
         if words[0] in ("stop", "arm"):
             words += ["--home", str(home)]
         if words[0] == "run":

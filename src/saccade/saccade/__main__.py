@@ -1,10 +1,13 @@
 """The `saccade` command."""
 
+import errno
 import io
 import logging
 import sys
 
 from saccade_core.errors import BadInput
+
+UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
 def main() -> None:
@@ -23,6 +26,11 @@ def main() -> None:
         from saccade_drivers import extras
 
         print(f"saccade: {extras.explained(error)}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in UNWRITABLE:
+            raise
+        print(f"{error.filename or 'a file'}: cannot be written: {error.strerror}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(0)

@@ -1,15 +1,12 @@
-"""The event log (`--events`) and the console's account of a run, live or replayed."""
+"""The events of a run, live or replayed, and the console's account of them."""
 
-import json
 import math
 import sys
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from saccade.messages import Fault, Page, Phase, Run, Safety
 from saccade_core.acting import Outcome
 from saccade_core.attention.events import Decision, ModelReply, Percept, Utterance
-from saccade_core.errors import BadInput
 from saccade_core.learning.events import Review
 from saccade_core.rules import RuleTable
 from saccade_core.senses.events import Signal
@@ -61,29 +58,8 @@ def event_of(payload: object, now: float) -> Event | None:
     return None
 
 
-def open_event_file(path: str, *, append: bool = False) -> TextIO:
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        return Path(path).open("a" if append else "w", buffering=1, encoding="utf-8")
-    except OSError as error:
-        raise BadInput(f"{path}: events cannot be written there: {error.strerror}") from None
-
-
 def print_warning(text: str) -> None:
     write_line(f"saccade: warning: {text}", sys.stderr)
-
-
-class EventLog:
-    def __init__(self, path: str, *, append: bool = False) -> None:
-        self._file = open_event_file(path, append=append) if path else None
-
-    def write(self, event: Event) -> None:
-        try:
-            if self._file:
-                self._file.write(json.dumps(event) + "\n")
-        except OSError as error:
-            self._file = None
-            print_warning(f"the event log stops here: {error.strerror}")
 
 
 class Narrator:

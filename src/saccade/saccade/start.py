@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from saccade import briefing, exposure, models, seat
-from saccade.events import open_event_file
+from saccade.event_log import begin_event_log
 from saccade.graph import (
     NODE_ENVIRONMENT,
     Process,
@@ -127,12 +127,17 @@ def prepared(settings: Settings) -> Iterator[Start]:
         held.close()
         home.create()
         locks = held.enter_context(seat.reserved(home.path, seats))
-        if settings.events and not Path(settings.events).is_fifo():
-            open_event_file(settings.events).close()
-        claim = held.enter_context(home.claim(settings))
-        seat.admit(home.path, seats, settings.run_id, late=late)
-        start = Start(settings, (*locks, claim))
-        start.parameter_file.write_text(parameter_file(settings), "utf-8")
+        try:
+            claim = held.enter_context(home.claim(settings))
+            seat.admit(home.path, seats, settings.run_id, late=late)
+            start = Start(settings, (*locks, claim))
+            start.parameter_file.write_text(parameter_file(settings), "utf-8")
+        except OSError as error:
+            raise BadInput(
+                f"{home.path}: cannot be written: {error.strerror}. "
+                "Make room there, or choose another --home"
+            ) from None
+        begin_event_log(settings.events)
         yield start
 
 

@@ -1,6 +1,7 @@
 """The event log and the console of a replay."""
 
-from saccade.events import EventLog, Narrator, event_of
+from saccade.event_log import EventLog, begin_event_log
+from saccade.events import Narrator, event_of
 from saccade.messages import Fault
 from saccade_core.acting import Outcome
 from saccade_core.attention.events import Tick, Utterance
@@ -10,6 +11,7 @@ from saccade_drivers.speakers.terminal import narrate
 
 class Audience:
     def __init__(self, events: str, *, narrate: bool) -> None:
+        begin_event_log(events)  # a replay has an end, so its one file has no limit
         self._events, self._narrator, self._narrate = EventLog(events), Narrator(), narrate
         self.t = 0.0
 

@@ -5,8 +5,10 @@ import time
 from typing import Any
 
 from saccade.bag.keeping import keep
+from saccade.bag.pruning import MB
 from saccade.bag.writer import BagWriter, Bookmark
-from saccade.events import Event, EventLog, Narrator, event_of
+from saccade.event_log import EventLog
+from saccade.events import Event, Narrator, event_of
 from saccade.graph import CRASHED, nodes_of
 from saccade.home import Home, share_of
 from saccade.messages import Cursor, Journal, Meta, Phase, Run
@@ -29,7 +31,8 @@ class Recorder(AgentNode):
 
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
-        self._events = EventLog(self.settings.events, append=self.seat.restarted)
+        max_bytes = round(self.settings.events_max_mb * MB)
+        self._events = EventLog(self.settings.events, max_bytes, resumed=self.seat.restarted)
         self._narrator = Narrator()
         if not self.seat.restarted:
             self.seat.keep("told ready", [])
