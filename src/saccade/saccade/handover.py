@@ -44,7 +44,8 @@ def run(child: Supervisor, start: "Start", farewell: str, on_success: Sequence[s
     processes = [start.arguments(it) for it in processes_of(settings)]
     assert child.stdin
     with contextlib.suppress(BrokenPipeError), child.stdin as pipe:
-        pipe.write(json.dumps([processes, settings.restarts_nodes, start.environment()]).encode())
+        policy = settings.restarts_nodes, settings.hung_after_s
+        pipe.write(json.dumps([processes, *policy, start.environment()]).encode())
     brief = {
         "pid": child.pid,
         "signals": STOP_SIGNALS,

@@ -1,4 +1,4 @@
-"""Starts the graph's processes where `ros2 launch` is not used, restarts them, and ends them.
+"""Starts the graph's processes, restarts those that die or hang, and ends them.
 
 The nodes are forked once their common modules are in, which halves the work of a start and lets
 them share those pages. That takes a fresh process: the command's own has opened devices.
@@ -12,16 +12,63 @@ import os
 import signal
 import sys
 import time
+from dataclasses import dataclass
 
 from saccade.graph import FINAL_CODES, RUN_REPLACED, STOP_SIGNALS, TERMINATED, listed
 from saccade.nodes import __main__ as nodes
+from saccade.watchdog import ROUND_S, Heartbeat, MainThread, Watchdog, has_room
 
 EXIT_WITHIN_S = 1.6
 SELF_EXIT_WITHIN_S = 10.0  # nobody is waiting on a signal, and a killed node's exit code is lost
 RESTART_AFTER_S = 0.1  # any further back-off is the successor's own
 COMMON_MODULES = ("saccade.nodes.host", "saccade.nodes.asking", "saccade.events")
-_WATCHED = {*STOP_SIGNALS, signal.SIGCHLD}
+# A timer paces the rounds: `sigtimedwait` makes a signal up if it expires while we are suspended.
+_OWN_SIGNALS = {signal.SIGCHLD, signal.SIGALRM}
+_WATCHED = {*STOP_SIGNALS, *_OWN_SIGNALS}
 _ENDS_THE_RUN = {*FINAL_CODES, RUN_REPLACED}
+
+
+@dataclass
+class _Child:
+    arguments: list[str]
+    heartbeat: Heartbeat
+    watchdog: Watchdog
+    hang: str = ""  # why it was killed
+
+    @property
+    def name(self) -> str:
+        return listed(nodes.names_in(self.arguments))
+
+
+class _Children(dict[int, _Child]):
+    """By process id."""
+
+    def __init__(self, hung_after_s: float) -> None:
+        self._hung_after_s = hung_after_s
+        # The recorder reads it. If that is the one that hangs, its successor does.
+        self._notices, self._notify = os.pipe()
+        os.set_blocking(self._notify, False)
+
+    def fork(self, arguments: list[str]) -> None:
+        from setproctitle import setproctitle
+
+        child = _Child(arguments, Heartbeat(), Watchdog(self._hung_after_s))
+        if not (pid := os.fork()):
+            setproctitle(" ".join(("saccade.nodes", *arguments)))
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _OWN_SIGNALS)
+            sys.argv[1:] = arguments
+            nodes.main(child.heartbeat, self._notices)
+        self[pid] = child
+
+    def kill_hung(self) -> None:
+        full = not has_room(1, 2)
+        for pid, child in self.items():
+            hang = child.watchdog.look(child.heartbeat.count, MainThread.of(pid), console_full=full)
+            if hang and not child.hang:
+                child.hang = hang
+                with contextlib.suppress(BlockingIOError):
+                    os.write(self._notify, f"{child.name} {hang}, and will be killed\n".encode())
+                os.kill(pid, signal.SIGKILL)
 
 
 def _supervise() -> int:
@@ -34,56 +81,49 @@ def _supervise() -> int:
         importlib.import_module(module)
     if not (brief := sys.stdin.buffer.read()):
         return 0
-    argument_lists, restarts, environment = json.loads(brief)
+    argument_lists, restarts, hung_after_s, environment = json.loads(brief)
     os.environ.update(environment)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     gc.freeze()  # a collection would write to every shared page
     if signal.sigpending() & set(STOP_SIGNALS):
         return 0
-    children = {_fork(arguments): arguments for arguments in argument_lists}
+    children = _Children(hung_after_s)
+    for arguments in argument_lists:
+        children.fork(arguments)
     codes: dict[int, int] = {}
     asked = False  # to end, by a signal of our own
+    signal.setitimer(signal.ITIMER_REAL, ROUND_S, ROUND_S)
     while not (asked or codes):
-        asked = signal.sigwait(_WATCHED) != signal.SIGCHLD
+        received = signal.sigwait(_WATCHED)
+        asked = received in STOP_SIGNALS
+        if received == signal.SIGALRM:
+            children.kill_hung()
         _reap(codes)
         if restarts and codes and not asked and not {*codes.values()} & _ENDS_THE_RUN:
             # A signal to the whole group may have reached a node first.
-            asked = bool(signal.sigtimedwait(STOP_SIGNALS, RESTART_AFTER_S))
+            time.sleep(RESTART_AFTER_S)
+            asked = bool(signal.sigpending() & set(STOP_SIGNALS))
             for pid in () if asked else list(codes):
-                arguments = children.pop(pid)
-                _announce_death(_named(arguments), codes.pop(pid), "a restart follows")
-                children[_fork(arguments)] = arguments
+                child = children.pop(pid)
+                _announce_death(child, codes.pop(pid), "a restart follows")
+                children.fork(child.arguments)
     _end(set(children), codes, EXIT_WITHIN_S if asked else SELF_EXIT_WITHIN_S)
     importlib.import_module("saccade.transport").segments.sweep()
     if asked:
         return int(any(code in (1, 2) for code in codes.values()))
     for pid, code in codes.items():
         if code not in _ENDS_THE_RUN:
-            _announce_death(_named(children[pid]), code, "the run has ended")
+            _announce_death(children[pid], code, "the run has ended")
     return next((it for it in (2, RUN_REPLACED) if it in codes.values()), int(any(codes.values())))
 
 
-def _fork(arguments: list[str]) -> int:
-    from setproctitle import setproctitle
-
-    if not (pid := os.fork()):
-        setproctitle(" ".join(("saccade.nodes", *arguments)))
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-        sys.argv[1:] = arguments
-        nodes.main()
-    return pid
-
-
-def _named(arguments: list[str]) -> str:
-    return listed(nodes.names_in(arguments))
-
-
-def _announce_death(who: str, code: int, then: str) -> None:
+def _announce_death(child: _Child, code: int, then: str) -> None:
     from saccade.events import print_warning
 
     signalled = code < 0 or code == TERMINATED
     cause = signal.Signals(abs(code) % 128).name if signalled else "an error"
-    print_warning(f"{who} died of {cause}, and {then}")
+    if has_room(2):  # a console that nobody reads must not hold a restart up
+        print_warning(f"{child.name} died of {'a hang' if child.hang else cause}, and {then}")
 
 
 def _reap(codes: dict[int, int]) -> None:

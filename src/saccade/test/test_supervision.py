@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import psutil
 import pytest
+from mcap.reader import make_reader
 
 from saccade.transport.segments import MARK, SHM
 from testbed.desktop import eventually
@@ -75,6 +76,42 @@ def test_an_open_incident_is_not_told_again_in_compact_mode(saccade, tmp_path):
     run.until(lambda: len(run.events("percept")) > told + 1, 120)
     assert run.events("percept")[-1]["watches"] == [watch]
     assert len(run.interrupt().events("utterance")) == 1
+
+
+def test_a_hung_node_is_announced_killed_and_restarted(saccade, monkeypatch):
+    monkeypatch.setenv("SACCADE_HUNG_AFTER_S", "3")
+    run = saccade("run", "--sensor", "stub", *STUB).ready()
+    job = run.process.children(recursive=True)
+    for process in job:  # as Ctrl-Z does, for longer than a hang may last
+        process.suspend()
+    time.sleep(4)
+    for process in job:
+        process.resume()
+
+    for node in ("capture", "recorder"):
+        hung = run.node(node)
+        hung.suspend()
+        run.until(lambda node=node: any(node in it and "back" in it for it in run.texts("warning")))
+        assert not hung.is_running()
+    told = [it for it in run.interrupt().texts("warning") if "hung" in it]
+    assert [it.partition(" hung (suspended")[0] for it in told] == [
+        "capture, perception and rule_executor",
+        "recorder",
+    ]
+    recorded = []
+    for path in run.bag.glob("*.mcap"):
+        with path.open("rb") as file:
+            recorded += [message.data for _, _, message in make_reader(file).iter_messages()]
+    assert all(any(text.encode() in data for data in recorded) for text in told)
+
+
+def test_a_hang_ends_a_run_that_restarts_nothing(saccade, monkeypatch):
+    monkeypatch.setenv("SACCADE_HUNG_AFTER_S", "2")
+    monkeypatch.setenv("SACCADE_USE_RESPAWN", "false")
+    run = saccade("run", "--sensor", "stub", *STUB).ready()
+    run.node("reflect").suspend()
+    assert "reflect died of a hang, and the run has ended" in run.finish(1).err
+    assert any(it.startswith("reflect hung") for it in run.texts("warning"))
 
 
 def test_a_second_agent_is_refused_and_a_reader_is_not(saccade):

@@ -11,6 +11,7 @@ import traceback
 from typing import Any, NoReturn
 
 from saccade.graph import NODES, PROCESSES, STOP_SIGNALS, TERMINATED
+from saccade.watchdog import Heartbeat
 
 PR_SET_PDEATHSIG = 1
 
@@ -32,7 +33,8 @@ def end_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def main() -> NoReturn:
+def main(heartbeat: Heartbeat | None = None, notices: int | None = None) -> NoReturn:
+    """The supervisor reads `heartbeat`, and writes its warnings into the pipe `notices`."""
     names = names_in(sys.argv[1:])
     if not names or not set(names) <= set(NODES):
         sys.exit(f"usage: nodes NAME... --ros-args --params-file FILE; names: {', '.join(NODES)}")
@@ -53,7 +55,8 @@ def main() -> NoReturn:
 
         classes = [_node_class(name) for name in names]
         # Compact mode does without the big segment, and sends a large image in pieces.
-        code = host(classes, large_messages=len(shapes) == 1 and shapes[0].large_messages)
+        large = len(shapes) == 1 and shapes[0].large_messages
+        code = host(classes, heartbeat or Heartbeat(), notices, large_messages=large)
     except Exception:
         traceback.print_exc()
         code = 1

@@ -17,6 +17,7 @@ from saccade.graph import CRASHED, EVERY_HOST, STOP_SIGNALS, TERMINATED, listed
 from saccade.messages import Phase
 from saccade.nodes.base import DISCOVERY_POLL_S, AgentNode
 from saccade.nodes.worker import return_free_memory
+from saccade.watchdog import Heartbeat
 from saccade_core.errors import BadInput
 
 WATCHFUL_S = 0.1  # while the graph may be waiting on what a thread does
@@ -36,7 +37,13 @@ class _Announcer(logging.Handler):
             self._node.warn(record.getMessage())
 
 
-def host(classes: Sequence[type[AgentNode]], *, large_messages: bool) -> int:
+def host(
+    classes: Sequence[type[AgentNode]],
+    heartbeat: Heartbeat,
+    notices: int | None,
+    *,
+    large_messages: bool,
+) -> int:
     """Returns the exit code."""
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     # Parameters can be read only once DDS is up, so these settings also come as variables.
@@ -45,7 +52,7 @@ def host(classes: Sequence[type[AgentNode]], *, large_messages: bool) -> int:
     nodes: list[AgentNode] = []
     try:
         with transport.ros_started(chosen, sys.argv, large_messages=large_messages, peers=peers):
-            code = _spin(classes, nodes)
+            code = _spin(classes, nodes, heartbeat, notices)
     except BadInput as error:
         print(f"saccade: {error}", file=sys.stderr)
         # What stands in a successor's way, such as an unplugged camera, may pass.
@@ -63,7 +70,12 @@ def host(classes: Sequence[type[AgentNode]], *, large_messages: bool) -> int:
     return CRASHED if has_worked else 1
 
 
-def _spin(classes: Sequence[type[AgentNode]], nodes: list[AgentNode]) -> int:
+def _spin(
+    classes: Sequence[type[AgentNode]],
+    nodes: list[AgentNode],
+    heartbeat: Heartbeat,
+    notices: int | None,
+) -> int:
     try:
         from rclpy.experimental import EventsExecutor as Executor
     except ImportError:  # early releases of Jazzy lack it
@@ -82,15 +94,19 @@ def _spin(classes: Sequence[type[AgentNode]], nodes: list[AgentNode]) -> int:
         logging.getLogger().addHandler(_Announcer(nodes[0]))
         for node in nodes:
             node.start()
+            if node.name == EVERY_HOST and notices is not None:
+                node.spawn(_relay_notices, node, notices)
         if back := [node for node in nodes if node.seat.restarted]:
             nodes[0].spawn(_announce_return, back)
         return_free_memory()
         gc.freeze()  # a full collection of all that is imported would stall a reflex
         while not signalled and not any(node.leaving for node in nodes):
+            heartbeat.beat()
             now = time.monotonic()
             due = min(_poll(node, now) for node in nodes)
             executor.spin_once(max(0.0, due - time.monotonic()))
     finally:
+        heartbeat.end()
         # The recorder waits for the last words of the others, those of this process among them.
         _take_leave([node for node in nodes if node.name != EVERY_HOST])
         _take_leave([node for node in nodes if node.name == EVERY_HOST])
@@ -99,6 +115,13 @@ def _spin(classes: Sequence[type[AgentNode]], nodes: list[AgentNode]) -> int:
             node.ros.destroy_node()
     terminated = signalled[:1] == [signal.SIGTERM]
     return max(node.exit_code for node in nodes) or (TERMINATED if terminated else 0)
+
+
+def _relay_notices(recorder: AgentNode, notices: int) -> None:
+    """Puts the supervisor's warnings into the event log and the bag."""
+    with os.fdopen(notices) as lines:
+        for line in lines:
+            recorder.warn(line.rstrip(), repeat_after_s=0)
 
 
 def _announce_return(back: list[AgentNode]) -> None:

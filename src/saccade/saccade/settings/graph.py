@@ -1,4 +1,4 @@
-"""Where the nodes run, and what becomes of one that dies."""
+"""Where the nodes run, and what becomes of one that dies or hangs."""
 
 from pydantic import Field, field_validator
 
@@ -16,6 +16,16 @@ class GraphSettings(Section):
     )
     compact: bool = Field(False, description="Run the nodes in two processes, to save memory.")
     use_respawn: bool = Field(True, description="Start a dead node again, and not end the run.")
+    hung_after_s: float = Field(
+        10.0, ge=0, description="A node that is blocked for this long is killed; 0 is never."
+    )
+
+    @field_validator("hung_after_s")
+    @classmethod
+    def _check_hung_after(cls, hung_after_s: float) -> float:
+        if 0 < hung_after_s < 2:
+            raise ValueError("an idle node sleeps for a second: give 2 or more, or 0 for never")
+        return hung_after_s
 
     @field_validator("nodes")
     @classmethod

@@ -1,10 +1,7 @@
-"""Which of the other nodes answer: it tells of those that fall silent, and notices new ones."""
+"""Notices new nodes, and tells of those on other hosts that fall silent."""
 
 from collections.abc import Callable
 
-from saccade.graph import NODES
-
-HUNG_AFTER_S = 15.0
 CUT_OFF_AFTER_S = 5.0  # for a node on another host
 START_UP_S = 10.0  # which it gets on top, as it can start only once the run has
 
@@ -30,7 +27,7 @@ class RollCall:
         """Whether it is new, or back, and so lacks what was sent before."""
         before, lost = self.epochs.get(node), self._is_lost(node)
         self.epochs[node] = epoch
-        if node in NODES:  # another host's recorder comes and goes with that host
+        if node in self._elsewhere:  # those of this host are the supervisor's to watch
             self._quiet_s[node] = 0.0
         if lost:
             self._warn(f"{node} answers{' again' * bool(before)}", repeat_after_s=0)
@@ -41,15 +38,11 @@ class RollCall:
         answering = [node for node in self._quiet_s if not self._is_lost(node)]
         self._quiet_s = {node: quiet_s + period_s for node, quiet_s in self._quiet_s.items()}
         for node in filter(self._is_lost, sorted(answering)):
-            where = ", on another host," * (node in self._elsewhere)
-            since = f"for {self._limit_s(node):g} s" if node in self.epochs else "yet"
-            self._warn(f"{node}{where} has not answered {since}", repeat_after_s=0)
+            since = f"for {CUT_OFF_AFTER_S:g} s" if node in self.epochs else "yet"
+            self._warn(f"{node}, on another host, has not answered {since}", repeat_after_s=0)
 
     def troubles(self) -> list[str]:
         return [f"{node} does not answer" for node in sorted(self._quiet_s) if self._is_lost(node)]
 
-    def _limit_s(self, node: str) -> float:
-        return CUT_OFF_AFTER_S if node in self._elsewhere else HUNG_AFTER_S
-
     def _is_lost(self, node: str) -> bool:
-        return self._quiet_s.get(node, 0.0) >= self._limit_s(node)
+        return self._quiet_s.get(node, 0.0) >= CUT_OFF_AFTER_S

@@ -1,0 +1,89 @@
+"""Finds the processes of the graph that hang. It runs in the supervisor, and uses no ROS.
+
+Time is counted in the supervisor's own rounds, so a suspended machine or job accuses no node.
+"""
+
+import mmap
+import select
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+ROUND_S = 0.5
+BUSY_FACTOR = 6  # an executor that computes, or waits for a core or the disk, gets this much longer
+
+_COUNT = struct.Struct("Q")
+
+
+class Heartbeat:
+    """Counts the turns of a process's executor, in memory that it shares with the supervisor.
+
+    The count is 0 while the nodes start or end, when a model or a device may take any time.
+    """
+
+    def __init__(self) -> None:
+        self._memory = mmap.mmap(-1, _COUNT.size)
+
+    @property
+    def count(self) -> int:
+        return int(_COUNT.unpack_from(self._memory)[0])
+
+    def beat(self) -> None:
+        _COUNT.pack_into(self._memory, 0, self.count + 1)
+
+    def end(self) -> None:
+        _COUNT.pack_into(self._memory, 0, 0)
+
+
+@dataclass(frozen=True)
+class MainThread:
+    """What the kernel says of it."""
+
+    state: str
+    activity: tuple[str, ...] = ()  # changes whenever it has run
+
+    @classmethod
+    def of(cls, pid: int) -> "MainThread":
+        try:
+            folder = Path(f"/proc/{pid}/task/{pid}")
+            fields = (folder / "stat").read_text(errors="replace").rpartition(")")[2].split()
+            status = (folder / "status").read_text(errors="replace").splitlines()
+        except OSError:
+            return cls("?")
+        switches = (line for line in status if "ctxt_switches" in line)
+        return cls(fields[0], (*fields[11:13], *switches))
+
+
+class Watchdog:
+    """Of one process."""
+
+    def __init__(self, hung_after_s: float) -> None:
+        self._hung_after_s = hung_after_s
+        self._count, self._thread = 0, MainThread("?")
+        self._silent_s = self._still_s = 0.0
+
+    def look(self, count: int, thread: MainThread, *, console_full: bool = False) -> str:
+        """Once a round. Says how the process hangs, or nothing."""
+        suspended = thread.state == "T"
+        # A debugger holds it; or a reader of its output does, which a restart would not mend.
+        excused = thread.state == "t" or not count or console_full
+        if count != self._count or (excused and not suspended):
+            self._silent_s = self._still_s = 0.0
+        else:
+            still = suspended or (thread.state == "S" and thread == self._thread)
+            self._silent_s += ROUND_S
+            self._still_s = self._still_s + ROUND_S if still else 0.0
+        self._count, self._thread = count, thread
+        limit_s = self._hung_after_s
+        if limit_s and (self._still_s >= limit_s or self._silent_s >= BUSY_FACTOR * limit_s):
+            how = "suspended" if suspended else "blocked" if self._still_s >= limit_s else "busy"
+            return f"hung ({how} for {self._silent_s:g} s)"
+        return ""
+
+
+def has_room(*descriptors: int) -> bool:
+    """Whether a line can be written to each without waiting."""
+    try:
+        return len(select.select([], descriptors, [], 0)[1]) == len(descriptors)
+    except OSError:  # closed, so nothing waits on it
+        return True
