@@ -43,8 +43,8 @@ class Rig:
         self.log += [(round(self.now - 100, 6), output) for output in outputs]
         return outputs
 
-    def submit(self, clx, origin=Origin.USER, by_input=False, age_s=0.0):
-        outputs = self.call("submit", Command(self.now, clx, origin, "", by_input), age_s=age_s)
+    def submit(self, clx, origin=Origin.USER, by_input=False, age_s=0.0, rule=""):
+        outputs = self.call("submit", Command(self.now, clx, origin, rule, by_input), age_s=age_s)
         (outcome,) = (output for output in outputs if isinstance(output, Outcome))
         return outcome
 

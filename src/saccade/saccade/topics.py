@@ -7,7 +7,7 @@ from saccade.graph import NODES
 from saccade_core.acting import Outcome
 from saccade_core.attention import events as attention
 from saccade_core.carryover import Carryover
-from saccade_core.commands import Command, Result, Scan
+from saccade_core.commands import Command, Holding, Result, Scan
 from saccade_core.learning.events import Lesson, Review
 from saccade_core.observations import Observation
 from saccade_core.rules import RuleTable
@@ -54,6 +54,7 @@ _ROWS = (
     _row("observations", Observation, "perception", "rule_executor reflect recorder", 1024),
     _row("awaited", Observation, "perception", "actuator"),
     _row("rule_table", RuleTable, "rule_executor", "glance reflect web recorder", 8),
+    _row("holding", Holding, "rule_executor", "actuator"),
     _row("commands", Command, "rule_executor focus", "actuator recorder", 1024),
     _row("demands", wiring.Demand, "rule_executor actuator",
          "capture perception recognition actuator recorder", 8),
@@ -101,7 +102,7 @@ DIRECT = {"crops": "perception", "observations": "rule_executor"}
 # What a node that joins a run under way is told of the past. An old command or tick would do harm.
 STANDING = frozenset(
     {"run", "demands", "rule_table", "attention", "today", "sense_plan", "safety"}
-    | {"frames", "scans", "speaking", "wakes"}
+    | {"frames", "holding", "scans", "speaking", "wakes"}
 )
 
 # Heavy, and of use to no node: a host that has joined a run records only its own.

@@ -24,6 +24,25 @@ class Command:
 
 
 @dataclass(frozen=True, slots=True)
+class RuleHold:
+    """How one rule with a `ros` statement stands."""
+
+    name: str
+    priority: int = 0
+    holds: bool = False  # it has fired, and its trigger has not ended since
+    unknown: bool = False  # a gauge is unknown, and no other makes its trigger false
+    zeroes: tuple[str, ...] = ()  # the velocity outputs that it holds at zero
+
+
+@dataclass(frozen=True, slots=True)
+class Holding:
+    """What the actuator needs to settle which rule gets a velocity. It precedes the commands."""
+
+    t: float = 0.0
+    rules: tuple[RuleHold, ...] = ()  # those that hold, are unknown, or have only just fired
+
+
+@dataclass(frozen=True, slots=True)
 class Scan:
     """Starts the temporary rule of a `scan` statement, or replaces the one with that id."""
 

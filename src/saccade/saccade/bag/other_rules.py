@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from saccade.bag.comparison import Comparison
 from saccade.bag.reader import Bag, Entry
@@ -52,7 +53,7 @@ class OtherRules:
 
     def __call__(self, recorded: object) -> Iterator[object]:
         if isinstance(recorded, RuleTable):
-            yield RuleTable(recorded.version, self._files)
+            yield replace(recorded, files=self._files)
         elif isinstance(recorded, Observation):
             while self._next and self._next.t <= recorded.t:
                 self._t = max(self._t, self._next.t)

@@ -40,6 +40,9 @@ class DecidingNode(AgentNode):
         """Feed the core an input that arose in this node. It is published, to be recorded."""
         self.dispatch(topic, payload, self.send(topic, payload))
 
+    def stepped(self, payload: object) -> None:
+        """Called once the core has taken an input, before its outputs are published."""
+
     def decided(self, output: object) -> None:
         """Called with each output of the core, once it is published."""
 
@@ -47,6 +50,7 @@ class DecidingNode(AgentNode):
         outputs = self.core.step(payload)
         if self.keeps_before_sending:
             self._keep_carryover()
+        self.stepped(payload)
         for output in outputs:
             self.send(self._decider.outputs[type(output)], output)
             self.decided(output)

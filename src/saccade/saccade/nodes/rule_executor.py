@@ -6,8 +6,9 @@ from typing import Any
 from saccade.home import rule_files
 from saccade.messages import Demand, Meta, Wake
 from saccade.nodes.deciding import DecidingNode
+from saccade_core.commands import Holding, RuleHold
 from saccade_core.errors import BadInput
-from saccade_core.observations import Probe, Reading
+from saccade_core.observations import Observation, Probe, Reading
 from saccade_core.rules import RuleFile, RuleTable, check_sources, parse_table
 from saccade_core.rules.sources import thresholds
 
@@ -27,6 +28,13 @@ class RuleExecutor(DecidingNode):
         self._later: tuple[Probe, ...] = ()
         self._thresholds: tuple[Reading, ...] = ()
         self._wake: float | None = None
+        self._holding: tuple[RuleHold, ...] | None = None if self.seat.late else ()
+        self._velocities: tuple[str, ...] = ()
+        if self.settings.ros_outputs:
+            from saccade.robot.declarations import declared
+
+            outlets = (it.outlet for it in declared(self.settings).values())
+            self._velocities = tuple(it.name for it in outlets if it.halts(()))
 
     def busy(self) -> bool:
         return not self._version
@@ -49,6 +57,12 @@ class RuleExecutor(DecidingNode):
             self._wake = self.core.due
             if self._wake is not None:
                 self.send("wakes", Wake(self._wake))
+
+    def stepped(self, payload: object) -> None:
+        """Only on observations, by when a successor has taken over the zeros that were held."""
+        if isinstance(payload, Observation) and self.core.holding != self._holding:
+            self._holding = self.core.holding
+            self.send("holding", Holding(payload.t, self.core.holding))
 
     def health(self) -> dict[str, object]:
         return {"rule table version": self._version}
@@ -77,7 +91,7 @@ class RuleExecutor(DecidingNode):
         self.seat.keep("rule files", [astuple(file) for file in files])
         table = parse_table(files)
         self._later, self._thresholds = table.action_probes, thresholds(table)
-        self.submit("rule_table", RuleTable(self._version, files))
+        self.submit("rule_table", RuleTable(self._version, files, self._velocities))
         for warning in warnings:
             self.warn(warning)
 

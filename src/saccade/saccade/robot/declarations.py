@@ -32,6 +32,7 @@ Resolve = Callable[[str, RosOutput], str]
 class Declaration:
     outlet: Outlet
     output: RosOutput
+    type_name: str
     interface: Any  # the class of its message, service or action
     message_class: Any  # of the message, request or goal
     fixed: dict[str, Value]
@@ -137,7 +138,7 @@ class _Checker:
             )
         outlet = Outlet(self._name, manner, target, arguments, rests_at_zero)
         timeout_s = output.timeout_s or DEFAULT_TIMEOUT_S.get(manner, 0.0)
-        return Declaration(outlet, output, interface, sent, fixed, at_rest, timeout_s)
+        return Declaration(outlet, output, type_name, interface, sent, fixed, at_rest, timeout_s)
 
     def _interface(self) -> tuple[str, Any]:
         kind, folder = self._output.kind, _FOLDER[self._output.kind]

@@ -9,9 +9,11 @@ from typing import Any
 from rclpy.duration import Duration
 
 from saccade.robot.declarations import Declaration
+from saccade.robot.output_topic import OutputTopic, SecondParticipant
+from saccade_core.acting import Mismatch
 from saccade_core.effects import Drive, Publish
 
-DEPTH = 10
+LOOK_PERIOD_S = 0.25  # at the graph
 REPEAT_S = 0.05  # a robot's controller times out on silence
 ZEROS = 3  # a best-effort reader may lose one, and nothing follows
 
@@ -26,18 +28,17 @@ class _Motion:
 
 
 class Publishers:
-    """All exist from the start, so that their readers know them when the first command comes."""
-
     def __init__(
         self, ros: Any, declarations: Iterable[Declaration], warn: Callable[[str], None]
     ) -> None:
         self._ros, self._warn = ros, warn
         self._declared = {it.outlet.name: it for it in declarations if it.output.topic}
         self._on_topic = {it.outlet.target: it for it in self._declared.values()}
-        self._publishers = {
-            topic: ros.create_publisher(it.interface, topic, DEPTH)
-            for topic, it in self._on_topic.items()
+        self._second = SecondParticipant(ros)
+        self._topics = {
+            topic: OutputTopic(ros, self._second, it, warn) for topic, it in self._on_topic.items()
         }
+        self._look_due = 0.0
         self._motions: dict[str, _Motion] = {}
 
     @property
@@ -46,7 +47,15 @@ class Publishers:
 
     @property
     def readers(self) -> int:
-        return sum(it.get_subscription_count() for it in self._publishers.values())
+        return sum(it.readers for it in self._topics.values())
+
+    @property
+    def connecting(self) -> bool:
+        return any(it.connecting for it in self._topics.values())
+
+    @property
+    def mismatches(self) -> dict[str, Mismatch]:
+        return {name: it.mismatch for name, it in self._topics.items() if it.mismatch}
 
     @property
     def lapses_at(self) -> float:
@@ -57,12 +66,21 @@ class Publishers:
         times = (min(it.repeat_at, it.lapses_at) for it in self._motions.values())
         return min(times, default=math.inf)
 
+    def look_up(self, now: float) -> bool:
+        """Follows the robot's subscribers, now and then. Returns whether `mismatches` changed."""
+        if now < self._look_due:
+            return False
+        self._look_due, before = now + LOOK_PERIOD_S, self.mismatches
+        for topic in self._topics.values():
+            topic.look_up()
+        return self.mismatches != before
+
     def apply(self, effect: Publish | Drive) -> None:
         now = time.monotonic()
         if isinstance(effect, Publish):
             declaration = self._declared[effect.output]
-            topic = declaration.outlet.target
-            self._publishers[topic].publish(declaration.message(effect.values, self._stamp()))
+            topic, stamp = declaration.outlet.target, self._stamp()
+            self._topics[topic].publish(declaration.message(effect.values, stamp), stamp)
         else:
             topic = effect.topic
             declaration = self._declared.get(effect.output) or self._on_topic[topic]
@@ -70,7 +88,8 @@ class Publishers:
             lapses_at = now + declaration.timeout_s if effect.output else math.inf
             self._motions[topic] = motion = _Motion(declaration, effect, lapses_at)
             self._send(motion, now)
-        if effect.output and not self._publishers[topic].get_subscription_count():
+        it = self._topics[topic]
+        if effect.output and not (it.readers or it.connecting or it.mismatch):
             self._warn(f"ros {effect.output} reaches nobody: no node subscribes to {topic}")
 
     def repeat(self, now: float) -> list[str]:
@@ -87,15 +106,20 @@ class Publishers:
         while resting := [it for it in self._motions.values() if not it.drive.output]:
             for motion in resting:
                 self._send(motion, 0.0)
-        for publisher in self._publishers.values():
+        for publisher in (
+            it for topic in self._topics.values() for it in topic.publishers.values()
+        ):
             publisher.wait_for_all_acked(Duration(seconds=max(0, deadline - time.monotonic())))
+
+    def close(self) -> None:
+        self._second.close()
 
     def _send(self, motion: _Motion, now: float) -> None:
         drive, declaration, stamp = motion.drive, motion.declaration, self._stamp()
         message = (
             declaration.message(drive.values, stamp) if drive.output else declaration.zero(stamp)
         )
-        self._publishers[drive.topic].publish(message)
+        self._topics[drive.topic].publish(message, stamp)
         motion.repeat_at = now + REPEAT_S
         motion.zeros_left -= not drive.output
         if not motion.zeros_left:  # from here the topic is left to its other publishers

@@ -1,11 +1,12 @@
 """The actuator's core: commands in, effects out, with time as an input."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from saccade_core.acting.gate import (
     DISARMED,
+    OUTRANKED,
     PAUSED,
     SHADOW,
     SHARED_DEVICES,
@@ -13,6 +14,7 @@ from saccade_core.acting.gate import (
     Gate,
     Refusal,
 )
+from saccade_core.acting.outlets import Mismatch
 from saccade_core.acting.outputs import Finished, Notice, Outcome, Output
 from saccade_core.acting.plan import Plan, plan_of
 from saccade_core.acting.policy import Policy
@@ -21,7 +23,7 @@ from saccade_core.acting.scheduler import MAX_SCRIPTS, Ended, Scheduler
 from saccade_core.acting.sight import Sight
 from saccade_core.clx import ClxError
 from saccade_core.clx.errors import shown
-from saccade_core.commands import Command, Origin, Scan
+from saccade_core.commands import Command, Holding, Origin, Scan
 from saccade_core.effects import Call, Drive, Effect, device_of
 from saccade_core.observations import Probe, Reading
 
@@ -36,8 +38,10 @@ class Actuation:
 
     def __init__(self, policy: Policy, pointer: Pointer = lambda: None) -> None:
         self._sight = Sight()
-        self._gate = Gate(policy, self._sight)
-        self._stage = Stage(policy.tap_s, pointer, self._sight, self._gate.outlets)
+        self._gate = gate = Gate(policy, self._sight)
+        self._stage = Stage(
+            policy.tap_s, pointer, self._sight, gate.outlets, gate.arbiter, gate.mismatches
+        )
         self._scheduler = Scheduler(self._stage)
         self._noticed: dict[str, float] = {}
         self._sight.want(self._gate.window_probes)
@@ -106,7 +110,21 @@ class Actuation:
         """The commands of a velocity have ceased. The node times that, as a robot moves in real
         time even where the run's own stands still."""
         self._set_time(now)
-        self._stage.outputs += self._stage.held.drop(lambda rest, _: rest == Drive(topic))
+        self._bring_to_rest([topic])
+        return self._flush()
+
+    def hold(self, holding: Holding, now: float) -> list[Output]:
+        """The rules stand otherwise. A velocity whose rule is outranked or unknown ends at once."""
+        self._set_time(now)
+        self._bring_to_rest(self._gate.arbiter.update(holding))
+        return self._flush()
+
+    def match(self, mismatches: Mapping[str, Mismatch], now: float) -> list[Output]:
+        """These topics, and no others, have a subscriber that cannot receive them."""
+        self._set_time(now)
+        self._gate.mismatches.clear()
+        self._gate.mismatches.update(mismatches)
+        self._bring_to_rest(list(mismatches))
         return self._flush()
 
     def human_input(self, now: float) -> list[Output]:
@@ -124,7 +142,7 @@ class Actuation:
         return self._flush()
 
     def stop(self, now: float) -> list[Output]:
-        """Cancels and releases everything, and drops all input until `arm`."""
+        """Cancels and releases everything, and drops all input until `resume` or `arm`."""
         self._set_time(now)
         self._gate.stopped = True
         released = self._stage.held.drop(lambda _, __: True)
@@ -142,6 +160,10 @@ class Actuation:
 
     def arm(self) -> None:
         self._gate.armed = True
+        self._gate.stopped = False
+
+    def resume(self) -> None:
+        """Clears the stop, and arms nothing."""
         self._gate.stopped = False
 
     def limit(self, policy: Policy) -> None:
@@ -170,7 +192,8 @@ class Actuation:
         if refusal and not (refusal.only_input and plan.verbs & _REQUESTS):
             self._turn_away(command, refusal)
         elif not (
-            self._scheduler.has_room(live) or (live and plan.only_releases(self._gate.outlets))
+            self._scheduler.has_room(command, live)
+            or (live and plan.only_releases(self._gate.outlets))
         ):
             self._turn_away(command, _FULL)
         else:
@@ -184,7 +207,7 @@ class Actuation:
 
     def _answer(self, command: Command, refusal: Refusal | None) -> None:
         self._stage.outputs.append(Outcome(command, not refusal, refusal.reason if refusal else ""))
-        if refusal and refusal not in (DISARMED, SHADOW):
+        if refusal and refusal not in (DISARMED, SHADOW) and refusal.cause != OUTRANKED:
             self._notice(refusal.cause, f"{_subject(command)} was refused: {refusal.reason}")
 
     def _report(self, ended: list[Ended]) -> None:
@@ -193,6 +216,10 @@ class Actuation:
             self._stage.outputs.append(Finished(command, error, tuple(end.run.replies)))
             if end.failure:
                 self._notice(f"rule {command.rule}", f"{_subject(command)} failed: {end.failure}")
+
+    def _bring_to_rest(self, topics: list[str]) -> None:
+        rests = set(map(Drive, topics))
+        self._stage.outputs += self._stage.held.drop(lambda rest, _: rest in rests)
 
     def _withdraw(self, device: str, reason: str) -> bool:
         released = self._stage.held.drop(lambda rest, _: device_of(rest) == device)
@@ -217,6 +244,7 @@ class Actuation:
 
     def _flush(self) -> list[Output]:
         self._sight.want(itertools.chain(self._gate.window_probes, self._scheduler.awaited))
+        self._gate.arbiter.keep_moving(self._stage.held)
         outputs, self._stage.outputs = self._stage.outputs, []
         return outputs
 

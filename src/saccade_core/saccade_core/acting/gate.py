@@ -4,10 +4,11 @@ Limits are written as `not (within)`, so that NaN on either side means no.
 """
 
 import math
-from collections import deque
 from dataclasses import dataclass
 
-from saccade_core.acting.outlets import misuse
+from saccade_core.acting.arbiter import Arbiter, Bid
+from saccade_core.acting.fair_share import RateLimit, sender_of
+from saccade_core.acting.outlets import Manner, Mismatch, misuse
 from saccade_core.acting.plan import Plan
 from saccade_core.acting.policy import Policy
 from saccade_core.acting.sight import Sight
@@ -30,27 +31,10 @@ class Refusal:
 
 DISARMED = Refusal("disarmed", "disarmed", only_input=True)
 SHADOW = Refusal("shadow", "in shadow")
-STOPPED = Refusal("stopped", "stopped: arm again to resume", only_input=True)
+STOPPED = Refusal("stopped", "stopped: `saccade resume` clears the stop", only_input=True)
 PAUSED = Refusal("paused", "paused while you use the controls", only_input=True)
+OUTRANKED = "outranked"  # a cause that is no fault
 WRONG_WINDOW = Refusal("window", "the active window is not one of the allowed windows")
-
-
-class _Rate:
-    """A sliding window, which unlike a token bucket never lets a double burst through."""
-
-    def __init__(self) -> None:
-        self._times: deque[float] = deque()
-
-    def admits(self, now: float, per_s: float) -> bool:
-        if not per_s > 0:
-            return False
-        window_s = max(1.0, 1 / per_s)
-        while self._times and now - self._times[0] >= window_s:
-            self._times.popleft()
-        if len(self._times) + 1 > max(1.0, per_s):
-            return False
-        self._times.append(now)
-        return True
 
 
 class Gate:
@@ -60,12 +44,14 @@ class Gate:
         self.faults: dict[str, str] = {}  # by device
         self.window_probes = tuple(Probe(Kind.APP, text=text) for text in policy.windows)
         self.outlets = {outlet.name: outlet for outlet in policy.outlets}
+        self.mismatches: dict[str, Mismatch] = {}  # by topic
+        self.arbiter = Arbiter(self.outlets)
         self.policy = policy
         self._sight = sight
         self._paused_until: float | None = None
         # Apart, so that a flood of `look` cannot use up the allowance of the reflexes.
-        self._input_rate = _Rate()
-        self._other_rate = _Rate()
+        self._input_rate = RateLimit()
+        self._other_rate = RateLimit()
 
     @property
     def window_allowed(self) -> bool:
@@ -87,11 +73,13 @@ class Gate:
             refusal = self._held_back(command, plan, now) or self._no_device(command.origin, plan)
             if refusal:
                 return refusal
+        if plan.ros and (refusal := self._undeliverable(plan) or self._outranked(command, plan)):
+            return refusal
         if plan.only_releases(self.outlets):
             return None  # letting go late, or in the wrong window, beats a stuck key
         if "desktop" in plan.own_devices and not self.window_allowed:
             return WRONG_WINDOW
-        return self._untimely(plan, now, age_s)
+        return self._untimely(command, plan, now, age_s)
 
     def _forbidden(self, origin: Origin, verbs: frozenset[str]) -> Refusal | None:
         if origin not in _ORIGINS:
@@ -123,10 +111,31 @@ class Gate:
                 return Refusal(device, reason)
         return None
 
-    def _untimely(self, plan: Plan, now: float, age_s: float) -> Refusal | None:
+    def _undeliverable(self, plan: Plan) -> Refusal | None:
+        """Nothing is set moving past a subscriber that cannot hear it. Anything else goes to those
+        that can, as it may be what stops the robot, and its script then reports the mismatch."""
+        for statement in plan.ros:
+            outlet = self.outlets[statement.name]
+            if mismatch := self.mismatches.get(outlet.target):
+                moves = outlet.manner is Manner.DRIVE and not outlet.halts(statement.values)
+                if moves or (mismatch.total and len(plan.script) == 1):
+                    return Refusal(outlet.target, f"ros {outlet.name}: {mismatch.cause}")
+        return None
+
+    def _outranked(self, command: Command, plan: Plan) -> Refusal | None:
+        """For a lone velocity. In a longer script, each is settled when its turn comes."""
+        outlet = self.outlets[plan.ros[0].name]
+        if plan.script != plan.ros[:1] or outlet.manner is not Manner.DRIVE:
+            return None
+        bid = Bid(self.arbiter.priority_of(command), outlet.halts(plan.ros[0].values), command.rule)
+        reason = self.arbiter.objection(outlet.target, bid)
+        return Refusal(OUTRANKED, reason) if reason else None
+
+    def _untimely(self, command: Command, plan: Plan, now: float, age_s: float) -> Refusal | None:
         max_age_s, per_s = self.policy.max_age_s, self.policy.max_commands_per_s
         if not (math.isfinite(now + age_s) and age_s <= max_age_s):
             return Refusal("stale", f"stale: {age_s:.2f} s old, and max_age_s is {max_age_s:g}")
-        if not (self._input_rate if plan.devices else self._other_rate).admits(now, per_s):
+        rate = self._input_rate if plan.devices else self._other_rate
+        if not rate.admits(sender_of(command), now, per_s):
             return Refusal("rate", f"over the rate limit: max_commands_per_s is {per_s:g}")
         return None

@@ -7,7 +7,8 @@ from typing import assert_never
 
 from saccade_core import clx
 from saccade_core.acting import inputs
-from saccade_core.acting.outlets import Manner
+from saccade_core.acting.arbiter import Bid
+from saccade_core.acting.outlets import Manner, Outlet
 from saccade_core.acting.outputs import Look, Output, Referred, Say
 from saccade_core.acting.run import Run, ScriptError, Steps
 from saccade_core.clx import statements as st
@@ -16,7 +17,7 @@ from saccade_core.clx.needs import VERB_OF
 from saccade_core.clx.slots import bind
 from saccade_core.clx.values import Text
 from saccade_core.commands import Scan
-from saccade_core.effects import Call, Drive, Publish
+from saccade_core.effects import Call, Drive, Publish, Value
 
 # Returns the label that a `j` is looking for, if it left the block.
 Flow = Generator[float, None, str | None]
@@ -86,12 +87,14 @@ def _ros(run: Run, statement: st.RosStatement) -> Steps:
     values = outlet.checked(
         [it if isinstance(it, Text) else run.amount(it) for it in statement.values]
     )
+    if run.live and (mismatch := run.stage.mismatches.get(outlet.target)):
+        run.undelivered = f"ros {outlet.name}: {mismatch.cause}"
+        if outlet.manner is Manner.DRIVE and not outlet.halts(values):
+            raise ScriptError(run.undelivered)
     if outlet.manner is Manner.PUBLISH:
         run.apply(Publish(outlet.name, values))
-    elif outlet.halts(values):
-        run.apply(Drive(outlet.target))
     elif outlet.manner is Manner.DRIVE:
-        run.apply(Drive(outlet.target, outlet.name, values))
+        _drive(run, outlet, values)
     elif run.live:
         number = next(run.stage.call_numbers)
         run.calls[number] = None
@@ -100,6 +103,21 @@ def _ros(run: Run, statement: st.RosStatement) -> Steps:
             yield math.inf
         if error := run.calls.pop(number):
             raise ScriptError(f"ros {outlet.name}: {error}")
+
+
+def _drive(run: Run, outlet: Outlet, values: tuple[Value, ...]) -> None:
+    """A script that is outranked goes on, so that its loop drives again once the way is clear."""
+    if not run.live:
+        return
+    arbiter, topic = run.stage.arbiter, outlet.target
+    bid = Bid(run.priority, outlet.halts(values), run.command.rule, run.number)
+    if not bid.zero and arbiter.is_blind(run.command):
+        raise ScriptError(f"ros {outlet.name}: a gauge of its rule is unknown")
+    if objection := arbiter.objection(topic, bid):
+        run.excuse = objection
+    else:
+        arbiter.grant(topic, bid)
+        run.apply(Drive(topic) if bid.zero else Drive(topic, outlet.name, values))
 
 
 def _repeat(run: Run, count: int, body: clx.Script) -> Flow:

@@ -95,6 +95,14 @@ class Outlet:
         return self.manner is Manner.DRIVE and self.rests_at_zero and at_zero
 
 
+@dataclass(frozen=True, slots=True)
+class Mismatch:
+    """A subscriber of an output's topic cannot receive it, for its type or its QoS."""
+
+    cause: str
+    total: bool  # no other subscriber can
+
+
 Outlets = Mapping[str, Outlet]
 
 

@@ -6,11 +6,12 @@ so every wait is a loop.
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from saccade_core.acting.arbiter import Arbiter
 from saccade_core.acting.held import Claim, Grip, Held
-from saccade_core.acting.outlets import Outlets
+from saccade_core.acting.outlets import Mismatch, Outlets
 from saccade_core.acting.outputs import Output
 from saccade_core.acting.sight import Sight
 from saccade_core.clx.slots import read
@@ -40,6 +41,8 @@ class Stage:
     pointer: Pointer
     sight: Sight
     outlets: Outlets
+    arbiter: Arbiter
+    mismatches: Mapping[str, Mismatch]  # by topic
     now: float = 0.0
     held: Held = field(default_factory=Held)
     outputs: list[Output] = field(default_factory=list)  # not yet handed to the node
@@ -58,7 +61,9 @@ class Run:
         self.command = command
         self.stage = stage
         self.live = live
-        self.excuse = excuse  # why it is not live, if that counts as an error
+        self.excuse = excuse  # why some of its input went nowhere, if that counts as an error
+        self.undelivered = ""  # a failure that did not end it
+        self.priority = stage.arbiter.priority_of(command)
         self.held = stage.held if live else Held()
         self.resting_until = stage.resting_until if live else {}
         self.variables: dict[str, float | Duration] = {}

@@ -2,9 +2,11 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from saccade_core.acting import fair_share
 from saccade_core.acting.interpreter import Flow, interpret
 from saccade_core.acting.plan import Plan
 from saccade_core.acting.run import Run, ScriptError, Stage
@@ -48,9 +50,13 @@ class Scheduler:
     def awaited(self) -> Iterator[Probe]:
         return (probe for task in self._tasks.values() for probe in task.run.awaited)
 
-    def has_room(self, live: bool) -> bool:
+    def has_room(self, command: Command, live: bool) -> bool:
         """Dry runs are counted apart, so those left over cannot shut out an armed agent."""
-        return sum(task.run.live == live for task in self._tasks.values()) < MAX_SCRIPTS
+        if len(self._tasks) < MAX_SCRIPTS:
+            return True
+        runs = (task.run for task in self._tasks.values() if task.run.live == live)
+        used = Counter(fair_share.sender_of(run.command) for run in runs)
+        return fair_share.has_room(used, fair_share.sender_of(command), MAX_SCRIPTS)
 
     def start(self, command: Command, plan: Plan, live: bool, excuse: str) -> list[Ended]:
         run = Run(next(self._numbers), command, self._stage, live, excuse)
@@ -89,7 +95,8 @@ class Scheduler:
             except StopIteration:
                 del self._tasks[run.number]
                 run.held.leave(run.number)
-                ended.append(Ended(run))
+                self._stage.arbiter.ended(run.number)
+                ended.append(Ended(run, run.undelivered))
             except (ScriptError, ClxError) as error:
                 self._abandon(run)
                 ended.append(Ended(run, error.cause if isinstance(error, ClxError) else str(error)))
@@ -98,4 +105,5 @@ class Scheduler:
     def _abandon(self, run: Run) -> None:
         del self._tasks[run.number]
         run.drop(lambda _, claim: claim.script == run.number)
+        self._stage.arbiter.ended(run.number)
         self._stage.last_turn = self._stage.now  # no one should queue behind the turns it booked

@@ -54,6 +54,7 @@ class RuleTable:
 
     version: int
     files: tuple[RuleFile, ...]
+    velocities: tuple[str, ...] = ()  # the ROS outputs that stop the robot when all values are 0
 
 
 class Place(NamedTuple):

@@ -1,9 +1,12 @@
 """The state of one running rule: its trigger, its cooldown and the beat of its repeat."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from saccade_core import clx
+from saccade_core.clx.statements import RosStatement
+from saccade_core.commands import RuleHold
 from saccade_core.observations import Region
 from saccade_core.rules.model import COMPARISONS, Rule
 
@@ -20,12 +23,14 @@ class Signal:
 
 
 class Reflex:
-    __slots__ = ("_checks", "cool_at", "held", "rank", "resumes_at", "rule")
+    __slots__ = ("_checks", "cool_at", "fired", "held", "rank", "resumes_at", "rule", "zeroes")
 
     def __init__(self, rule: Rule, signals: Mapping[str, Signal]) -> None:
         self.rule = rule
         self.rank = 0  # among rules that fire together
         self.held = False  # the trigger, when last judged
+        self.fired = False  # since the trigger rose
+        self.zeroes: tuple[RosStatement, ...] = ()  # by which it holds velocities at zero
         self.cool_at = -math.inf
         # It had fired when its node died, and waits for its gauges to say whether it still holds.
         self.resumes_at: float | None = None
@@ -43,6 +48,17 @@ class Reflex:
     def is_known(self) -> bool:
         return not any(math.isnan(signal.value) for signal, _, _ in self._checks)
 
+    def is_undecided(self) -> bool:
+        """Neither true nor false: a gauge is unknown, and each known one is met."""
+        return not self.is_known() and all(
+            math.isnan(signal.value) or compare(signal.value, threshold)
+            for signal, compare, threshold in self._checks
+        )
+
+    def state(self) -> RuleHold:
+        zeroes = tuple(statement.name for statement in self.zeroes)
+        return RuleHold(self.rule.name, self.rule.priority, self.fired, self.is_undecided(), zeroes)
+
     def take_turn(self, t: float) -> bool:
         """Whether it may fire now. If so, its cooldown begins."""
         if t + ROUNDING_S < self.cool_at:
@@ -54,3 +70,12 @@ class Reflex:
         """A late tick neither slows the beat nor, if whole beats were missed, makes a burst."""
         beat = due + self.rule.repeat_s
         return max(beat if beat > t + ROUNDING_S else t + self.rule.repeat_s, self.cool_at)
+
+
+def final_zeroes(script: clx.Script, velocities: Collection[str]) -> tuple[RosStatement, ...]:
+    """Of each velocity's last statement in the script, those that stop the robot."""
+    statements = clx.walk(script, into_scans=False)
+    last = {it.name: it for it in statements if isinstance(it, RosStatement)}
+    return tuple(
+        it for name, it in last.items() if name in velocities and all(v == 0 for v in it.values)
+    )

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from saccade_core import clx
 from saccade_core.carryover import Carryover
-from saccade_core.commands import Command, Scan
+from saccade_core.commands import Command, RuleHold, Scan
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Probe, Source, source_of
 from saccade_core.rules.model import (
@@ -20,7 +20,7 @@ from saccade_core.rules.model import (
     State,
     Table,
 )
-from saccade_core.rules.reflex import ROUNDING_S, Reflex, Signal
+from saccade_core.rules.reflex import ROUNDING_S, Reflex, Signal, final_zeroes
 from saccade_core.rules.rule import SCAN_PREFIX
 from saccade_core.rules.table import parse_table
 from saccade_core.rules.values import cause_of
@@ -30,18 +30,24 @@ HELD, COOL = "held ", "cool "  # before a rule's name, in a carryover
 
 
 class Reflexes:
-    """Fires each rule once per rising edge of its trigger."""
+    """Fires each rule once per rising edge of its trigger.
+
+    An unknown trigger starts nothing. It ends a rule too, unless that holds a velocity at zero.
+    """
 
     def __init__(self, sources: tuple[Source, ...] = ()) -> None:
         self.sources = sources  # for the place of each monitor; may be set at any time
         self.probes: tuple[Probe, ...] = ()  # what the table and the scans need measured
         self.devices: frozenset[str] = frozenset()  # the effectors that they use
         self._table = Table()
+        self._velocities: tuple[str, ...] = ()
+        self._holds: dict[Reflex, RuleHold] = {}  # what `holding` gives
         self._scans: dict[str, Rule] = {}
         self._reflexes: list[Reflex] = []
         self._signals: dict[str, Signal] = {}
         self._timers: dict[Reflex, float] = {}  # the end of a hold, or the next repeat
         self._unjudged: list[Reflex] = []  # new since the last observation, and true already
+        self._ended: list[Reflex] = []  # among those, the ones that have become false
         self._t = 0.0
         self._spent: dict[str, float] = {}  # what `carryover` gives
         self._warnings: dict[str, str] = {}  # by rule, so that they cannot pile up
@@ -50,6 +56,11 @@ class Reflexes:
     def due(self) -> float | None:
         """The next time at which an observation, if only a tick, is needed."""
         return self._t if self._unjudged else min(self._timers.values(), default=None)
+
+    @property
+    def holding(self) -> tuple[RuleHold, ...]:
+        """The rules with a `ros` statement that hold, are unknown, or fired in the last step."""
+        return tuple(self._holds.values())
 
     def step(self, event: Observation | RuleTable | Scan | Carryover) -> list[Command]:
         """The commands that are due, highest priority first.
@@ -62,7 +73,7 @@ class Reflexes:
             self._resume(event.numbers())
             return []
         if isinstance(event, RuleTable):
-            self._table = parse_table(event.files)
+            self._table, self._velocities = parse_table(event.files), event.velocities
         else:
             self._scan(event)
         self._rebuild()
@@ -77,7 +88,31 @@ class Reflexes:
             name = reflex.rule.name
             reflex.cool_at = spent.get(COOL + name, -math.inf)
             reflex.resumes_at = spent.get(HELD + name)
+            if reflex.resumes_at is not None:
+                reflex.fired = True
+                reflex.zeroes = final_zeroes(reflex.rule.action.script, self._velocities)
+                if reflex.zeroes:  # a brake does not wait for its gauges
+                    self._hold_again(reflex)
+                self._note_hold(reflex)
         self._spent = spent
+
+    def _hold_again(self, reflex: Reflex) -> None:
+        if reflex.rule.repeat_s and reflex.resumes_at is not None and reflex.resumes_at < math.inf:
+            self._timers[reflex] = reflex.resumes_at
+        reflex.held, reflex.resumes_at = True, None
+
+    def _note_hold(self, reflex: Reflex) -> None:
+        if "ros" in reflex.rule.action.devices and reflex.rule.state is State.LIVE:
+            state = self._holds[reflex] = reflex.state()
+            if not (state.holds or state.unknown):
+                self._ended.append(reflex)
+
+    def _forget_ended(self) -> None:
+        """A step late, so that a rule that holds for an instant acts with its priority."""
+        for reflex in self._ended:
+            if (state := self._holds.get(reflex)) and not (state.holds or state.unknown):
+                del self._holds[reflex]
+        self._ended.clear()
 
     def take_warnings(self) -> list[str]:
         """The firings and scans that were dropped since the last call, and why."""
@@ -86,6 +121,7 @@ class Reflexes:
 
     def _observe(self, seen: Observation) -> list[Command]:
         self._t = seen.t
+        self._forget_ended()
         fired: list[tuple[int, Command]] = []
         touched, self._unjudged = self._unjudged, []
         changed: set[Signal] = set()
@@ -113,17 +149,16 @@ class Reflexes:
             if reflex.resumes_at is not None:
                 if not reflex.is_known():
                     continue
-                if reflex.rule.repeat_s and reflex.resumes_at < math.inf:
-                    self._timers[reflex] = reflex.resumes_at
-                reflex.held, reflex.resumes_at = True, None
-            if reflex.holds() == reflex.held:
-                continue
-            reflex.held = not reflex.held
-            if reflex.held:
-                self._timers[reflex] = self._t + reflex.rule.hold_s
-            else:
-                self._timers.pop(reflex, None)
-                self._spent.pop(HELD + reflex.rule.name, None)
+                self._hold_again(reflex)
+            if reflex.holds() != reflex.held and not (reflex.zeroes and reflex.is_undecided()):
+                reflex.held = not reflex.held
+                if reflex.held:
+                    self._timers[reflex] = self._t + reflex.rule.hold_s
+                else:
+                    reflex.fired, reflex.zeroes = False, ()
+                    self._timers.pop(reflex, None)
+                    self._spent.pop(HELD + reflex.rule.name, None)
+            self._note_hold(reflex)
 
     def _fire_due(self) -> list[tuple[int, Command]]:
         """Commands with their ranks."""
@@ -131,7 +166,7 @@ class Reflexes:
         now = self._t + ROUNDING_S
         for reflex in [reflex for reflex, due in self._timers.items() if due <= now]:
             due = self._timers.pop(reflex)
-            if reflex.take_turn(self._t) and (command := self._command(reflex.rule)):
+            if reflex.take_turn(self._t) and (command := self._fire(reflex)):
                 fired.append((reflex.rank, command))
             if reflex.rule.repeat_s:
                 self._timers[reflex] = reflex.next_repeat(due, self._t)
@@ -140,15 +175,23 @@ class Reflexes:
                 self._spent[COOL + reflex.rule.name] = reflex.cool_at
         return fired
 
-    def _command(self, rule: Rule) -> Command | None:
-        text = rule.action.text
-        if rule.action.placeholders:
+    def _fire(self, reflex: Reflex) -> Command | None:
+        rule = reflex.rule
+        script, text = rule.action.script, rule.action.text
+        if reflex.zeroes and reflex.is_undecided():
+            script = reflex.zeroes  # and nothing else of its action
+            text = clx.render(script)
+        elif rule.action.placeholders:
             try:
-                text = clx.render(clx.fill(rule.action.script, self._placeholders(rule)))
+                script = clx.fill(script, self._placeholders(rule))
             except BadInput as error:
                 cause = f"rule {rule.name} did not act: {cause_of(error)}"
                 self._warnings[rule.name] = f"{rule.action.place}: {cause}"
                 return None
+            text = clx.render(script)
+        if "ros" in rule.action.devices:
+            reflex.fired, reflex.zeroes = True, final_zeroes(script, self._velocities)
+            self._note_hold(reflex)
         shadow = rule.state is State.SHADOW
         return Command(self._t, text, rule.origin, rule.name, rule.by_input, shadow)
 
@@ -198,6 +241,9 @@ class Reflexes:
         kept = {HELD + it.rule.name for it in self._reflexes if it.held or it.resumes_at}
         kept |= {COOL + it.rule.name for it in self._reflexes if it.cool_at > self._t}
         self._spent = {name: t for name, t in self._spent.items() if name in kept}
+        self._holds = {}
+        for reflex in self._reflexes:
+            self._note_hold(reflex)
         self._unjudged = [each for each in self._reflexes if each.holds() and not each.held]
 
 

@@ -25,7 +25,7 @@ from saccade.settings import Settings
 from saccade.topics import Topic
 from saccade_core import acting, clx
 from saccade_core.attention.events import Tick, Utterance
-from saccade_core.commands import Command, Origin, Result, Scan
+from saccade_core.commands import Command, Holding, Origin, Result, Scan
 from saccade_core.effects import Effect, RosEffect, device_of
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Reading, source_of
@@ -97,7 +97,8 @@ class Actuator(AgentNode):
         unguarded = self._guardian is not None and not self._guardian.ready
         finishing = self._core.running and self._clock.now() < self._give_up_t < math.inf
         calling = self._clock.stepped and self._robot.callers.awaits_service
-        return bool(unguarded or finishing or calling or self._voices.busy)
+        connecting = self._robot.publishers.connecting
+        return bool(unguarded or finishing or calling or connecting or self._voices.busy)
 
     def health(self) -> dict[str, object]:
         core = self._core
@@ -127,6 +128,9 @@ class Actuator(AgentNode):
         self._perform(self._core.submit(command, now, age_s))
         if command.rule:
             self._ages_s.append(max(0.0, age_s))
+
+    def on_holding(self, holding: Holding, meta: Meta) -> None:
+        self._perform(self._core.hold(holding, self._clock.now()))
 
     def on_ticks(self, tick: Tick, meta: Meta) -> None:
         self._clock.tick(tick.t)
@@ -179,6 +183,8 @@ class Actuator(AgentNode):
 
     def _tend_robot(self, now: float, t: float) -> float:
         publishers, callers = self._robot.publishers, self._robot.callers
+        if publishers.look_up(now):
+            self._perform(self._core.match(publishers.mismatches, t))
         for topic in publishers.repeat(now):
             self._perform(self._core.lapse(topic, t))
         for answer in callers.step(now):

@@ -49,3 +49,4 @@ class Robot:
             self.callers.step(now)
             spin(0.01)
         self.callers.close()
+        self.publishers.close()
