@@ -4,9 +4,12 @@ import numpy as np
 import yaml
 import zstandard
 from rclpy.serialization import serialize_message
+from rosbags import interfaces as qos
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import Image
+
+from testbed.robot_rules import type_of
 
 START_NS = 1_700_000_000 * 10**9
 
@@ -30,7 +33,13 @@ def plain(rgb, width=32, height=24):
     return image(np.full((height, width, 3), rgb, np.uint8), "rgb8")
 
 
-def write_bag(folder, messages, storage="mcap", *, per_message=False, store=None):
+def both_ways(message):
+    """As rclpy gives it from the graph, and as rosbags gives it from a bag."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    return message, store.deserialize_cdr(serialize_message(message), type_of(message))
+
+
+def write_bag(folder, messages, storage="mcap", *, per_message=False, store=None, latched=()):
     """`messages` are (seconds, topic, message), or (seconds, topic, (type, bytes))."""
     store = store or get_typestore(Stores.ROS2_JAZZY)
     connections = {}
@@ -39,13 +48,27 @@ def write_bag(folder, messages, storage="mcap", *, per_message=False, store=None
             if isinstance(message, tuple):
                 kind, data = message
             else:
-                kind = f"{message.__module__.partition('.')[0]}/msg/{type(message).__name__}"
+                kind = type_of(message)
                 data = serialize_message(message)
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, kind, typestore=store)
+                offers = [_latched_qos()] if topic in latched else []
+                connections[topic] = writer.add_connection(
+                    topic, kind, typestore=store, offered_qos_profiles=offers
+                )
             data = zstandard.compress(data) if per_message else data
             writer.write(connections[topic], START_NS + round(t * 1e9), data)
     return folder
+
+
+def _latched_qos():
+    never = qos.QosTime(0, 0)
+    kept = (
+        qos.QosHistory.KEEP_LAST,
+        1,
+        qos.QosReliability.RELIABLE,
+        qos.QosDurability.TRANSIENT_LOCAL,
+    )
+    return qos.Qos(*kept, never, never, qos.QosLiveliness.AUTOMATIC, never, False)
 
 
 def edit_metadata(folder, change):

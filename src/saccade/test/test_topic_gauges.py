@@ -7,8 +7,6 @@ from geometry_msgs.msg import Pose, PoseArray
 from hypothesis import given
 from hypothesis import strategies as st
 from rcl_interfaces.msg import Log
-from rclpy.serialization import serialize_message
-from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import BatteryState, LaserScan
 from std_msgs.msg import Bool, Byte, String
 
@@ -16,18 +14,13 @@ from saccade.nodes.capture.thinning import Thinning
 from saccade.nodes.capture.time_flow import SimTime
 from saccade.robot.message_fields import FieldReader, NoValue
 from saccade.robot.summaries import subjects_of
+from testbed.robot_bags import both_ways
 from testbed.robot_rules import RobotRules, gauge, rule, type_of
 
 SCAN = LaserScan(ranges=[math.nan, 4.0, math.inf, 0.5, 2.0])
 SCAN.header.stamp.sec, SCAN.header.stamp.nanosec = 3, 500_000_000
 POSES = PoseArray(poses=[Pose(), Pose()])
 POSES.poses[1].position.z = 7.0
-
-
-def both_ways(message):
-    """As rclpy gives it from the graph, and as rosbags gives it from a bag."""
-    store = get_typestore(Stores.ROS2_JAZZY)
-    return message, store.deserialize_cdr(serialize_message(message), type_of(message))
 
 
 @pytest.mark.parametrize(

@@ -49,11 +49,11 @@ class Kind(StrEnum):
     PAD = "pad"  # 1 while the person holds the gamepad button `text`
     NOTE = "note"  # 1 while the MIDI note number `text` is on
     SILENT = "silent"  # 1 once `source` has delivered nothing for `level` seconds
-    TOPIC = "topic"  # the field `text` of the ROS topic `source`; see `FieldTest`
+    TOPIC = "topic"  # the `FieldTest` `text` of the ROS topic `source`; `level` is its `max_age`
     LOG = "log"  # 1 and then 0 for each log line on `source` of `level` or more; see `Mention`
     DIAGNOSTIC = "diagnostic"  # 1 while a status on `source` is at `level` or more; see `Mention`
     WATCH = "watch"  # 1 while Glance finds the watch named `text` met, 0 while it does not
-    NAMED = "named"  # the gauge `text`, as another node publishes it
+    NAMED = "named"  # the gauge `text`, as another node publishes it; `level` is its `max_age`
 
 
 PIXEL_KINDS = frozenset({Kind.COLOR, Kind.DARK, Kind.DARK_COUNT, Kind.CHANGE})

@@ -1,6 +1,7 @@
 """What the `text` of a topic's probe says. Bags store it, so its forms are fixed."""
 
 import json
+import math
 import re
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ LOG_TOPIC, DIAGNOSTICS_TOPIC = "/rosout", "/diagnostics"
 # As rcl_interfaces/Log and diagnostic_msgs/DiagnosticStatus number them.
 LOG_LEVELS = {"debug": 10, "info": 20, "warn": 30, "error": 40, "fatal": 50}
 DIAGNOSTIC_LEVELS = {"ok": 0, "warn": 1, "error": 2, "stale": 3}
+NEVER = math.inf  # the `max_age` of a gauge that keeps its value; 0 leaves it to the topic
 REDUCTIONS = ("min", "max", "mean", "len")
 
 _NAME = r"[A-Za-z_]\w*"
@@ -63,6 +65,19 @@ def path_of(field: str) -> tuple[str, tuple[Step, ...]] | None:
         return None
     steps = re.findall(r"\[[^\]]*\]|\w+", match[2] or match[3])
     return match[1] or "", tuple(map(_step, steps))
+
+
+def wraps(step: slice) -> bool:
+    """From the end of a list round to its start, as `[-30:30]` does."""
+    return step.start is not None and step.stop is not None and step.start < 0 <= step.stop
+
+
+def is_empty(step: slice) -> bool:
+    """However long the list is."""
+    if step.stop is None or wraps(step):
+        return False
+    start = step.start or 0
+    return bool((start < 0) == (step.stop < 0) and start >= step.stop)
 
 
 def _step(text: str) -> Step:

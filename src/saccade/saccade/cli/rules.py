@@ -29,9 +29,11 @@ def check(file: Annotated[Path, Argument(metavar="FILE")]) -> None:
     saccade rules check rules/health_bar.toml
     """
     from saccade_core.rules import parse_table, render_table
+    from saccade_core.rules.sources import check_slices
     from saccade_drivers.rule_files import read_rule_file
 
     table = parse_table((read_rule_file(file),))
+    check_slices(table)
     for warning in table.warnings:
         logging.warning("%s", warning)
     print(render_table(table), end="")

@@ -4,12 +4,21 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Generator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import yaml
 import zstandard
 
-from saccade.robot.bag_storage import ZSTD, BagTopic, Record, Storage, head_of, open_storage
+from saccade.robot.bag_storage import (
+    ZSTD,
+    BagTopic,
+    Record,
+    Storage,
+    head_of,
+    is_latched,
+    open_storage,
+)
 from saccade_core.errors import BadInput
 from saccade_core.text_files import decode
 
@@ -77,7 +86,9 @@ class BagFolder:
             for entry in information["topics_with_message_count"] or ():
                 it = entry["topic_metadata"]
                 name, kind = str(it["name"]), str(it["type"])
-                topics[name] = BagTopic(name, kind, it.get("serialization_format") or "cdr")
+                serialization = it.get("serialization_format") or "cdr"
+                latched = is_latched(it.get("offered_qos_profiles"))
+                topics[name] = BagTopic(name, kind, serialization, latched=latched)
                 promised[name] += int(entry["message_count"])
             total = int(information.get("message_count", promised.total()))
         except (yaml.YAMLError, BadInput, LookupError, TypeError, ValueError, AttributeError):
@@ -121,7 +132,9 @@ class BagFolder:
         if self._first and path == self._first[0]:
             return self._first[1]
         storage = open_storage(path, self._scratch)
-        self.topics |= storage.topics
+        for name, topic in storage.topics.items():
+            listed = self.topics.get(name, topic)
+            self.topics[name] = replace(topic, latched=topic.latched or listed.latched)
         return storage
 
     def records(self, topics: Collection[str] | None = None) -> Generator[Record, None, None]:

@@ -96,7 +96,8 @@ class BagSensor(RosSensor):
             found = self._bag.topics[topic]
             if found.serialization != "cdr":
                 continue
-            message = Message(topic, found.type, cache(partial(self._decode, topic, data)), t)
+            read = cache(partial(self._decode, topic, data))
+            message = Message(topic, found.type, read, t, latched=found.latched)
             if topic in self._told:
                 message = replace(message, events=told(message, self._settings.run_id))
             yield message

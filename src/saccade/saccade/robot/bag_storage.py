@@ -1,12 +1,13 @@
 """One file of a bag. Its content says what it is, and nothing is ever written beside it."""
 
+import re
 import shutil
 import sqlite3
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -28,6 +29,13 @@ class BagTopic:
     type: str
     serialization: str = "cdr"
     definition: str = ""
+    latched: bool = False
+
+
+def is_latched(offered_qos_profiles: object) -> bool:
+    """Whether all its publishers were. rosbag2 has written this as a number and as a word."""
+    policies = re.findall(r"durability\W+(\w+)", str(offered_qos_profiles))
+    return bool(policies) and all(it.lower() in ("1", "transient_local") for it in policies)
 
 
 class Storage(Protocol):
@@ -71,16 +79,23 @@ def open_storage(path: Path, scratch: Path | None) -> Storage:
 
 
 def _open_plain(path: Path, head: bytes) -> Storage:
+    own: Storage
     if head.startswith(SQLITE):
+        own = SqliteFile(path)
         # rosbag2 would put -shm and -wal files beside a database that is in that journal mode.
-        return (head[18:19] == b"\1" and _by_rosbag2(path, "sqlite3")) or SqliteFile(path)
-    if not head.startswith(MCAP):
+        theirs = _by_rosbag2(path, "sqlite3") if head[18:19] == b"\1" else None
+    elif head.startswith(MCAP):
+        own = mcap = McapFile(path)
+        theirs = _by_rosbag2(path, "mcap") if mcap.indexed else None
+    else:
         raise ValueError("it is neither MCAP nor sqlite3" if head else "it is empty")
-    own = McapFile(path)
-    if own.indexed and (theirs := _by_rosbag2(path, "mcap")):
-        own.close()
-        return theirs
-    return own
+    if not theirs:
+        return own
+    # The file's own text gives the QoS, in whichever form this rosbag2_py would give it.
+    for name in theirs.topics.keys() & own.topics.keys():
+        theirs.topics[name] = replace(theirs.topics[name], latched=own.topics[name].latched)
+    own.close()
+    return theirs
 
 
 def _by_rosbag2(path: Path, storage_id: str) -> "Rosbag2File | None":
@@ -140,9 +155,14 @@ class SqliteFile:
             columns = "topic_type, encoded_message_definition"
             definitions = dict(query(f"SELECT {columns} FROM message_definitions"))
         rows = query("SELECT id, name, type, serialization_format FROM topics").fetchall()
+        offers = {}
+        with suppress(sqlite3.OperationalError):  # they are kept only since Foxy
+            offers = dict(query("SELECT name, offered_qos_profiles FROM topics"))
         self._names = {key: name for key, name, _, _ in rows}
         self.topics = {
-            name: BagTopic(name, kind, serialization, definitions.get(kind, ""))
+            name: BagTopic(
+                name, kind, serialization, definitions.get(kind, ""), is_latched(offers.get(name))
+            )
             for _, name, kind, serialization in rows
         }
         self.counts: Counter[str] = Counter()
@@ -192,7 +212,8 @@ class McapFile:
         kind, definition = (schema.name, schema.data) if schema else ("", b"")
         self._names[channel.id] = name = channel.topic
         text = definition.decode(errors="replace")
-        self.topics[name] = BagTopic(name, kind, channel.message_encoding, text)
+        latched = is_latched(channel.metadata.get("offered_qos_profiles"))
+        self.topics[name] = BagTopic(name, kind, channel.message_encoding, text, latched)
 
     def _scan(self) -> Iterator[Record]:
         self._file.seek(0)

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from saccade.robot.range_returns import LIMITS, distances
 from saccade_core.rules.document import suggestion
-from saccade_core.topic_probes import FieldTest, Step, path_of
+from saccade_core.topic_probes import FieldTest, Step, path_of, wraps
 
 LISTS = (list, tuple, array.array, np.ndarray)
 _REDUCE: dict[str, Callable[[Any], Any]] = {"min": np.min, "max": np.max, "mean": np.mean}
@@ -38,6 +39,13 @@ def fields_of(value: object) -> tuple[str, ...]:
     return names_of(kind)
 
 
+def field_of(message: Any, name: str, *, finite: bool = False) -> Any:
+    """A range sensor's returns come as `distances`."""
+    if name in LIMITS and all(it in fields_of(message) for it in LIMITS[name]):
+        return distances(message, name, finite=finite)
+    return getattr(message, name)
+
+
 def number_of(value: Any) -> float | None:
     """A flag is 1 or 0, and a time or a duration its seconds."""
     if isinstance(value, int | float | np.generic):
@@ -57,7 +65,7 @@ class FieldReader:
         """Raises `NoValue`."""
         value = message
         for step in self._steps:
-            value = _take(value, step)
+            value = _take(value, step, self._reduction)
         if self._reduction:
             return self._reduce(value)
         if self._test:
@@ -94,18 +102,31 @@ def numbers_of(items: Any) -> Any:
     return numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
 
 
-def _take(value: Any, step: Step) -> Any:
+def _take(value: Any, step: Step, reduction: str) -> Any:
     if not isinstance(step, str):
         if not isinstance(value, LISTS):
             raise NoValue("only a list takes [ ]")
-        if isinstance(step, int) and not -len(value) <= step < len(value):
+        if isinstance(step, slice):
+            part = _slice(value, step)
+            if len(value) and not len(part) and reduction != "len":
+                raise NoValue(f"the slice is empty: the list has {len(value)} items")
+            return part
+        if not -len(value) <= step < len(value):
             raise NoValue("the list is shorter than that")
         return value[step]
     if isinstance(value, list):
-        parts = [_take(item, step) for item in value]
+        parts = [_take(item, step, reduction) for item in value]
         return [it for part in parts for it in (part if isinstance(part, LISTS) else [part])]
     names: Sequence[str] = fields_of(value)
     if step not in names:
         advice = suggestion(step, names) or f"choose from {', '.join(names)}"
         raise NoValue(f"there is no {step}: {advice}" if names else f"nothing can have a {step}")
-    return getattr(value, step)
+    return field_of(value, step, finite=reduction == "mean")
+
+
+def _slice(items: Any, step: slice) -> Any:
+    if not wraps(step):
+        return items[step]
+    before = items[step.start :]
+    after = items[: min(step.stop, len(items) - len(before))]
+    return np.concatenate((before, after)) if isinstance(items, np.ndarray) else before + after

@@ -173,7 +173,9 @@ class Subscriptions:
         if topic.trouble:
             topic.trouble = ""
             self._tell(topic, "")
-        message = Message(topic.name, topic.type, cache(partial(decode, data)))
+        message = Message(
+            topic.name, topic.type, cache(partial(decode, data)), latched=topic.latched
+        )
         for listener in topic.listeners:
             listener.hear(message)
 

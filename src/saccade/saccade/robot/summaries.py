@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from saccade.robot.message_fields import LISTS, fields_of, number_of, numbers_of
+from saccade.robot.message_fields import LISTS, field_of, fields_of, number_of, numbers_of
 from saccade_core.senses.reporters.topic import Fields, Published
 from saccade_core.topic_probes import DIAGNOSTIC_LEVELS, LOG_LEVELS
 from saccade_drivers.sensors import Message
@@ -72,7 +72,7 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, float | str]]:
     else:
         for name in fields_of(value):
             if not (name in ("header", "stamp", "layout") or name.endswith("covariance")):
-                yield from _leaves(getattr(value, name), f"{path}.{name}" if path else name)
+                yield from _leaves(field_of(value, name), f"{path}.{name}" if path else name)
 
 
 def _items(items: Any, path: str) -> Iterator[tuple[str, float | str]]:

@@ -46,7 +46,7 @@ def drafted(
     copies = {
         it.name: replace(it, name=it.name if it.name.startswith(prefix) else f"{prefix}_{it.name}")
         for it in table.gauges
-        if it.name in read
+        if it.name in read and it.probe.kind is not Kind.NAMED  # its publisher has named it
     }
 
     for name in own & copies.keys():  # or in a later run it would read whichever sensor is first

@@ -17,7 +17,7 @@ def doubts_about(rules: Sequence[Rule], gauges: Mapping[str, Gauge]) -> tuple[st
     unknown_names = count()
     for rule in (rule for rule in rules if rule.enabled):
         for condition in rule.conditions:
-            if condition.gauge.probe.kind is Kind.NAMED:
+            if condition.gauge.probe.kind is Kind.NAMED and condition.gauge.name not in gauges:
                 candidates = gauges if next(unknown_names) < _MOST_SUGGESTIONS else {}
                 causes = [_no_gauge(condition.gauge.name, candidates)]
             else:

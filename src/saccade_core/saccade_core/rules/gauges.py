@@ -9,7 +9,7 @@ from saccade_core.rules import values
 from saccade_core.rules.document import Entry, quoted
 from saccade_core.rules.model import DEFAULT_TOLERANCE, Gauge
 from saccade_core.rules.triggers import check_gauge_name
-from saccade_core.topic_probes import FieldTest, path_of
+from saccade_core.topic_probes import NEVER, FieldTest, path_of
 
 _Fields = Mapping[str, Entry]
 
@@ -54,7 +54,18 @@ def _topic(fields: _Fields) -> Probe:
     if len(tests) > 1 or (tests and reduction):
         raise tests[-1].error(f"does not go with {reduction or tests[0].key}")
     test = (tests[0].key, values.label(tests[0])) if tests else ()
-    return Probe(Kind.TOPIC, source=topic, text=str(FieldTest(written, *test)))
+    text = str(FieldTest(written, *test))
+    return Probe(Kind.TOPIC, source=topic, text=text, level=_max_age_s(fields))
+
+
+def _max_age_s(fields: _Fields) -> float:
+    if not (entry := fields.get("max_age")):
+        return 0.0
+    if isinstance(entry.value, str) and entry.value.strip().lower() == "never":
+        return NEVER
+    if str(entry.value).strip().isalpha() or entry.value in (0, "0"):
+        raise entry.error('should be a duration such as "2s", or "never" to keep the last value')
+    return values.duration_s(entry, least_s=0.001)
 
 
 def _watch(fields: _Fields) -> Probe:
@@ -67,7 +78,7 @@ _MEASURES: Mapping[str, tuple[Callable[[_Fields], Probe], tuple[str, ...]]] = {
     "dark": (_dark, ("region", "source")),
     "read": (_read, ("region", "source")),
     "change": (_change, ("region", "source")),
-    "topic": (_topic, ("field", "equals", "contains")),
+    "topic": (_topic, ("field", "equals", "contains", "max_age")),
     "watch": (_watch, ()),
 }
 _KEYS = (*_MEASURES, *dict.fromkeys(key for _, beside in _MEASURES.values() for key in beside))
@@ -78,6 +89,9 @@ def read_gauge(entry: Entry) -> Gauge:
         raise entry.error("is outside any gauge: put a line such as [gauge.hp] above it")
     check_gauge_name(entry)
     fields = entry.fields("[gauge.hp]", _KEYS)
+    if fields.keys() == {"max_age"}:  # of a gauge that another node publishes
+        probe = Probe(Kind.NAMED, text=entry.key, level=_max_age_s(fields))
+        return Gauge(entry.key, probe, entry.place, entry.place)
     measure = next((key for key in fields if key in _MEASURES), None)
     if not measure:
         cause = f"gauge {quoted(entry.key)} measures nothing: give it one of {', '.join(_MEASURES)}"
@@ -92,4 +106,5 @@ def read_gauge(entry: Entry) -> Gauge:
         probe = replace(probe, region=values.region(fields["region"]))
     if "source" in fields:
         probe = replace(probe, source=values.source(fields["source"]))
-    return Gauge(entry.key, probe, entry.place, fields.get("region", entry).place)
+    part = fields.get("region") or fields.get("field") or entry  # of the picture or the message
+    return Gauge(entry.key, probe, entry.place, part.place)

@@ -15,6 +15,7 @@ from saccade_core.topic_probes import (
     DIAGNOSTICS_TOPIC,
     LOG_LEVELS,
     LOG_TOPIC,
+    NEVER,
     FieldTest,
     Mention,
 )
@@ -43,10 +44,16 @@ def render_table(table: Table) -> str:
 def _gauge(probe: Probe) -> _Fields:
     if probe.kind is Kind.TOPIC:
         field, test, words = FieldTest.parse(probe.text)
-        return {"topic": probe.source, "field": field, test: words or None}
+        return {"topic": probe.source, "field": field, test: words or None, **_max_age(probe)}
+    if probe.kind is Kind.NAMED:
+        return _max_age(probe)
     if probe.kind is Kind.WATCH:
         return {"watch": probe.text}
     return {"source": probe.source or None, "region": probe.region, **_MEASURES[probe.kind](probe)}
+
+
+def _max_age(probe: Probe) -> _Fields:
+    return {"max_age": "never" if probe.level == NEVER else _duration(probe.level)}
 
 
 def _rule(rule: Rule) -> _Fields:

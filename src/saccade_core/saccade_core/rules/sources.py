@@ -17,6 +17,7 @@ from saccade_core.observations import (
 )
 from saccade_core.rules.document import quoted, shortened
 from saccade_core.rules.model import Gauge, Place, Rule, Table
+from saccade_core.topic_probes import FieldTest, is_empty, path_of
 
 _USUAL_SENSOR = {
     **dict.fromkeys(PICTURE_KINDS, "screen"),
@@ -31,6 +32,7 @@ _USUAL_SENSOR = {
 
 def check_sources(table: Table, sources: tuple[Source, ...]) -> list[str]:
     """Warnings for rules that no sensor serves. A region off its picture raises `BadInput`."""
+    check_slices(table)
     warnings = []
     for rule in table.enabled_rules:
         if rule.guards and rule.origin is Origin.LEARNED:
@@ -52,6 +54,18 @@ def check_sources(table: Table, sources: tuple[Source, ...]) -> list[str]:
         if gauge.name not in used:
             _check_region(gauge, sources)
     return list(dict.fromkeys(warnings))
+
+
+def check_slices(table: Table) -> None:
+    """Apart from parsing, so that a bag whose table has an empty slice can still be replayed."""
+    for gauge in (it for it in table.gauges if it.probe.kind is Kind.TOPIC):
+        field = FieldTest.parse(gauge.probe.text).field
+        _, steps = path_of(field) or ("", ())
+        if any(isinstance(step, slice) and is_empty(step) for step in steps):
+            raise gauge.region_place.error(
+                f"field = {quoted(field)} has an empty slice: it must start before it ends, as in "
+                "[150:211], or wrap round from a negative start, as in [-30:30]"
+            )
 
 
 def thresholds(table: Table) -> tuple[Reading, ...]:

@@ -73,6 +73,8 @@ class Message:
     read: Callable[[], Any]  # decodes it, once; None if that fails
     t: float | None = None
     events: tuple[object, ...] = ()  # for its sense's reporter
+    latched: bool = False  # its publishers keep it for subscribers that come later
+    late: bool = False  # it has waited in a queue for too long to tell of the present
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,6 +72,12 @@ class Conductor:
             self.nudge_due = False
             self.changed.notify()
 
+    def wake_by(self, t: float) -> None:
+        with self.changed:
+            if self._flowing and t < self._wake_t:
+                self._wake_t = t
+                self.changed.notify()
+
     def clock_moved(self) -> None:
         with self.changed:
             if self.now() >= self._wake_t - EPSILON_S:

@@ -36,7 +36,9 @@ class Capture(AgentNode):
         self.sources = tuple(sensors)
         self._conductor = conductor = Conductor(self, sensors, flow)
         gauges = conductor.intake.gauges
-        self._routes = TopicRoutes(self, self._subscriptions, gauges, self._recorded, self._now)
+        self._routes = TopicRoutes(
+            self, self._subscriptions, gauges, self._recorded, self._now, conductor.wake_by
+        )
         if isinstance(flow, SimTime):
             hear = partial(self._on_clock, flow)
             self.ros.create_subscription(Clock, "/clock", hear, qos_profile_sensor_data)

@@ -49,6 +49,16 @@ class Thinning:
         self._sent_t, self.due = t, math.inf
         return [row for row in rows if row]
 
+    def overwrite(self, values: Mapping[str, float]) -> Row:
+        """Those that are news, at once. What waited of them is dropped, as it is no longer true."""
+        news = [
+            Reading(key, value)
+            for key, value in values.items()
+            if key not in self._courses or not _same(value, self._courses[key][0])
+        ]
+        self._courses.update((key, [value]) for key, value in values.items())
+        return news
+
     def standing(self) -> Row:
         return [Reading(key, course[0]) for key, course in self._courses.items()]
 

@@ -31,9 +31,10 @@ class TopicRoutes:
         gauges: TopicGauges,
         recorded: Mapping[str, int],
         now: Callable[[], float],
+        wake_by: Callable[[float], None],
     ) -> None:
         self._warn, self._subscriptions, self._gauges = node.warn, subscriptions, gauges
-        self._recorded, self._now = recorded, now
+        self._recorded, self._now, self._wake_by = recorded, now, wake_by
         self._named = subscriptions.resolved(NAMED_TOPIC)
         self._live: set[str] = set()
         self._unrecorded: set[str] = set()
@@ -77,6 +78,7 @@ class TopicRoutes:
 
     def hear(self, message: Message) -> None:
         self._gauges.take(message, self._now())
+        self._wake_by(self._gauges.expiry_due)
 
     def troubled(self, topic: str, cause: str) -> None:
         self._warn(f"{topic} {cause}; its rules wait" if cause else f"{topic} is back")
