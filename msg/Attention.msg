@@ -18,3 +18,5 @@ uint32 goal_steps       # the most replies that the goal may take
 bool heeds_tripwires    # the embedded model may rest while they guard its watches
 Learning learning       # the settings of Reflect
 string[] ros_outputs    # how to use each declared ROS output, for Focus
+bool checks_rests       # Glance rests only for as long as it is told that nothing has changed
+float64 patience_s      # an unjudged incident is told as unconfirmed after this, seconds; 0 for never

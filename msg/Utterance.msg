@@ -7,3 +7,4 @@ string watch                          # whose incident it was, if any
 string reason                         # why Focus chose to speak
 bool local_only                       # it rests on a local-only sensor
 sensor_msgs/CompressedImage snapshot  # what it is about, if there is a picture
+bool unconfirmed                      # Focus could not judge it, so it is told on Glance's word

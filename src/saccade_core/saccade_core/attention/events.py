@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from saccade_core.observations import Region, Source
+from saccade_core.senses.events import Signal
 
 EARLY_S = 0.001  # a tick this much before its time still counts, as sums of periods are rounded
 DAY_MIN = 24 * 60
@@ -113,6 +114,9 @@ class Attention:
     heeds_tripwires: bool = True
     learning: Learning = Learning()
     ros_outputs: tuple[str, ...] = ()  # how to use each
+    # Both are off in the bags that were written before them, which so replay as they ran.
+    checks_rests: bool = False  # a rest lasts only while `Unchanged` comes before each beat
+    patience_s: float = 0.0  # with Focus, before an incident is told as unconfirmed; 0: never
 
     @property
     def traits(self) -> dict[Role, Traits]:
@@ -130,6 +134,14 @@ class Tick:
     t: float
     look: bool = False  # a rule asked for a glance now
     last: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Unchanged:
+    """At the tick of time `t`, the watched pictures look as they did at the last glance."""
+
+    t: float
+    glanced_t: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -287,6 +299,22 @@ class Percept:
 
 
 @dataclass(frozen=True, slots=True)
+class Unjudged:
+    """An incident that waits for Focus, with all that a later run needs to judge it."""
+
+    id: str
+    t: float
+    question: Question  # without a name for an escalation that has no watch
+    summary: str = ""
+    score: float = 0.0
+    local_only: bool = False
+    shots: tuple[Shot, ...] = ()
+    images: tuple[bytes, ...] = field(default=(), repr=False)  # one for each shot
+    lines: tuple[Signal, ...] = ()
+    seen_at: str = ""  # the local date and time, if it is of an earlier run
+
+
+@dataclass(frozen=True, slots=True)
 class Decision:
     t: float
     speak: bool
@@ -294,6 +322,7 @@ class Decision:
     reason: str
     watch: str = ""
     preference: str = ""  # to be kept
+    unconfirmed: bool = False  # Focus could not judge it, so it is told on Glance's word
 
 
 @dataclass(frozen=True, slots=True)
@@ -304,3 +333,4 @@ class Utterance:
     reason: str = ""
     local_only: bool = False  # it rests on a local-only sensor, so no hosted voice may read it
     snapshot: bytes = field(default=b"", repr=False)  # a JPEG of what it is about
+    unconfirmed: bool = False  # Focus could not judge it, so it is told on Glance's word
