@@ -79,6 +79,8 @@ _ROWS = (
     _row("model_replies", attention.ModelReply, "glance focus reflect", "senses web recorder"),
     _row("shown", attention.Frame, "glance focus reflect", "recorder", 32),
     _row("recalls", attention.Recall, "focus reflect", "recorder"),
+    _row("unchanged", attention.Unchanged, "glance", "recorder"),
+    _row("unjudged", attention.Unjudged, "focus", "recorder", 64),
     _row("percepts", attention.Percept, "glance", "focus reflect web perception recorder"),
     _row("decisions", attention.Decision, "focus", "web recorder"),
     _row("utterances", attention.Utterance, "focus actuator",
