@@ -13,6 +13,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from saccade.events import Event, print_warning
+from saccade.watchdog import has_room
 from saccade_core.errors import BadInput
 
 OLD_LOGS_KEPT = 9
@@ -43,6 +44,9 @@ class EventLog:
             if not resumed:
                 raise
             print_warning(str(error))
+
+    def has_room(self) -> bool:
+        return self._descriptor < 0 or has_room(self._descriptor)
 
     def write(self, event: Event) -> None:
         if self._descriptor < 0:

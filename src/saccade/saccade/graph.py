@@ -17,6 +17,8 @@ CRASHED = 70
 RUN_REPLACED = 75  # capture's host has begun another run, which this host should join
 TERMINATED = 128 + signal.SIGTERM  # SIGINT, which ends a whole run, gives 0
 
+RECORDER_FINISH_WITHIN_S = 30.0  # at the end of a run, when it has fallen behind
+
 NODE_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_WAIT_POLICY": "PASSIVE",  # an idle model thread sleeps, and leaves its core to a reflex

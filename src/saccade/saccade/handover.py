@@ -39,17 +39,20 @@ def supervisor() -> Iterator[Supervisor]:
 
 def run(child: Supervisor, start: "Start", farewell: str, on_success: Sequence[str]) -> NoReturn:
     """This process becomes `waiter`. `farewell` is printed if there is a bag."""
+    from saccade.bag.unfinished import mark_path
+
     signal.pthread_sigmask(signal.SIG_BLOCK, [*STOP_SIGNALS, signal.SIGCHLD])
     settings = start.settings
     processes = [start.arguments(it) for it in processes_of(settings)]
+    mark = str(mark_path(settings))
     assert child.stdin
     with contextlib.suppress(BrokenPipeError), child.stdin as pipe:
         policy = settings.restarts_nodes, settings.hung_after_s
-        pipe.write(json.dumps([processes, *policy, start.environment()]).encode())
+        pipe.write(json.dumps([processes, *policy, mark, start.environment()]).encode())
     brief = {
         "pid": child.pid,
         "signals": STOP_SIGNALS,
-        "remove": list(map(str, start.own_files)),
+        "remove": [*map(str, start.own_files), mark],
         "bag": str(start.bag),
         "farewell": farewell,
         "on_success": on_success,

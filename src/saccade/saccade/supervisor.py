@@ -13,14 +13,30 @@ import signal
 import sys
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
-from saccade.graph import FINAL_CODES, RUN_REPLACED, STOP_SIGNALS, TERMINATED, listed
+from saccade.graph import (
+    EVERY_HOST,
+    FINAL_CODES,
+    RECORDER_FINISH_WITHIN_S,
+    RUN_REPLACED,
+    STOP_SIGNALS,
+    TERMINATED,
+    listed,
+)
 from saccade.nodes import __main__ as nodes
 from saccade.watchdog import ROUND_S, Heartbeat, MainThread, Watchdog, has_room
 
 EXIT_WITHIN_S = 1.6
 SELF_EXIT_WITHIN_S = 10.0  # nobody is waiting on a signal, and a killed node's exit code is lost
+AFTER_RECORDER_S = 0.4  # for the nodes that were waiting for it
+ENDING_ROUND_S = 0.1
 RESTART_AFTER_S = 0.1  # any further back-off is the successor's own
+WAITING = (
+    f"the recorder is behind, and gets up to {RECORDER_FINISH_WITHIN_S:g} s to finish; "
+    "Ctrl-C now cuts it short"
+)
+SHORT_BAG = "the bag is short: the recorder did not get all of the run"
 COMMON_MODULES = ("saccade.nodes.host", "saccade.nodes.asking", "saccade.events")
 # A timer paces the rounds: `sigtimedwait` makes a signal up if it expires while we are suspended.
 _OWN_SIGNALS = {signal.SIGCHLD, signal.SIGALRM}
@@ -48,6 +64,10 @@ class _Children(dict[int, _Child]):
         # The recorder reads it. If that is the one that hangs, its successor does.
         self._notices, self._notify = os.pipe()
         os.set_blocking(self._notify, False)
+
+    @property
+    def recorder(self) -> int:
+        return next(pid for pid, it in self.items() if EVERY_HOST in nodes.names_in(it.arguments))
 
     def fork(self, arguments: list[str]) -> None:
         from setproctitle import setproctitle
@@ -81,7 +101,7 @@ def _supervise() -> int:
         importlib.import_module(module)
     if not (brief := sys.stdin.buffer.read()):
         return 0
-    argument_lists, restarts, hung_after_s, environment = json.loads(brief)
+    argument_lists, restarts, hung_after_s, mark, environment = json.loads(brief)
     os.environ.update(environment)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     gc.freeze()  # a collection would write to every shared page
@@ -107,23 +127,35 @@ def _supervise() -> int:
                 child = children.pop(pid)
                 _announce_death(child, codes.pop(pid), "a restart follows")
                 children.fork(child.arguments)
-    _end(set(children), codes, EXIT_WITHIN_S if asked else SELF_EXIT_WITHIN_S)
+    unfinished = Path(mark)
+    recording = unfinished.exists() or not asked  # one that has yet to begin has nothing to finish
+    _end(children, codes, EXIT_WITHIN_S if asked else SELF_EXIT_WITHIN_S, recording=recording)
     importlib.import_module("saccade.transport").segments.sweep()
+    cut_off = recording and codes[children.recorder] == -signal.SIGKILL
+    if short := unfinished.exists():
+        _warn(SHORT_BAG)
+    elif cut_off:
+        _warn("the recorder was cut short: the bag is whole, and the last events may be missing")
     if asked:
-        return int(any(code in (1, 2) for code in codes.values()))
+        return int(short or cut_off or any(code in (1, 2) for code in codes.values()))
     for pid, code in codes.items():
         if code not in _ENDS_THE_RUN:
             _announce_death(children[pid], code, "the run has ended")
-    return next((it for it in (2, RUN_REPLACED) if it in codes.values()), int(any(codes.values())))
+    failed = short or any(codes.values())
+    return next((it for it in (2, RUN_REPLACED) if it in codes.values()), int(failed))
 
 
 def _announce_death(child: _Child, code: int, then: str) -> None:
-    from saccade.events import print_warning
-
     signalled = code < 0 or code == TERMINATED
     cause = signal.Signals(abs(code) % 128).name if signalled else "an error"
-    if has_room(2):  # a console that nobody reads must not hold a restart up
-        print_warning(f"{child.name} died of {'a hang' if child.hang else cause}, and {then}")
+    _warn(f"{child.name} died of {'a hang' if child.hang else cause}, and {then}")
+
+
+def _warn(text: str) -> None:
+    from saccade.events import print_warning
+
+    if has_room(2):  # a console that nobody reads must not hold a restart or the end up
+        print_warning(text)
 
 
 def _reap(codes: dict[int, int]) -> None:
@@ -132,14 +164,29 @@ def _reap(codes: dict[int, int]) -> None:
             codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
 
 
-def _end(children: set[int], codes: dict[int, int], within_s: float) -> None:
-    for pid in children - codes.keys():
+def _end(children: _Children, codes: dict[int, int], within_s: float, *, recording: bool) -> None:
+    """A recorder gets longer than `within_s`, and so do the nodes that hold what it lacks."""
+    recorder, began = children.recorder, time.monotonic()
+    for pid in children.keys() - codes.keys():
         os.kill(pid, signal.SIGINT)
-    deadline = time.monotonic() + within_s
-    while children - codes.keys() and (left_s := deadline - time.monotonic()) > 0:
-        signal.sigtimedwait([signal.SIGCHLD], left_s)
+    if recorder not in codes:
+        os.kill(recorder, signal.SIGCONT)
+    deadline, announced = began + within_s, False
+    signal.setitimer(signal.ITIMER_REAL, ENDING_ROUND_S, ENDING_ROUND_S)
+    while children.keys() - codes.keys() and time.monotonic() < deadline:
+        if signal.sigwait(_WATCHED) == signal.SIGINT and announced:
+            break
+        finishing, now = recording and recorder not in codes, time.monotonic()
         _reap(codes)
-    for pid in children - codes.keys():
+        if finishing and now < began + RECORDER_FINISH_WITHIN_S:
+            deadline = max(deadline, now + AFTER_RECORDER_S)
+        if finishing and now > began + within_s and recorder not in codes and not announced:
+            announced = True
+            _warn(WAITING)
+            for pid in children.keys() - codes.keys() - {recorder}:
+                if children[pid].heartbeat.count:  # it has not begun to leave: it hangs
+                    os.kill(pid, signal.SIGKILL)
+    for pid in children.keys() - codes.keys():
         os.kill(pid, signal.SIGKILL)
         codes[pid] = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 

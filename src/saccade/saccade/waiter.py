@@ -14,8 +14,8 @@ from typing import Any
 def wait(brief: dict[str, Any]) -> int:
     """The signals that it waits for are blocked already."""
     while not (ended := os.waitpid(brief["pid"], os.WNOHANG))[0]:
-        if signal.sigwait([*brief["signals"], signal.SIGCHLD]) != signal.SIGCHLD:
-            os.kill(brief["pid"], signal.SIGINT)
+        if (received := signal.sigwait([*brief["signals"], signal.SIGCHLD])) != signal.SIGCHLD:
+            os.kill(brief["pid"], received)
     code = os.waitstatus_to_exitcode(ended[1])
     for path in brief["remove"]:
         with contextlib.suppress(OSError):

@@ -59,6 +59,7 @@ class BagWriter:
         self._housekeeper = Housekeeper(folder, settings, warn)
         self._states: dict[State, list[Stored]] = {}  # what each new part starts with
         self.messages = 0
+        self.unbroken = True  # recording has never stopped
         self._number = self._last_ns = self._split_at_bytes = 0
         self._retry_at = 0.0
         self._stopped = False
@@ -177,7 +178,7 @@ class BagWriter:
         self._part = None
         if self._stopped:  # an attempt to go on has failed
             return
-        self._stopped = True
+        self._stopped, self.unbroken = True, False
         self._number += 1  # the number that is left out marks the gap
         self._housekeeper.follow(None)
         self._warn(f"recording to {self._folder} has stopped, and the agent goes on: {cause}")

@@ -13,7 +13,15 @@ from collections.abc import Sequence
 from rclpy.executors import SingleThreadedExecutor
 
 from saccade import transport
-from saccade.graph import CRASHED, EVERY_HOST, STOP_SIGNALS, TERMINATED, listed
+from saccade.bag import unfinished
+from saccade.graph import (
+    CRASHED,
+    EVERY_HOST,
+    RECORDER_FINISH_WITHIN_S,
+    STOP_SIGNALS,
+    TERMINATED,
+    listed,
+)
 from saccade.messages import Phase
 from saccade.nodes.base import DISCOVERY_POLL_S, AgentNode
 from saccade.nodes.worker import return_free_memory
@@ -110,6 +118,8 @@ def _spin(
         # The recorder waits for the last words of the others, those of this process among them.
         _take_leave([node for node in nodes if node.name != EVERY_HOST])
         _take_leave([node for node in nodes if node.name == EVERY_HOST])
+        if signal.SIGINT in signalled or any(node.phase is Phase.ENDED for node in nodes):
+            _wait_for_recorder(nodes)
         executor.shutdown()
         for node in nodes:
             node.ros.destroy_node()
@@ -146,6 +156,16 @@ def _take_leave(nodes: list[AgentNode]) -> None:
     for node in nodes:
         with node.port.turn:
             node.leave()
+
+
+def _wait_for_recorder(nodes: list[AgentNode]) -> None:
+    """What it has not taken yet would go with this process."""
+    deadline = time.monotonic() + RECORDER_FINISH_WITHIN_S
+    for node in nodes:
+        mark = unfinished.mark_path(node.settings)
+        while unfinished.is_held(mark) and time.monotonic() < deadline:
+            if node.port.delivered(WATCHFUL_S):
+                break
 
 
 def _poll(node: AgentNode, now: float) -> float:

@@ -13,13 +13,14 @@ from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallba
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from saccade import codec
-from saccade.graph import name_in_graph, nodes_of
+from saccade.graph import EVERY_HOST, name_in_graph, nodes_of
 from saccade.messages import Cursor, Meta
 from saccade.seat import Seat
 from saccade.settings import Settings
 from saccade.topics import BOOKKEEPING, DIRECT, TOPICS, Topic
 
 MIN_READER_DEPTH = 32  # a reader's queue is shared by all senders, those of other runs too
+RECORDER_DEPTH_FACTOR = 4  # a disk may stall, and what is late is still of use to a bag
 # A command gets this long to reach the keyboard, before its cause wakes the slow readers too.
 RIGHT_OF_WAY_S = 0.001
 
@@ -67,6 +68,7 @@ class Port:
             if node in topic.senders
         }
         self._subscriptions = {}
+        factor = RECORDER_DEPTH_FACTOR if node == EVERY_HOST else 1
         for topic in TOPICS.values():
             if node in topic.readers and reader.wants(topic):
                 with_past = not seat.late or reader.wants_past(topic)
@@ -74,7 +76,7 @@ class Port:
                     codec.ros_class(topic.payload),
                     topic.name,
                     partial(self._receive, topic),
-                    qos_of(max(topic.depth, MIN_READER_DEPTH), with_past=with_past),
+                    qos_of(factor * max(topic.depth, MIN_READER_DEPTH), with_past=with_past),
                     event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
                 )
 
@@ -164,7 +166,13 @@ class Port:
         """Send no more, and give what the recorder needs the time to arrive."""
         with self._lock:
             self.open = False
+        self.delivered(within_s)
+
+    def delivered(self, within_s: float) -> bool:
+        """Whether every reader has all that was sent on the recorded topics."""
         deadline = time.monotonic() + within_s
-        for name, publisher in self._publishers.items():
-            if TOPICS[name].recorded and self._sent[name]:
-                publisher.wait_for_all_acked(Duration(seconds=max(0, deadline - time.monotonic())))
+        return all(
+            publisher.wait_for_all_acked(Duration(seconds=max(0, deadline - time.monotonic())))
+            for name, publisher in self._publishers.items()
+            if TOPICS[name].recorded and self._sent[name]
+        )

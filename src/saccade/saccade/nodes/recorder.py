@@ -2,24 +2,33 @@
 
 import math
 import time
+from functools import partial
 from typing import Any
 
+from saccade.backlog import Backlog
 from saccade.bag.keeping import keep
 from saccade.bag.pruning import MB
+from saccade.bag.tally import Tally
+from saccade.bag.unfinished import UnfinishedMark, mark_path
 from saccade.bag.writer import BagWriter, Bookmark
 from saccade.event_log import EventLog
 from saccade.events import Event, Narrator, event_of
-from saccade.graph import CRASHED, nodes_of
+from saccade.graph import CRASHED, RECORDER_FINISH_WITHIN_S, nodes_of, processes_of
 from saccade.home import Home, share_of
 from saccade.messages import Cursor, Journal, Meta, Phase, Run
 from saccade.nodes.base import AgentNode
 from saccade.nodes.run_clock import RunClock
 from saccade.topics import KEPT_AT_HOME, TOPICS, Topic
+from saccade.watchdog import has_room
 from saccade_core.attention.events import Tick
 from saccade_drivers.speakers.terminal import status
 
 FLUSH_PERIOD_S = 0.5
-WAIT_FOR_OTHERS_S = 1.2
+BACKLOG_POLL_S = 0.05
+# At the end, of time with nothing to take. A backlog, or a recorder that gets no turn, uses none.
+WAIT_FOR_LAST_JOURNALS_S = 1.2  # after Ctrl-C: a node may be dead, or hang
+WAIT_FOR_MESSAGES_S = 8.0
+NAP_S = 0.01
 TIDY_WITHIN_S = 3.0
 INTERRUPTED_TIDY_WITHIN_S = 0.2
 
@@ -32,18 +41,25 @@ class Recorder(AgentNode):
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
         max_bytes = round(self.settings.events_max_mb * MB)
-        self._events = EventLog(self.settings.events, max_bytes, resumed=self.seat.restarted)
-        self._narrator = Narrator()
+        log = EventLog(self.settings.events, max_bytes, resumed=self.seat.restarted)
+        self._events = Backlog(log.write, log.has_room)
+        self._console = Backlog(Narrator().tell, partial(has_room, 1, 2))
         if not self.seat.restarted:
             self.seat.keep("told ready", [])
         self._clock = RunClock.of(self.settings)
-        mark, written = self.seat.get("bag", (None, {}))
-        self._written: dict[str, list[int]] = dict(written)  # the latest of each topic and sender
+        mark, written, lost = self.seat.get("bag", (None, {}, {}))
+        # With nothing kept, as on a full disk, a successor cannot know what the bag has.
+        counted = self.port.nodes if mark or not self.seat.restarted else ()
+        self._tally = Tally(counted, written, lost)
+        self._unfinished = UnfinishedMark(mark_path(self.settings))
         folder = Home.of(self.settings).bag(share_of(self.settings))
         self._bag = BagWriter(folder, self.settings, self.warn, mark and Bookmark(*mark))
         self._bag.flushed = self._keep_place
         self._flush_due = 0.0
-        self._final: dict[str, tuple[Cursor, ...]] = {}
+        self._received = 0
+        process = next(it for it in processes_of(self.settings) if self.name in it.nodes)
+        self._same_process = {*process.nodes, self.port.name}
+        self._last_journals: dict[Meta, Journal] = {}
 
     def wants(self, topic: Topic) -> bool:
         # Capture's host takes all, as capture counts on it to know when the graph is at rest.
@@ -57,17 +73,19 @@ class Recorder(AgentNode):
         return {"recording": self._bag.recording, "messages": self._bag.messages}
 
     def receive(self, topic: Topic, meta: Meta, message: Any) -> None:
+        self._received += 1
         if topic.recorded:
-            stream, place = f"{topic.name} {meta.node}", [meta.epoch, meta.number]
-            known = place <= self._written.get(stream, [])
-            if not known:
-                self._written[stream] = place
-            keep(self._bag, topic, message, again=known)
+            if meta.node not in self._same_process and self._tally.died_unheard(meta):
+                self.warn(
+                    f"{meta.node} and the recorder were down together, so the bag may lack what "
+                    f"{meta.node} sent last"
+                )
+            keep(self._bag, topic, message, again=not self._tally.add(topic, meta))
             self._flush_due = min(self._flush_due, time.monotonic() + FLUSH_PERIOD_S)
         super().receive(topic, meta, message)
 
     def _keep_place(self, mark: Bookmark) -> None:
-        self.seat.keep("bag", [list(mark), dict(self._written)])
+        self.seat.keep("bag", [list(mark), dict(self._tally.written), dict(self._tally.lost)])
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         match payload:
@@ -76,11 +94,12 @@ class Recorder(AgentNode):
             case Tick(t):
                 self._clock.tick(t)
             case Journal(last=True):
-                self._final[meta.node] = payload.sent
+                self._last_journals[meta] = payload
         if (event := event_of(payload, self._clock.now())) and self._is_news(event, topic, meta):
-            self._events.write(event)
+            self._events.add(event)
             if not (self.settings.script and event["kind"] in ("ready", "safety")):
-                self._narrator.tell(event)
+                self._console.add(event)
+            self._tell(wait=self.settings.lockstep)
 
     def _is_news(self, event: Event, topic: str, meta: Meta) -> bool:
         """`ready` is news once, though a restarted capture says so again."""
@@ -91,34 +110,76 @@ class Recorder(AgentNode):
             self.seat.keep(name, place)
         return bool(news)
 
+    def _tell(self, *, wait: bool) -> bool:
+        """Whether all is told."""
+        told = [backlog.flush(wait=wait) for backlog in (self._events, self._console)]
+        return all(told)
+
     def work(self, now: float) -> float:
         if now >= self._flush_due:
             self._flush_due = math.inf
             self._bag.flush()
-        return self._flush_due
+        return min(self._flush_due, math.inf if self._tell(wait=False) else now + BACKLOG_POLL_S)
 
     def close(self) -> None:
-        """The others are leaving too. Their last journals say what is still on its way."""
         dying = self.exit_code == CRASHED
-        deadline = time.monotonic() + WAIT_FOR_OTHERS_S * (not dying)
-        while self._incomplete() and (left_s := deadline - time.monotonic()) > 0:
-            self.executor.spin_once(left_s)
+        if not dying:
+            self._take_the_rest()
+            self._tally.give_up_on(self._due())
         self._bag.flush()
+        if not self._bag.unbroken:
+            self._warn_last("the bag lacks the part of the run in which recording had stopped")
         self._bag.close(TIDY_WITHIN_S if self.phase is Phase.ENDED else INTERRUPTED_TIDY_WITHIN_S)
-        lost = sorted(self._others() - self._final.keys())
-        if lost and self.phase is Phase.RUNNING and not self.settings.restarts_nodes:
-            text = f"the run has ended with no word from {', '.join(lost)}"
-            self._events.write({"kind": "warning", "t": round(self._clock.now(), 6), "text": text})
+        self._unfinished.release(whole=not (dying or self._tally.lost))
+        if lost := self._tally.lost:
+            counts = ", ".join(f"{count} on {topic}" for topic, count in lost.most_common())
+            self._warn_last(f"the recorder fell behind, and the bag lacks messages: {counts}")
+        silent = sorted(self._silent())
+        if silent and self.phase is Phase.RUNNING and not self.settings.restarts_nodes:
+            text = f"the run has ended with no word from {', '.join(silent)}"
+            self._events.add(self._warning_of(text))
+        self._tell(wait=not dying)
         status("")
 
-    def _others(self) -> frozenset[str]:
-        return self.port.nodes - {self.name}
+    def _take_the_rest(self) -> None:
+        """The others are leaving too. Their last journals say what is still on its way."""
+        idle_s, deadline = 0.0, time.monotonic() + RECORDER_FINISH_WITHIN_S
+        while (silent := self._silent()) or self._due():
+            hurried = silent and self.phase is not Phase.ENDED
+            patience_s = WAIT_FOR_LAST_JOURNALS_S if hurried else WAIT_FOR_MESSAGES_S
+            if idle_s >= patience_s or time.monotonic() > deadline:
+                return
+            if not self._take_one():
+                time.sleep(NAP_S)
+                idle_s += NAP_S
 
-    def _incomplete(self) -> bool:
-        self._final[self.port.name] = self.port.sent()
-        due = {c for sent in self._final.values() for c in sent if TOPICS[c.topic].recorded}
-        due = {cursor for cursor in due if self.wants(TOPICS[cursor.topic])}
-        return not (self._others() <= self._final.keys() and due <= set(self.port.taken()))
+    def _take_one(self) -> bool:
+        received = self._received
+        self.executor.spin_once(0.0)
+        self.work(time.monotonic())
+        return self._received > received
+
+    def _last_words(self) -> dict[str, Journal]:
+        """By node. One that ended alone, and was restarted, has yet to say its own."""
+        journals = self._last_journals.items()
+        return {meta.node: journal for meta, journal in journals if self._tally.is_latest(meta)}
+
+    def _silent(self) -> frozenset[str]:
+        return self.port.nodes.difference(self._last_words(), [self.name])
+
+    def _due(self) -> list[Cursor]:
+        """The last message of each topic and node of this host, if it has not come."""
+        journals = (it for node, it in self._last_words().items() if node in self.port.nodes)
+        sent = (*self.port.sent(), *(cursor for it in journals for cursor in it.sent))
+        return [it for it in sent if self._tally.behind(it) and self.wants(TOPICS[it.topic])]
+
+    def _warning_of(self, text: str) -> Event:
+        return {"kind": "warning", "t": round(self._clock.now(), 6), "text": text}
+
+    def _warn_last(self, text: str) -> None:
+        """A warning on its topic would no longer be taken."""
+        for backlog in (self._events, self._console):
+            backlog.add(self._warning_of(text))
 
 
 NODE = Recorder
