@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from testbed.desktop import eventually
+
 
 class Host:
     def __init__(self, address, memory):
@@ -18,6 +20,10 @@ class Host:
 
     def ip(self, *words):
         subprocess.run(["ip", "-n", self.name, *words], check=True)
+
+    def is_plugged_in(self):
+        shown = subprocess.check_output(["ip", "-n", self.name, "link", "show", "cable"], text=True)
+        return "state UP" in shown
 
     @property
     def prefix(self):
@@ -50,6 +56,8 @@ def hosts():
             host.ip("address", "add", f"{host.address}/24", "dev", "cable")
             host.ip("link", "set", "lo", "up")
             host.ip("link", "set", "cable", "up")
+        # DDS lists the interfaces once, and leaves out any that is still coming up.
+        eventually(lambda: all(host.is_plugged_in() for host in pair), 30)
         yield pair
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from saccade.exposure import ENCLAVE
 from saccade.graph import EVERY_HOST, NODES, name_in_graph
 from saccade.topics import TOPICS, view_topic
+from saccade.transport.security import ENCLAVE
 
 NAMESPACE = "/saccade"
 COMMAND_LINE = "_saccade"

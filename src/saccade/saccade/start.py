@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from saccade import briefing, exposure, models, seat
+from saccade import briefing, exposure, models, seat, transport
 from saccade.event_log import begin_event_log
 from saccade.graph import (
     NODE_ENVIRONMENT,
@@ -29,6 +29,7 @@ from saccade.sense_setup import setup_of
 from saccade.settings import Settings, demonstration
 from saccade.settings.parameters import parameter_file
 from saccade.sources import open_sensors
+from saccade.transport import discovery, profile, security
 from saccade.web import address
 from saccade_core import clx
 from saccade_core.commands import Origin
@@ -72,11 +73,11 @@ class Start:
         return self.parameter_file, self.parameter_file.with_suffix(".agent")
 
     def environment(self) -> dict[str, str]:
-        transport = {
+        chosen = {
             "SACCADE_TRANSPORT": self.settings.transport,
             "SACCADE_PEERS": ",".join(self.settings.peers),
         }
-        return NODE_ENVIRONMENT | dict(os.environ) | transport
+        return NODE_ENVIRONMENT | dict(os.environ) | chosen
 
     def arguments(self, process: Process) -> list[str]:
         namespace = ("-r", f"__ns:=/{self.settings.namespace}")
@@ -148,21 +149,28 @@ def _check_settings(settings: Settings) -> None:
         except UnicodeError:
             raise BadInput(f"{name} = {value!r}: is not UTF-8, which ROS needs") from None
     here = nodes_of(settings)
-    if settings.peers and settings.transport == "system":
-        raise BadInput("with transport = system, name peers in ROS_STATIC_PEERS and not in --peer")
-    if settings.arm and "actuator" in here and (refusal := exposure.refusal_to_arm(settings)):
-        raise BadInput(refusal)
-    if exposure.is_secured():
-        from saccade import transport
-
-        transport.check_security(settings.transport)
-    if settings.peers:
-        from saccade.transport.profile import route_to
-
-        for peer in settings.peers:
-            route_to(peer)
+    _check_network(settings)
     for role in here.intersection(("glance", "focus")):
         models.for_role(role, settings)
+
+
+def _check_network(settings: Settings) -> None:
+    if settings.peers and settings.transport == "system":
+        raise BadInput("with transport = system, name peers in ROS_STATIC_PEERS and not in --peer")
+    arms = settings.arm and "actuator" in nodes_of(settings)
+    if arms and (refusal := exposure.refusal_to_arm(settings, started=False)):
+        raise BadInput(refusal)
+    for peer in settings.peers:
+        profile.route_to(peer)
+    if settings.transport == "loopback":
+        found = discovery.read()
+        found.check()
+        for peer in found.peers:
+            profile.route_to(peer)
+        for note in found.notes(has_peers=bool(settings.peers)):
+            log.warning("%s", note)
+    if security.is_secured():
+        transport.check_security(settings.transport)
 
 
 def _checked_run(settings: Settings) -> tuple[Settings, bool]:

@@ -47,47 +47,54 @@ def transport(settings: Settings) -> Iterator[Finding]:
     if not (domain.isdecimal() and int(domain) <= 232):
         yield Finding("transport", Status.FAIL, f"ROS_DOMAIN_ID is {domain}", "set it to 0 to 232")
         return
-    if not _message_passes(settings.transport):
-        fix = "let UDP pass on 127.0.0.1 (`ip link set lo up`, the firewall); check any DDS profile"
-        yield Finding("transport", Status.FAIL, "no message passes between two processes", fix)
-        return
-    passes = f"a message passes between two processes, in domain {domain}"
-    local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
+    from saccade.transport import discovery
+
+    found = discovery.read()
     if settings.transport == "loopback":
-        yield Finding("transport", Status.OK, f"{passes}; closed to other hosts")
-    elif local and not os.environ.get("ROS_STATIC_PEERS"):
-        yield Finding("transport", Status.OK, f"{passes}; ROS looks for no other host")
+        for note in found.notes(has_peers=bool(settings.peers)):
+            yield Finding("transport", Status.NOTE, note, "docs/machines.md has the choices")
+    passed, way_in = _trial(settings)
+    passes = f"a message passes between two processes, in domain {domain}"
+    if not passed:
+        fix = "let UDP pass on 127.0.0.1 (`ip link set lo up`, the firewall); check any DDS profile"
+        if found.servers:
+            fix = f"start the discovery server at {', '.join(found.servers)}, or stop naming it"
+        yield Finding("transport", Status.FAIL, "no message passes between two processes", fix)
+    elif way_in:
+        fix = "to arm it so, turn SROS2 on or pass --arm-on-open-network (docs/machines.md)"
+        yield Finding("transport", Status.WARN, f"{passes}; open to other hosts, by {way_in}", fix)
     else:
-        found = f"{passes}; any host that ROS reaches can arm the agent"
-        fix = "set SACCADE_TRANSPORT=loopback, unless the robot is on another host"
-        yield Finding("transport", Status.WARN, found, fix)
+        yield Finding("transport", Status.OK, f"{passes}; closed to other hosts")
 
 
-def _message_passes(kind: str) -> bool:
+def _trial(settings: Settings) -> tuple[bool, str]:
+    """Whether a message passes, and any way in for another host."""
     topic = f"/_saccade_doctor_{secrets.token_hex(4)}"
     if not (talker := os.fork()):
         try:
-            _exchange(kind, topic, talks=True)
+            _exchange(settings, topic, talks=True)
         finally:
             os._exit(0)
     try:
-        return _exchange(kind, topic, talks=False)
+        return _exchange(settings, topic, talks=False)
     finally:
         os.kill(talker, signal.SIGTERM)
         os.waitpid(talker, 0)
 
 
-def _exchange(kind: str, topic: str, *, talks: bool) -> bool:
+def _exchange(settings: Settings, topic: str, *, talks: bool) -> tuple[bool, str]:
     import rclpy
     from std_msgs.msg import Empty
 
-    from saccade.transport import ros_started
+    from saccade import exposure
+    from saccade.transport import prepare_for_a_kill, ros_started
 
     done: list[object] = []
     signal.signal(signal.SIGTERM, lambda *_: done.append(None))  # a clean end frees its memory
-    with ros_started(kind):
+    with ros_started(settings.transport, peers=settings.peers):
         name = f"{topic[1:]}_{os.getpid()}"
         node = rclpy.create_node(name, enable_rosout=False, start_parameter_services=False)
+        prepare_for_a_kill()
         if talks:
             publisher = node.create_publisher(Empty, topic, 1)
             node.create_timer(0.05, lambda: publisher.publish(Empty()))
@@ -96,8 +103,9 @@ def _exchange(kind: str, topic: str, *, talks: bool) -> bool:
         deadline = time.monotonic() + HEAR_WITHIN_S
         while not done and time.monotonic() < deadline:
             rclpy.spin_once(node, timeout_sec=0.05)
+        way_in = exposure.opening()
         node.destroy_node()
-    return any(it is not None for it in done)
+    return any(it is not None for it in done), way_in
 
 
 def shared_memory(settings: Settings) -> Iterator[Finding]:

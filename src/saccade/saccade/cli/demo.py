@@ -1,5 +1,6 @@
 """`saccade demo`."""
 
+import os
 from pathlib import Path
 
 from saccade import handover
@@ -30,6 +31,7 @@ def demo(
     saccade demo --web 8080
     """
     from saccade.settings import layers
+    from saccade.transport import discovery
     from saccade_drivers.sensors import stub
 
     flags = {
@@ -53,6 +55,8 @@ def demo(
         "events": events or "",
     }
     settings = layers.load(flags, config)
+    if os.environ.pop(discovery.SERVER, None):  # it would wait for a robot that is switched off
+        print(f"The demo needs no robot, and does without {discovery.SERVER}.")
     print(INTRODUCTION.format("until Ctrl-C" if web else "for ten seconds"), flush=True)
     hints = [] if web else [f"To see it live, in a browser: {program()} demo --web 8080"]
     with handover.supervisor() as supervisor:

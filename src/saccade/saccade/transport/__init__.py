@@ -1,4 +1,4 @@
-"""Starts ROS in this process, with its DDS tuned and kept to loopback and the named peers."""
+"""Starts ROS in this process, with DDS tuned, and kept to loopback and the hosts that are named."""
 
 import contextlib
 import ctypes
@@ -6,16 +6,18 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 
-import rclpy
-from rclpy.signals import SignalHandlerOptions
-
-from saccade import exposure
-from saccade.transport import profile
+from saccade.transport import discovery, profile, security, sockets
 from saccade.transport import segments as segments
 from saccade_core.errors import BadInput
 
 ROOM_FOR_LARGE_BYTES = 192 << 20  # a container's default 64 MB of /dev/shm gets the small profile
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+CYCLONE_WITHOUT_MULTICAST = (
+    "<CycloneDDS><Domain><General><AllowMulticast>false</AllowMulticast></General></Domain>"
+    "</CycloneDDS>"
+)
+
+_closed = False  # whether this process is to shut other hosts out, once DDS has its sockets
 
 
 @contextlib.contextmanager
@@ -27,17 +29,25 @@ def ros_started(
     peers: Sequence[str] = (),
 ) -> Iterator[None]:
     """Starts ROS, and shuts it down after. Signals are left to the caller."""
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
     if large_messages:
         # Otherwise glibc maps and unmaps each large image, which triples its delay.
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(M_TRIM_THRESHOLD, 256 << 20)
     segments.sweep()
-    if exposure.is_secured():
-        os.environ.setdefault("ROS_SECURITY_ENCLAVE_OVERRIDE", exposure.ENCLAVE)
+    if security.is_secured():
+        os.environ.setdefault("ROS_SECURITY_ENCLAVE_OVERRIDE", security.ENCLAVE)
+    os.environ[discovery.SUPER_CLIENT] = "TRUE"  # a plain client cannot look a topic up by name
     with _confined(large_messages, peers) if transport == "loopback" else contextlib.nullcontext():
+        on_zenoh = discovery.middleware() == "zenoh"
         no_log_files = ["--ros-args", "--disable-external-lib-logs"]
-        rclpy.init(args=[*arguments, *no_log_files], signal_handler_options=SignalHandlerOptions.NO)
+        with sockets.noting_routers() if on_zenoh else contextlib.nullcontext():
+            rclpy.init(
+                args=[*arguments, *no_log_files], signal_handler_options=SignalHandlerOptions.NO
+            )
         try:
             yield
         finally:
@@ -45,13 +55,20 @@ def ros_started(
 
 
 def prepare_for_a_kill() -> None:
-    """So that one leaves nothing behind for long. Call it once this process has a node."""
+    """So that one leaves nothing behind for long. Call it once this process has a node.
+
+    DDS has bound its sockets by then, so this is also when a closed graph's are filtered.
+    """
+    if _closed:
+        sockets.shut_out_other_hosts(multicast_only=discovery.middleware() == "fastrtps")
     segments.mark()
     profile.discard()
 
 
 def check_security(transport: str) -> None:
     """So that missing keys are one message, and not a traceback from every node."""
+    import rclpy
+
     try:
         with ros_started(transport):
             rclpy.create_node("_saccade", namespace="saccade", enable_rosout=False).destroy_node()
@@ -64,15 +81,24 @@ def check_security(transport: str) -> None:
 
 @contextlib.contextmanager
 def _confined(large_messages: bool, peers: Sequence[str]) -> Iterator[None]:
-    for opens_the_network in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"):
-        os.environ.pop(opens_the_network, None)
-    if "fastrtps" not in (os.environ.get("RMW_IMPLEMENTATION") or "rmw_fastrtps_cpp"):
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-        os.environ |= {"ROS_STATIC_PEERS": ";".join(peers)} if peers else {}
+    global _closed  # noqa: PLW0603
+    found, middleware = discovery.read(), discovery.middleware()
+    if discovery.ignores_static_peers():
+        os.environ.pop(discovery.PEERS, None)
+    for unfollowed in (discovery.LOCALHOST_ONLY, discovery.EASY_MODE):
+        os.environ.pop(unfollowed, None)
+    named = (*peers, *found.peers, *found.servers)
+    _closed = middleware in ("fastrtps", "cyclonedds") and not any(map(discovery.is_far, named))
+    if middleware != "fastrtps":
+        os.environ[discovery.RANGE] = "LOCALHOST"
+        os.environ[discovery.PEERS] = ";".join(dict.fromkeys((*peers, *found.peers)))
+        uri = os.environ.get(discovery.CYCLONE_URI)
+        if _closed and uri and not uri.endswith(CYCLONE_WITHOUT_MULTICAST):
+            os.environ[discovery.CYCLONE_URI] = f"{uri},{CYCLONE_WITHOUT_MULTICAST}"
         yield
         return
     large = large_messages and shutil.disk_usage("/dev/shm").free > ROOM_FOR_LARGE_BYTES
     # Any other range would have rmw replace the profile's transports with its own.
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
-    with profile.in_force(large=large, peers=peers):
+    os.environ[discovery.RANGE] = "SYSTEM_DEFAULT"
+    with profile.in_force(large=large, peers=peers, found=found):
         yield

@@ -1,4 +1,4 @@
-"""The Fast DDS profile: `loopback.xml`, with this process's own port, its sizes and its peers."""
+"""The Fast DDS profile: `loopback.xml`, with this process's port, sizes, peers and servers."""
 
 import contextlib
 import os
@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
+from saccade.transport import discovery
 from saccade_core.errors import BadInput
 
 LOOPBACK = Path(__file__).with_name("loopback.xml")
-VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 XMLNS = "http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles"
 LARGE = {"segment_size": 64 << 20, "maxMessageSize": 16 << 20}  # whole 1080p images
 DISCARD_PORT = 9
@@ -23,6 +23,15 @@ _DISCOVERY = """<builtin><discovery_config>
 <leaseAnnouncement><sec>2</sec><nanosec>0</nanosec></leaseAnnouncement>
 </discovery_config><metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
 <initialPeersList>{}</initialPeersList></builtin>"""
+_CLIENT = """<builtin><discovery_config>
+<discoveryProtocol>SUPER_CLIENT</discoveryProtocol>
+</discovery_config></builtin>"""
+_TRANSPORT = (
+    "<transport_descriptor><transport_id>{0}</transport_id><type>{0}</type>{1}"
+    "</transport_descriptor>"
+)
+_ANY_PORT = "<listening_ports><port>0</port></listening_ports>"
+_OTHER_TRANSPORTS = {"UDPv6": "", "TCPv4": _ANY_PORT, "TCPv6": _ANY_PORT}
 _LOCATOR = "<locator><udpv4><address>{}</address></udpv4></locator>"
 
 
@@ -30,15 +39,17 @@ _written: list[str] = []
 
 
 @contextlib.contextmanager
-def in_force(*, large: bool, peers: Sequence[str]) -> Iterator[None]:
+def in_force(*, large: bool, peers: Sequence[str], found: discovery.Discovery) -> Iterator[None]:
     """In a real file: Fast DDS takes a path that it cannot resolve as leave to open up."""
-    text = _tailored(large, peers)
+    text = _tailored(large, peers, found)
     descriptor, path = tempfile.mkstemp(prefix="saccade-dds-", suffix=".xml")
     _written.append(path)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(text)
-        os.environ[VARIABLE] = path
+        os.environ[discovery.USER_PROFILE] = discovery.user_profile()
+        os.environ[discovery.SKIP_FOLDER_PROFILES] = "1"  # or it would be loaded on top of ours
+        os.environ |= dict.fromkeys(discovery.PROFILE_VARIABLES, path)
         yield
     finally:
         discard()
@@ -47,11 +58,11 @@ def in_force(*, large: bool, peers: Sequence[str]) -> Iterator[None]:
 def discard() -> None:
     """DDS reads it with the first node. The variable never names a file that is gone."""
     while _written:
-        os.environ[VARIABLE] = str(LOOPBACK.resolve(strict=True))
+        os.environ |= dict.fromkeys(discovery.PROFILE_VARIABLES, str(LOOPBACK.resolve(strict=True)))
         Path(_written.pop()).unlink(missing_ok=True)
 
 
-def _tailored(large: bool, peers: Sequence[str]) -> bytes:
+def _tailored(large: bool, peers: Sequence[str], found: discovery.Discovery) -> bytes:
     root = ElementTree.fromstring(LOOPBACK.read_text().replace(f' xmlns="{XMLNS}"', ""))
     shared_memory, udp = root.iter("transport_descriptor")
     for name, size_bytes in LARGE.items() if large else ():
@@ -60,16 +71,37 @@ def _tailored(large: bool, peers: Sequence[str]) -> bytes:
     if (offset := _own_port_offset()) > 0:
         port = ElementTree.SubElement(rtps, "port")
         ElementTree.SubElement(port, "offsetd3").text = str(offset)
-    if peers:
-        routes = dict(map(route_to, peers))
-        for own in sorted(set(routes.values()) - {"127.0.0.1"}):
-            ElementTree.SubElement(next(udp.iter("interfaceWhiteList")), "address").text = own
+    routes = dict(map(route_to, peers))
+    for peer in found.peers:
+        with contextlib.suppress(BadInput):  # the start has said so, and `stop` must still work
+            routes.update([route_to(peer)])
+    interfaces = next(udp.iter("interfaceWhiteList"))
+    for own in sorted(set(routes.values()) - {"127.0.0.1"}):
+        ElementTree.SubElement(interfaces, "address").text = own
+    if far_server := found.has_far_server:
+        udp.remove(interfaces)  # its clients may be behind any of them
+    if routes or far_server:
         # A reflex must not wait for a socket that a dead link has filled.
         ElementTree.SubElement(udp, "non_blocking_send").text = "true"
+    if found.server_list is not None:
+        _add_servers(root, found.server_list)
+    elif routes and not found.servers:
         locators = "".join(map(_LOCATOR.format, dict.fromkeys(("127.0.0.1", *routes))))
         rtps.append(ElementTree.fromstring(_DISCOVERY.format(locators)))
     root.set("xmlns", XMLNS)
     return bytes(ElementTree.tostring(root))
+
+
+def _add_servers(root: ElementTree.Element, servers: ElementTree.Element) -> None:
+    """Those of the user's profile. Fast DDS adds those of the variable itself."""
+    builtin = ElementTree.fromstring(_CLIENT)
+    builtin[0].append(servers)
+    next(root.iter("rtps")).append(builtin)
+    for kind, details in _OTHER_TRANSPORTS.items():
+        if servers.find(f".//{kind.lower()}") is not None:
+            descriptor = ElementTree.fromstring(_TRANSPORT.format(kind, details))
+            next(root.iter("transport_descriptors")).append(descriptor)
+            ElementTree.SubElement(next(root.iter("userTransports")), "transport_id").text = kind
 
 
 def _own_port_offset() -> int:

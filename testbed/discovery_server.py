@@ -1,0 +1,58 @@
+"""Fast DDS's own discovery server, and a robot in a process that knows nothing of the agent.
+
+Both listen on every interface, as they come: run them on one of `testbed.hosts`.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+
+from saccade.transport import discovery
+
+PORT = 11811
+_ROBOT = """
+import rclpy, sys
+from std_msgs.msg import Float64
+rclpy.init()
+node = rclpy.create_node("robot")
+force = node.create_publisher(Float64, sys.argv[1], 1)
+node.create_timer(0.2, lambda: force.publish(Float64(data=99.0)))
+rclpy.spin(node)
+"""
+_PROFILE = """<dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles"><profiles>
+<participant profile_name="lab" is_default_profile="true"><rtps>{}</rtps></participant>
+</profiles></dds>"""
+_CLIENT = """<builtin><discovery_config><discoveryProtocol>CLIENT</discoveryProtocol>
+<discoveryServersList><RemoteServer prefix="44.53.00.5f.45.50.52.4f.53.49.4d.41">
+<metatrafficUnicastLocatorList><locator><udpv4><address>{}</address><port>{}</port></udpv4></locator>
+</metatrafficUnicastLocatorList></RemoteServer></discoveryServersList></discovery_config></builtin>"""
+OPEN_PROFILE = _PROFILE.format("<useBuiltinTransports>true</useBuiltinTransports>")
+
+
+def client_profile(address):
+    return _PROFILE.format(_CLIENT.format(address, PORT))
+
+
+def as_ros_comes(**variables):
+    """The environment of a shell in which nothing but these has been set."""
+    unset = (*discovery.VARIABLES, discovery.SKIP_FOLDER_PROFILES)
+    return {name: it for name, it in os.environ.items() if name not in unset} | variables
+
+
+def server(host):
+    words = ["fast-discovery-server", "-i", "0", "-p", str(PORT)]
+    return _running([*host.prefix, *words], as_ros_comes())
+
+
+def robot(host, topic, **variables):
+    return _running([*host.prefix, sys.executable, "-c", _ROBOT, topic], as_ros_comes(**variables))
+
+
+@contextlib.contextmanager
+def _running(command, environment):
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        try:
+            yield
+        finally:
+            process.kill()
