@@ -22,7 +22,7 @@ def commands_in(text):
     """The words that follow the program's name, for each command in some shell text."""
     for line in text.replace("\\\n", " ").splitlines():
         if not re.match(
-            r"""\s*(\w+=("[^"]*"|'[^']*'|\S)*\s+)*(\./)?saccade\s|.*[|&] (\./)?saccade\s""", line
+            r"""\s*(\w+=("[^"]*"|'[^']*'|\S)*\s+)*(bin/)?saccade\s|.*[|&] (bin/)?saccade\s""", line
         ):
             continue
         lexer = shlex.shlex(line, posix=True, punctuation_chars=True)

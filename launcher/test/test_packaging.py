@@ -30,9 +30,9 @@ def run(*command, **options):
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     clone = tmp_path_factory.mktemp("a clone")
-    for name in ("saccade", "pyproject.toml", "colcon.meta", "README.md", "LICENSE", ".gitignore"):
+    for name in ("pyproject.toml", "colcon.meta", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, clone)
-    for name in ("launcher", "msg", "requirements", "src"):
+    for name in ("bin", "launcher", "msg", "requirements", "src"):
         shutil.copytree(ROOT / name, clone / name)
     (clone / "dist").mkdir()
     (clone / "dist" / "saccade-0.0.1-py3-none-any.whl").touch()
@@ -84,6 +84,8 @@ def test_a_driver_names_what_it_lacks_and_no_more(tmp_path, monkeypatch):
     entries = {it.name: it for it in metadata.PathDistribution(info).entry_points}
     monkeypatch.setattr(registry, "_entries", lambda role: entries)
     monkeypatch.setenv("_SACCADE_CHECKOUT", str(ROOT))
+    monkeypatch.setenv("PATH", os.defpath)
+    monkeypatch.chdir(ROOT)
     assert registry.load("sensor", "cold")("1") == 1
     with pytest.raises(Unavailable) as refusal:
         registry.load("sensor", "hot")

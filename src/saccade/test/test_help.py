@@ -12,6 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from saccade.cli import app
+from saccade_drivers.program import program
 from testbed.command_line import commands_in, parse, verbs
 
 VERBS = {path: verb for path, verb in verbs() if not hasattr(verb, "commands")}
@@ -71,11 +72,12 @@ def test_tab_completes_in_a_real_shell(shell, tmp_path):
     (tmp_path / "my clips").mkdir()
     (tmp_path / "my clips" / "door.mp4").touch()
     (tmp_path / "game.toml").touch()
-    (tmp_path / "saccade").write_text(
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/saccade").write_text(
         f'#!/bin/sh\n[ "$1" = completion ] && exec "{sys.executable}" -P -m saccade "$@"\n'
         "printf '<%s>' \"$@\"; echo ' ran'\n"
     )
-    (tmp_path / "saccade").chmod(0o755)
+    (tmp_path / "bin/saccade").chmod(0o755)
     (tmp_path / "script").write_text(CliRunner().invoke(app, ["completion", shell]).output)
     environment = {k: v for k, v in os.environ.items() if not k.startswith("XDG_")}
     environment |= {"HOME": str(tmp_path), "TERM": "dumb"}
@@ -91,19 +93,21 @@ def test_tab_completes_in_a_real_shell(shell, tmp_path):
         assert ran("bin/saccade run --sensor fi\tmy\td\t--rules ga\t") == (
             "<run><--sensor><file:my clips/door.mp4><--rules><game.toml>"
         )
-        terminal.sendline("set -x PATH $PWD $PATH" if shell == "fish" else "PATH=$PWD:$PATH")
+        terminal.sendline(
+            "set -x PATH $PWD/bin $PATH" if shell == "fish" else "PATH=$PWD/bin:$PATH"
+        )
         assert ran("saccade run --glance=ol\t") == "<run><--glance=ollama>"
 
 
 def test_tab_starts_no_build(tmp_path):
     root = Path(__file__).parents[3]
     for path in root.iterdir():
-        if path.name not in (".workspace", "saccade"):
+        if path.name not in (".workspace", "bin"):
             (tmp_path / path.name).symlink_to(path)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "python3").write_text("#!/bin/sh\necho building; exit 3\n")
     (tmp_path / "bin" / "python3").chmod(0o755)
-    launcher = shutil.copy(root / "saccade", tmp_path)
+    launcher = shutil.copy(root / "bin/saccade", tmp_path / "bin")
     environment = os.environ | {"PATH": f"{tmp_path}/bin:{os.defpath}"}
 
     def output(*words):
@@ -112,3 +116,24 @@ def test_tab_starts_no_build(tmp_path):
 
     assert output("completion", "--line=bin/saccade r") == b""
     assert output("--version") == b"building\n"
+
+
+def test_an_advised_command_works_in_the_folder_that_the_user_is_in(tmp_path, monkeypatch):
+    checkout = tmp_path / "my robot"
+    (checkout / "bin").mkdir(parents=True)
+    (checkout / "bin/saccade").touch(0o755)
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/saccade").symlink_to(checkout / "bin/saccade")
+    monkeypatch.setenv("_SACCADE_CHECKOUT", str(checkout))
+    monkeypatch.delenv("_SACCADE_ON_PATH", raising=False)
+    monkeypatch.setenv("PATH", os.defpath)
+    for folder, word in {
+        checkout: "bin/saccade",
+        checkout / "bin": "./saccade",
+        tmp_path: "'my robot/bin/saccade'",
+        tmp_path / "links": f"'{checkout}/bin/saccade'",
+    }.items():
+        monkeypatch.chdir(folder)
+        assert program() == word
+    monkeypatch.setenv("PATH", str(tmp_path / "links"))
+    assert program() == "saccade"

@@ -13,6 +13,8 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
+from saccade_drivers.program import program
+
 _EXTRA_OF_MODULE = {
     module: extra
     for extra, modules in {
@@ -43,10 +45,9 @@ def pip() -> list[str]:
 
 
 def pip_command(*words: str) -> str:
-    in_checkout = "_SACCADE_CHECKOUT" in os.environ
-    return shlex.join(
-        [*(["bin/saccade", "exec", "pip", "install"] if in_checkout else pip()), *words]
-    )
+    if "_SACCADE_CHECKOUT" in os.environ:
+        return f"{program()} {shlex.join(['exec', 'pip', 'install', *words])}"
+    return shlex.join([*pip(), *words])
 
 
 def install_command(extra: str) -> str:

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 
+from saccade_drivers.program import program
 from saccade_drivers.speakers.terminal import write_line
 
 # How the second part of a message begins, if it is a fix.
 _FIXES = (
     *("add ", "check ", "choose ", "close ", "did you mean", "for ", "install ", "log in", "pass "),
-    *("paste ", "plug ", "run ", "set ", "start ", "sudo ", "try ", "word ", "write ", "bin/saccade"),
+    *("paste ", "plug ", "run ", "set ", "start ", "sudo ", "try ", "word ", "write "),
 )
 
 
@@ -40,7 +41,7 @@ def show(finding: Finding) -> None:
 def trouble(check: str, status: Status, problem: object, otherwise: str) -> Finding:
     """From a message of the form "cause: fix". `otherwise` is the fix for one of another form."""
     cause, _, last = str(problem).rpartition(": ")
-    if cause and last.lower().startswith(_FIXES):
+    if cause and (last.lower().startswith(_FIXES) or last.startswith(f"{program()} exec ")):
         return Finding(check, status, cause, last)
     return Finding(check, status, str(problem), otherwise)
 

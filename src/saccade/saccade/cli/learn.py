@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from saccade.cli import options
-from saccade.cli.run import program
+from saccade_drivers.program import program
 
 if TYPE_CHECKING:
     from saccade.learning.demonstration import Finding

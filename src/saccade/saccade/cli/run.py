@@ -1,6 +1,5 @@
 """`saccade run`."""
 
-import os
 import shlex
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -8,6 +7,7 @@ from typer import Option
 
 from saccade import handover
 from saccade.cli import options
+from saccade_drivers.program import program as program
 
 if TYPE_CHECKING:
     from saccade.settings import Settings
@@ -112,8 +112,3 @@ def run_graph(supervisor: handover.Supervisor, settings: "Settings", *on_success
             home = shlex.quote(settings.home)
             lines.append(f"To learn from it: {program()} learn {bag} --home {home}")
         handover.run(supervisor, start, "\n".join(lines), on_success)
-
-
-def program() -> str:
-    """How the user calls us."""
-    return "bin/saccade" if os.environ.get("_SACCADE_CHECKOUT") else "saccade"
