@@ -30,7 +30,7 @@ class Command:
         if words[0] in ("run", "demo", "do", "replay"):
             words += ["--home", str(home)]
             words += [] if "--events" in words else ["--events", str(self._events)]
-        if words[0] in ("stop", "arm"):
+        if words[0] in ("stop", "resume", "arm"):
             words += ["--home", str(home)]
         if words[0] == "run":
             words += ["--namespace", namespace]
@@ -118,18 +118,33 @@ class Saccade:
         path.write_text(text)
         return path
 
+    def end_all(self):
+        for command in self.commands:
+            if command.process.poll() is None:
+                command.process.terminate()
+                command.process.wait(30)
+
     def replays(self, run):
         assert "Identical" in self("replay", run.bag, "--check").finish().out
+
+
+@contextlib.contextmanager
+def suspended(*processes):
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 @pytest.fixture
 def saccade(tmp_path):
     starter = Saccade(tmp_path)
     yield starter
-    for command in starter.commands:
-        if command.process.poll() is None:
-            command.process.terminate()
-            command.process.wait(30)
+    starter.end_all()
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from saccade.bag import GUEST_MARK
-from saccade.graph import guest_name
+from saccade.graph import guest_name, nodes_of
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_drivers.rule_files import RuleFiles
@@ -24,6 +24,12 @@ class Agent(NamedTuple):
     domain: str = ""
     remap: tuple[str, ...] = ()
     peers: tuple[str, ...] = ()
+    has_actuator: bool = False  # on `home`, so that a stop which is written there is in force
+    home: str = ""  # if it is on this host
+
+    @property
+    def no_answer(self) -> str:
+        return f"no agent answers in /{self.namespace}: check --namespace and ROS_DOMAIN_ID"
 
     def service(self, name: str) -> str:
         """Each has a second name with the run in it, as two agents may share a namespace."""
@@ -65,27 +71,34 @@ class Home:
             with path.open("w") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
                 address = namespace, settings.run_id, domain, settings.remap, settings.peers
-                print(json.dumps(address), file=file, flush=True)
+                print(
+                    json.dumps([*address, "actuator" in nodes_of(settings)]), file=file, flush=True
+                )
                 yield file.fileno()
         finally:
             self._clear(path)
 
     def running_agent(self) -> Agent | None:
         """The newest agent that runs on this home."""
-        agent = None
+        return max(self.running_agents(), key=lambda it: (it.run_id, it.has_actuator), default=None)
+
+    def running_agents(self) -> list[Agent]:
+        """Several if the halves of a split agent share the home."""
+        agents = []
         for path in sorted(self.path.glob("tmp/*.agent")):
-            with contextlib.suppress(FileNotFoundError), path.open() as file:
+            with contextlib.suppress(OSError), path.open() as file:
                 text = file.read()
                 try:
                     fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
                 except BlockingIOError:
                     if text.endswith("]\n") and (address := json.loads(text))[0]:
-                        namespace, run_id, domain, remap, peers = address
-                        agent = Agent(namespace, run_id, domain, tuple(remap), tuple(peers))
+                        namespace, run_id, domain, remap, peers, *rest = address
+                        agent = Agent(namespace, run_id, domain, tuple(remap), tuple(peers), *rest)
+                        agents.append(agent._replace(home=str(self.path)))
                 else:
                     if text:  # an empty one is being made right now
                         self._clear(path)
-        return agent
+        return agents
 
     def _clear(self, claim: Path) -> None:
         self.parameter_file(claim.stem).unlink(missing_ok=True)

@@ -40,7 +40,7 @@ its file under `msg/`.
 | `joy` | `sensor_msgs/Joy` | The gamepad of `p` commands; at 20 Hz while anything is held |
 | `speech` | `std_msgs/String` | What the `ros` speaker says |
 | `/diagnostics` | `diagnostic_msgs/DiagnosticArray` | Each node's state and drops, at 1 Hz |
-| `stop`, `arm` | `std_srvs/Trigger` | Latch the stop; clear it and arm |
+| `stop`, `resume`, `arm` | `std_srvs/Trigger` | Latch the stop; clear it; clear it and arm |
 | `do` | `saccade_msgs/Do` | Submit a script; its end is told on `results` |
 | `query` | `saccade_msgs/Query` | Ask the senses, with `?` statements |
 

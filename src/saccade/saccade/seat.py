@@ -75,6 +75,11 @@ def admit(home: Path, nodes: Iterable[str], run_id: str, *, late: bool) -> None:
         _path(home, node, "ticket").write_text("late" * late)
 
 
+def was_taken(home: Path, node: str) -> bool:
+    """Whether the node has ever run on this home."""
+    return _path(home, node, "lock").exists()
+
+
 def occupant(home: Path, node: str) -> int:
     """The id of the process that holds the node; 0 if that has died."""
     try:

@@ -3,11 +3,12 @@
 import time
 from contextlib import closing, suppress
 
+import psutil
 import pytest
 from saccade_msgs.msg import Command
 
 from saccade.nodes.port import qos_of
-from testbed.agent import Saccade
+from testbed.agent import Saccade, suspended
 from testbed.canvas import Canvas
 from testbed.desktop import Person, buttons_down, eventually, keys_down
 
@@ -144,7 +145,38 @@ def test_the_guardian_comes_back_and_outlasts_the_actuator(saccade, armed):
     armed.fire("stopped")
 
 
-def test_arm_and_stop_reach_this_homes_agent_alone(saccade, tmp_path, monkeypatch):
+def test_keys_are_released_though_the_actuator_and_the_guardian_die_together(saccade, armed):
+    def kill(processes):
+        for end in (psutil.Process.suspend, psutil.Process.kill):
+            for process in processes:
+                end(process)
+
+    armed.hold()
+    kill([armed.run.node("guardian"), armed.run.node("actuator")])
+    armed.lets_go()
+    armed.run.says("warning", "actuator died, and is back")
+
+    armed.hold()
+    kill([armed.run.process, *armed.run.process.children(recursive=True)])
+    armed.run.process.wait()
+    assert armed.held()
+    saccade("run", "--sensor", "stub", "--glance", "off").ready().says("warning", "is released")
+    armed.lets_go()
+
+
+def test_the_hotkey_stops_an_actuator_that_hangs(saccade, display, monkeypatch):
+    monkeypatch.setenv("SACCADE_HUNG_AFTER_S", "0")
+    with closing(Canvas(display)) as canvas, Person(display) as person:
+        armed = Armed(saccade, display, canvas)
+        armed.hold()
+        with suspended(armed.run.node("actuator")):
+            person.tap("ctrl", "alt", "esc")
+            armed.lets_go()
+            assert "the hotkey" in (saccade.home / "stop.json").read_text()
+        armed.fire("stopped")
+
+
+def test_arm_and_stop_reach_the_named_homes_agent_alone(saccade, tmp_path, monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     (tmp_path / "other").mkdir()
     neighbour = Saccade(tmp_path / "other")
@@ -156,7 +188,6 @@ def test_arm_and_stop_reach_this_homes_agent_alone(saccade, tmp_path, monkeypatc
         saccade("arm").finish()
         (saccade.home / ".env").write_text("SACCADE_CAPTURE_FPS=2x")
         saccade("stop").finish()
-        # A stop that is slow to be answered is asked again, so it may be told more than once.
         own.until(lambda: [it["stopped"] for it in own.events("safety")][:2] == [False, True])
     finally:
         other.node("perception").terminate()

@@ -18,6 +18,7 @@ from saccade.cli import (
     report,
     rules,
     run,
+    safety,
     setup,
     snapshot,
     status,
@@ -30,8 +31,9 @@ app.command()(demo.demo)
 app.command()(setup.setup)
 app.command()(run.run)
 app.command()(status.status)
-app.command()(control.stop)
-app.command()(control.arm)
+app.command()(safety.stop)
+app.command()(safety.resume)
+app.command()(safety.arm)
 app.command()(control.do)
 app.command()(replay.replay)
 app.command()(why.why)

@@ -1,10 +1,7 @@
-"""`saccade do`, `stop` and `arm`: the verbs that talk to a running agent."""
+"""`saccade do`, and how a verb finds the agent that it is meant for."""
 
-import logging
-import os
 import sys
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -20,7 +17,6 @@ if TYPE_CHECKING:
     from saccade.home import Agent
     from saccade.settings import Settings
 
-LOOK_FOR_S = 2.0
 ANSWER_WITHIN_S = 10.0  # a query may need a first OCR of a whole screen
 
 
@@ -69,28 +65,6 @@ def do(
         run_graph(supervisor, settings.model_copy(update=alone))
 
 
-def stop(
-    namespace: options.Namespace = None, config: options.Config = None, home: options.Home = None
-) -> None:
-    """Cancel all scripts, release all that is held, and refuse input commands until `arm`.
-
-    saccade stop
-
-    saccade stop --namespace bench_2
-    """
-    _trigger("stop", namespace, config, home)
-
-
-def arm(
-    namespace: options.Namespace = None, config: options.Config = None, home: options.Home = None
-) -> None:
-    """Clear a stop, and arm the running agent.
-
-    saccade arm
-    """
-    _trigger("arm", namespace, config, home)
-
-
 def find_agent(settings: "Settings", named: str | None) -> "Agent":
     """This home's, unless another namespace is named."""
     from saccade.home import Agent, Home
@@ -128,14 +102,13 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
     """The exit code; None if a namespace was named in which no agent runs."""
     from saccade_msgs.srv import Do
 
-    from saccade.cli.remote import remote
+    from saccade.cli.remote import LOOK_FOR_S, remote
     from saccade_drivers.speakers.terminal import write_line
 
     with remote(where, settings) as agent:
-        if where.run_id:
-            agent.find("do", Do)
-        elif not agent.find("do", Do, within_s=LOOK_FOR_S):
+        if not agent.choose(LOOK_FOR_S):
             return None
+        agent.find("do", Do)
         results = agent.listen("results")
         signals = agent.listen("signals") if _queries(script) else []
         sent = agent.call(Do.Request(clx=clx.render(script), arm=settings.arm))
@@ -169,26 +142,3 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
         write_line(result.error or "the running agent is disarmed: run `saccade arm`", sys.stderr)
         return 1
     return 0
-
-
-def _trigger(service: str, namespace: str | None, config: Path | None, home: str | None) -> None:
-    from std_srvs.srv import Trigger
-
-    from saccade.cli.remote import remote
-    from saccade.settings import Settings, layers
-
-    try:
-        settings = layers.load({"namespace": namespace, "home": home}, config)
-    except BadInput as error:
-        if service != "stop":
-            raise
-        logging.warning("%s", error)  # no typo in a file may stand in the way of a stop
-        home = home or os.environ.get("SACCADE_HOME") or str(layers.default_home())
-        settings = Settings.model_construct(home=home, namespace=namespace or "saccade")
-    with remote(find_agent(settings, namespace), settings) as agent:
-        agent.find(service, Trigger)
-        # An arm that is heard late could undo a stop.
-        answer = (agent.insist if service == "stop" else agent.call)(Trigger.Request())
-    if not answer.success:
-        raise BadInput(answer.message)
-    print(answer.message)

@@ -24,6 +24,7 @@ def status(
     from saccade.cli.run import program
     from saccade.cli.survey import survey
     from saccade.settings import layers
+    from saccade.stop_file import StopFile
     from saccade_drivers.speakers.terminal import write_line
 
     settings = layers.load({"namespace": namespace, "home": home}, config)
@@ -40,6 +41,8 @@ def status(
             f"start one with `{program()} run`, or check --home, --namespace and ROS_DOMAIN_ID",
             sys.stderr,
         )
+        if (stop := StopFile(settings.home)).is_set:
+            write_line(f"the home was {stop.account}, until `saccade resume`", sys.stderr)
     silent = any(node["level"] == "silent" for node in found.get("nodes", {}).values())
     raise typer.Exit(int(silent or not found["running"]))
 
@@ -67,10 +70,10 @@ def _sections(found: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
 
 
 def _safety(found: dict[str, Any]) -> str:
+    if found["stopped"]:
+        return "STOPPED until `saccade resume`"
     if found["armed"] is None:
         return "unknown: the actuator does not answer"
-    if found["stopped"]:
-        return "STOPPED; `saccade arm` resumes"
     return "ARMED" if found["armed"] else "disarmed: commands are dry runs"
 
 

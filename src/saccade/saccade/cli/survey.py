@@ -14,6 +14,7 @@ from saccade.cli.remote import FIND_WITHIN_S, Remote, remote
 from saccade.graph import NODES, PROCESSES
 from saccade.home import Agent, Home
 from saccade.settings import Settings
+from saccade.stop_file import StopFile
 from saccade_core.attention.events import Role
 from saccade_core.rules import parse_table
 
@@ -29,7 +30,7 @@ _SILENT: dict[str, Any] = {"level": "silent", "message": "it does not answer", "
 
 class _Listener:
     def __init__(self, link: Remote, agent: Agent) -> None:
-        self.run_id, self.home = agent.run_id, ""
+        self.run_id, self.home = agent.run_id, agent.home
         self.nodes: dict[str, dict[str, Any]] = {}
         self._ros, self._namespace = link.node, f"/{agent.namespace}"
         self._heard = {topic: link.listen(topic) for topic in STATES}
@@ -66,7 +67,6 @@ class _Listener:
             namespace, _, name = status.name.rpartition("/")
             if namespace != self._namespace or name not in NODES:
                 continue
-            self.run_id = self.run_id or status.hardware_id
             if status.hardware_id == self.run_id:
                 self.nodes[name] = {
                     "level": _LEVELS.get(status.level, "error"),
@@ -79,13 +79,15 @@ def survey(agent: Agent, settings: Settings) -> dict[str, Any]:
     """As `saccade status --json` prints it. What a silent node would have told is None."""
     found = {"version": FORMAT_VERSION, "running": False, "namespace": f"/{agent.namespace}"}
     with remote(agent, settings) as link:
-        heard, started = _Listener(link, agent), time.monotonic()
-        heard.home = settings.home if agent.run_id else ""
-        while not heard.complete():
-            if time.monotonic() - started > (FIND_WITHIN_S if heard.run_id else LOOK_FOR_S):
-                break
+        if not link.choose(LOOK_FOR_S):
+            return found
+        heard, started = _Listener(link, link.agent), time.monotonic()
+        while not heard.complete() and time.monotonic() - started < FIND_WITHIN_S:
             rclpy.spin_once(link.node, timeout_sec=0.05)
-        return found | _account(heard) if heard.run_id else found
+        account = _account(heard)
+        if link.agent.has_actuator and StopFile(link.agent.home).is_set:
+            account["stopped"] = True  # even if the actuator does not answer
+        return found | account
 
 
 def _account(heard: _Listener) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from saccade import codec
+from saccade import agents, codec
 from saccade.graph import CRASHED, guest_name, name_in_graph
 from saccade.home import Agent
 from saccade.messages import Fault, Journal, Meta, Phase, Run, Status
@@ -114,12 +114,27 @@ class AgentNode:
         self.phase, self.sources = run.phase, run.sources
         self.leaving |= run.phase is Phase.ENDED
 
-    def serve(self, name: str, service_class: Any, answer: Any) -> list[Any]:
-        """Under its plain name, and under one that only this run has."""
-        if self.settings.script and name != "stop":  # such a run is no agent for others to use
+    def serve(
+        self, name: str, service_class: Any, answer: Any, refuse: Callable[[str], Any]
+    ) -> list[Any]:
+        """Under its plain name, and under one that only this run has.
+
+        The plain name reaches every agent in the namespace. That is right for `stop` alone, so
+        the others then respond with what `refuse` makes of the cause.
+        """
+        settings = self.settings
+        if settings.script and name != "stop":  # such a run is no agent for others to use
             return []
-        names = name, Agent(self.settings.namespace, self.settings.run_id).service(name)
-        return [self.ros.create_service(service_class, it, answer) for it in names]
+
+        def answer_if_alone(request: Any, response: Any) -> Any:
+            runs = agents.runs_in_graph(self.ros, settings.namespace) | {settings.run_id}
+            if len(runs) > 1:
+                return refuse(agents.ambiguity(settings.namespace, runs, {}))
+            return answer(request, response)
+
+        own_name = Agent(settings.namespace, settings.run_id).service(name)
+        answers = {name: answer if name == "stop" else answer_if_alone, own_name: answer}
+        return [self.ros.create_service(service_class, *it) for it in answers.items()]
 
     def _settings_changed(self, settings: Settings) -> None:
         """It is announced, and so recorded, but is no fault to show in the diagnostics."""

@@ -45,7 +45,7 @@ class QueryService:
         self._waiting: list[tuple[_Asked, Callable[[Any], None]]] = []
         # The events executor takes no coroutine for a service. So the callback returns what is
         # awaited, and the executor's own call to respond is put off until that has come.
-        for service in node.serve("query", Query, self._serve):
+        for service in node.serve("query", Query, self._serve, lambda why: _Asked(0.0, error=why)):
             service.send_response = partial(self._defer, service.send_response)
 
     def hear(self, signal: Signal) -> None:

@@ -15,6 +15,7 @@ from saccade.home import Agent
 from saccade.messages import Meta, Page, Run
 from saccade.nodes.base import AgentNode
 from saccade.nodes.port import qos_of
+from saccade.stop_file import UNANSWERED, StopFile
 from saccade.topics import Topic
 from saccade.transport.insisting import InsistentCall
 from saccade.web import address
@@ -23,11 +24,13 @@ from saccade.web.desk import Desk
 from saccade.web.edits import Edits
 from saccade.web.health import Diagnosis
 from saccade.web.server import Server
+from saccade_core.errors import BadInput
 from saccade_core.observations import Observation
 
 OBSERVATIONS_DEPTH = 1024  # as many as perception keeps, so that a plot starts with its past
 LOOK_PERIOD_S = 0.25  # for someone having opened the page
 STOP_WITHIN_S = 6.0
+LATCHED_WITHIN_S = 2.0
 STOP_POLL_S = 0.005
 NO_ANSWER = "the actuator has not answered: use the stop hotkey, or end the run"
 
@@ -96,13 +99,23 @@ class WebNode(AgentNode):
 
     async def _stop(self) -> str:
         """On the server's thread: the request goes out even if this node's executor is busy."""
-        deadline = time.monotonic() + STOP_WITHIN_S
+        latched = "actuator" in self.port.nodes and self._latch()
         call = InsistentCall(self._stopper, Trigger.Request())
+        deadline = time.monotonic() + (LATCHED_WITHIN_S if latched else STOP_WITHIN_S)
         while not (response := call.poll()):
             if time.monotonic() > deadline:
+                if latched:
+                    return UNANSWERED
                 raise TimeoutError(NO_ANSWER)
             await asyncio.sleep(STOP_POLL_S)
         return str(response.message)
+
+    def _latch(self) -> bool:
+        try:
+            StopFile(self.settings.home).set("the page")
+        except BadInput:  # the actuator warns of it
+            return False
+        return True
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:

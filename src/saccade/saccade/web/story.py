@@ -246,8 +246,10 @@ class Story:
         self.safety = safety
         if safety.stopped:
             row = Row(Lane.SYSTEM, self.now, "Safety", "Stopped", "input is refused", "bad")
-        else:
+        elif safety.armed:
             row = Row(Lane.SYSTEM, self.now, "Safety", "Armed", "input is performed", "warn")
+        else:
+            row = Row(Lane.SYSTEM, self.now, "Safety", "Resumed", "still disarmed")
         self._add(row)
 
 

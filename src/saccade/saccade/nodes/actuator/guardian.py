@@ -1,21 +1,23 @@
-"""The actuator's end of the guardian: it keeps one running, and tells it what is held."""
+"""The actuator's end of the guardian: it keeps one running, and answers its calls."""
 
-import math
+import contextlib
 import os
 import pickle
-import struct
+import select
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
+from saccade.nodes.actuator import held_file
 from saccade.settings import Settings
-from saccade_core.effects import Effect
 
 RESPAWN_AFTER_S = 0.2
 EXIT_WITHIN_S = 0.5
-LAPSE = struct.Struct("d")  # heads the shared file; the pickled releases follow
+LOOK_PERIOD_S = 2.0  # for a guardian that is suspended
+PING, DISMISSAL = b".", b"q"  # the actuator's executor returns each ping
 
 
 class Brief(NamedTuple):
@@ -24,72 +26,74 @@ class Brief(NamedTuple):
     settings: Settings
     joy_topic: str
     targets: dict[str, str]  # of each ROS output
+    stop_services: tuple[str, ...]
+    held_path: Path
 
 
 class Guardian:
-    """Run `keep` on a thread of its own."""
+    """Run `keep` on a thread of its own. `post` has the actuator's executor make a call."""
 
-    def __init__(self, brief: Brief, warn: Callable[[str], None]) -> None:
-        self._warn = warn
+    def __init__(
+        self,
+        brief: Brief,
+        held: held_file.HeldFile,
+        warn: Callable[[str], None],
+        post: Callable[..., None],
+    ) -> None:
+        self.held, self._warn, self._post = held, warn, post
         # In files, so that a guardian has both even if the actuator dies as it is being started.
-        self._brief, self._held = os.memfd_create("brief"), os.memfd_create("held")
-        os.pwrite(self._brief, pickle.dumps(brief), 0)
-        self._releases: tuple[Effect, ...] = ()
-        self._lapses_at = math.inf
-        self._write()
+        self._files = os.memfd_create("brief"), held.open_for_reading()
+        os.pwrite(self._files[0], pickle.dumps(brief), 0)
         self._process: subprocess.Popen[bytes] | None = None
         self._dismissed = threading.Event()
         self.ready = False
 
-    def cover(self, releases: Iterable[Effect]) -> None:
-        """Before effects are applied, both what was held and what will be may need releasing."""
-        self.hold(dict.fromkeys((*self._releases, *releases)))
-
-    def hold(self, releases: Iterable[Effect]) -> None:
-        releases = tuple(releases)
-        if releases != self._releases:
-            self._releases = releases
-            self._write()
-
-    def expect(self, lapses_at: float) -> None:
-        """When a velocity is next due to fall to zero, on the monotonic clock."""
-        if lapses_at != self._lapses_at:
-            self._lapses_at = lapses_at
-            os.pwrite(self._held, LAPSE.pack(lapses_at), 0)
-
-    def _write(self) -> None:
-        os.pwrite(self._held, LAPSE.pack(self._lapses_at) + pickle.dumps(self._releases), 0)
-
     def keep(self) -> None:
-        files = self._brief, self._held
-        command = [sys.executable, "-P", "-m", "saccade.nodes.guardian", *map(str, files)]
+        command = [sys.executable, "-P", "-m", "saccade.nodes.guardian", *map(str, self._files)]
         while not self._dismissed.is_set():
             again = self._process is not None
             # In a session of its own, it outlives a kill of the whole process group.
             self._process = process = subprocess.Popen(
                 command,
+                bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                pass_fds=files,
+                pass_fds=self._files,
                 start_new_session=True,
             )
-            assert process.stdout
             with process:
                 if again:
                     self._warn("the guardian died, and is started again")
-                if not process.stdout.read(1) and process.wait() > 0:
+                if not self._hear(process) and process.wait() > 0:
                     raise RuntimeError("the guardian cannot start, so it is not safe to be armed")
                 self.ready = True
-                process.wait()
+                while self._hear(process):
+                    self._post(self._tell, PING)
             self._dismissed.wait(RESPAWN_AFTER_S)
+
+    def _hear(self, process: "subprocess.Popen[bytes]") -> bool:
+        """Waits for a ping. False if the guardian has gone."""
+        assert process.stdout
+        while not select.select([process.stdout], [], [], LOOK_PERIOD_S)[0]:
+            with contextlib.suppress(ChildProcessError):
+                if os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG):
+                    self._warn("the guardian hung, and will be killed")
+                    process.kill()
+        return bool(process.stdout.read(64))
+
+    def _tell(self, word: bytes) -> None:
+        if self._process and self._process.stdin:
+            with contextlib.suppress(OSError, ValueError):  # it has just died
+                self._process.stdin.write(word)
 
     def dismiss(self) -> None:
         self._dismissed.set()
-        process = self._process
-        if process and process.stdin:
-            process.stdin.close()
+        self._tell(DISMISSAL)
+        if process := self._process:
             try:
                 process.wait(EXIT_WITHIN_S)
             except subprocess.TimeoutExpired:
-                if not self._releases:
+                if not self.held.releases:
                     process.kill()
+        if not self.held.releases:
+            held_file.remove(self.held.path)

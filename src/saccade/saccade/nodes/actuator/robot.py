@@ -15,7 +15,9 @@ LEAVE_WITHIN_S = 0.3  # for each of: the last messages, and the cancellations
 
 
 class Robot:
-    def __init__(self, ros: Any, settings: Settings, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, ros: Any, settings: Settings, life: str, warn: Callable[[str], None]
+    ) -> None:
         def resolve(_: str, output: RosOutput) -> str:
             if output.service:
                 return str(ros.resolve_service_name(output.service))
@@ -24,7 +26,7 @@ class Robot:
         declarations = declared(settings, resolve).values()
         self.outlets = tuple(it.outlet for it in declarations)
         self.publishers = Publishers(ros, declarations, warn)
-        self.callers = Callers(ros, declarations, settings.run_id, warn)
+        self.callers = Callers(ros, declarations, life, warn)
 
     def apply(self, effect: RosEffect) -> None:
         if isinstance(effect, Call):

@@ -42,7 +42,7 @@ function drawSafety(kind, word, meaning) {
 }
 
 function safetyOf({ phase, armed, stopped }) {
-  if (stopped) return ["stopped", "Stopped", ["input is refused until ", h("code", {}, "saccade arm")]];
+  if (stopped) return ["stopped", "Stopped", ["input is refused until ", h("code", {}, "saccade resume")]];
   if (armed) return ["armed", "Armed", "input commands are performed"];
   if (phase === "starting") return ["starting", "Starting", "waiting for every node"];
   return ["disarmed", "Disarmed", "input commands are only logged"];

@@ -5,8 +5,8 @@ import { byId } from "./dom.js";
 
 async function stop() {
   try {
-    await ask("stop", {}, { patience: 5000, priority: "high" });
-    toast("Stopped: nothing is held. `saccade arm` resumes.");
+    const { told } = await ask("stop", {}, { patience: 8000, priority: "high" });
+    toast(`${told[0].toUpperCase()}${told.slice(1)}.`);
   } catch (error) {
     toast(`Stop is NOT confirmed: ${error.message} Try \`saccade stop\`.`, "bad");
   }
