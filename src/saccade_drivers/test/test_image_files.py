@@ -1,3 +1,4 @@
+import io
 import os
 from contextlib import closing
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
@@ -140,3 +141,31 @@ def test_a_folder_without_images_is_refused(tmp_path):
     (tmp_path / "notes.txt").write_text("no image")
     with pytest.raises(BadInput, match="holds no images"):
         play(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "times"), [("TIFF", [0, 0.5, 1]), ("WEBP", [0, 0.1, 0.4]), ("AVIF", [0, 0.1, 0.4])]
+)
+def test_every_page_and_every_frame_of_an_animation_is_played(tmp_path, kind, times):
+    first, *rest = (Image.new("RGB", (16, 16), (level,) * 3) for level in (40, 120, 200))
+    first.save(tmp_path / "stack", kind, save_all=True, append_images=rest, duration=[100, 300, 50])
+    played = play(tmp_path / "stack")
+    assert [t for t, _ in played] == pytest.approx(times)
+    assert [pixels.mean() for _, pixels in played] == pytest.approx([40, 120, 200], abs=3)
+
+
+def test_a_tiffs_thumbnail_is_no_page(tmp_path):
+    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "scan", new=True) as file:
+        for side, kind in ((16, 0), (4, 1)):
+            Image.new("L", (side, side)).save(file, "TIFF", tiffinfo={254: kind})
+            file.newFrame()
+    assert only_picture(tmp_path / "scan").shape == (16, 16, 3)
+
+
+@pytest.mark.parametrize(("sides", "shown"), [([16] * 5, 5), ([16, 8, 8], 1)])
+def test_raw_mjpeg_is_a_video_and_a_photo_with_previews_is_not(tmp_path, sides, shown):
+    data = io.BytesIO()
+    for side in sides:
+        Image.new("RGB", (side, side), "grey").save(data, "JPEG")
+    (tmp_path / "camera").write_bytes(data.getvalue())
+    assert len(play(tmp_path / "camera")) == shown

@@ -14,6 +14,7 @@ from saccade_core.observations import Region
 from saccade_drivers.sensors import Picture
 from saccade_drivers.sensors.rtsp import RtspCamera
 from saccade_drivers.sensors.rtsp_address import Address
+from saccade_drivers.sensors.rtsp_backlog import MAX_BEHIND_S, DecodingBacklog
 from saccade_drivers.settings.pictures import PictureSettings
 from testbed.desktop import eventually
 from testbed.rtsp import PASSWORD, USER, age_s, rtsp_camera
@@ -130,7 +131,26 @@ def test_the_public_form_is_the_same_for_any_password(password, path):
         ("rtsp://u:p@host/a?password=x@y&channel=1", "rtsp://host/a?password=***&channel=1"),
         ("rtsp://host:554/a?access_token=x#y", "rtsp://host:554/a?access_token=***"),
         ("rtsp://host/user=a_password=x_channel=1", "rtsp://host/user=a_password=***"),
+        ("rtsps://host:7441/5nPr7RCmueGTKMP7?enableSrtp", "rtsps://host:7441/***?enableSrtp"),
+        ("rtsp://host/0b9c7f6e-52a1-4c1d-9e57-3f2a8d6c4b10/hd", "rtsp://host/***/hd"),
+        ("rtsp://host/h264Preview_01_sub", "rtsp://host/h264Preview_01_sub"),
     ],
 )
 def test_public_forms(url, public):
     assert Address.parse(url).public == public
+
+
+@pytest.mark.parametrize("key_every", [1, 50])
+@pytest.mark.parametrize("decoding_s", [0.03, 0.06, 0.3])
+def test_a_stream_that_is_too_much_to_decode_stays_fresh(decoding_s, key_every):
+    backlog, now_s, ages_s = DecodingBacklog(), 0.0, {}
+    for number in range(15_000):  # ten minutes at 25 frames a second
+        sent_s = number / 25
+        now_s = max(now_s, sent_s)
+        if not backlog.skips(sent_s, key_frame=number % key_every == 0):
+            assert number % key_every == 0 or number - 1 in ages_s
+            backlog.decoded(decoding_s)
+            now_s += decoding_s
+            ages_s[number] = now_s - sent_s
+    assert max(ages_s.values()) < MAX_BEHIND_S + decoding_s + 1e-6
+    assert max(ages_s) > 14_900 and (len(ages_s) == 15_000) == (decoding_s < 1 / 25)

@@ -147,6 +147,15 @@ def test_phone_video_is_turned_upright(play, counterclockwise, shape, corner):
     assert (pixels[corner].min() > 200, pixels[0, 0].max() < 50) == (True, True)
 
 
+@pytest.mark.parametrize("quarter_turns", range(4))
+def test_mirrored_video_is_shown_as_a_player_shows_it(play, quarter_turns):
+    [stored] = greys(1)
+    stored[:16, :16] = 255
+    data = encode([stored] * 2, adjust=lambda it: it.set_display_rotation(90 * quarter_turns, True))
+    shown = np.fliplr(np.rot90(stored, quarter_turns))
+    assert np.array_equal(whole(play(data)[1]) > 128, shown > 128)
+
+
 @pytest.mark.parametrize("matrix", [Colorspace.ITU601, Colorspace.ITU709])
 def test_odd_sizes_and_both_colour_matrices_keep_their_colours(play, matrix):
     def adjust(video):

@@ -10,7 +10,13 @@ from saccade_core.errors import BadInput
 from saccade_drivers.sensors import Sensor
 from saccade_drivers.sensors.image_files import ImageFiles, images_in, is_still_image
 from saccade_drivers.sensors.sound_file import SoundFile
-from saccade_drivers.sensors.video_file import VideoFile, open_media, start_s, video_track
+from saccade_drivers.sensors.video_file import (
+    VideoFile,
+    is_raw_mjpeg,
+    open_media,
+    start_s,
+    video_track,
+)
 from saccade_drivers.sensors.video_with_sound import VideoWithSound
 from saccade_drivers.settings.pictures import PictureSettings
 
@@ -28,7 +34,7 @@ def open_file(argument: str, settings: PictureSettings) -> Sensor:
             raise BadInput(f"{path} does not exist: {_WANTED}")
         if not path.is_file():
             raise BadInput(f"{path} is not an ordinary file: {_WANTED}")
-        if is_still_image(path):
+        if is_still_image(path) and not is_raw_mjpeg(path):
             return ImageFiles([path], settings.capture_fps)
         return _open_tracks(path)
     except av.FFmpegError as error:

@@ -3,11 +3,13 @@
 import logging
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
@@ -16,6 +18,7 @@ from saccade_drivers.sensors.fitting import fit
 
 # Pillow also claims MPEG video, which it cannot decode, and PostScript, which it would run.
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM", "QOI")
+_TIFF_KIND, _THUMBNAIL_OR_MASK = 254, 0b101  # the tag NewSubfileType, and two of its bits
 # Pillow's decoders report damage with any of these.
 _DAMAGE = (
     OSError,
@@ -30,7 +33,7 @@ _DAMAGE = (
 
 
 def is_still_image(path: Path) -> bool:
-    """An animated GIF or PNG is a video. The extra frames of other formats are pages or views."""
+    """An animated GIF or PNG is a video. FFmpeg cannot play the other formats' frames."""
     try:
         with Image.open(path, formats=_FORMATS) as image:
             return image.format not in ("GIF", "PNG") or not getattr(image, "is_animated", False)
@@ -61,7 +64,10 @@ def _counting_order(path: Path) -> tuple[list[str | int], str]:
 
 
 class ImageFiles:
-    """Shows each image for 1/`fps` seconds, at the size of the first."""
+    """Shows each image or page for 1/`fps` seconds, at the size of the first.
+
+    The frames of an animation have their own lengths.
+    """
 
     kinds = PICTURE_KINDS
     live = False
@@ -70,46 +76,56 @@ class ImageFiles:
         self._fps = fps
         self._images = _readable(paths)
         self._first = next(self._images)
-        self.bounds: Region | None = Region(0, 0, self._first.shape[1], self._first.shape[0])
+        height, width = self._first.pixels.shape[:2]
+        self.bounds: Region | None = Region(0, 0, width, height)
 
     def stream(self) -> Iterator[Sample]:
-        height, width = self._first.shape[:2]
-        yield Picture.of(self._first, 0.0)
-        shown = 1
-        for pixels in self._images:
-            yield Picture.of(fit(pixels, width, height), shown / self._fps)
-            shown += 1
-        yield Alive(shown / self._fps)
+        height, width = self._first.pixels.shape[:2]
+        stills, animated_ms = 0, 0.0
+        for pixels, length_ms in chain([self._first], self._images):
+            yield Picture.of(fit(pixels, width, height), stills / self._fps + animated_ms / 1000)
+            stills, animated_ms = stills + (not length_ms), animated_ms + length_ms
+        yield Alive(stills / self._fps + animated_ms / 1000)
 
     def close(self) -> None:
-        """No file stays open between images."""
+        self._images.close()
 
 
-def _readable(paths: Sequence[Path]) -> Iterator[Pixels]:
+class _Frame(NamedTuple):
+    pixels: Pixels
+    length_ms: float  # 0, unless it is of an animation
+
+
+def _readable(paths: Sequence[Path]) -> Generator[_Frame, None, None]:
     """At least one image, or `BadInput`."""
     any_read = False
     for path in paths:
         try:
-            pixels = _read(path)
+            for frame in _read(path):
+                any_read = True
+                yield frame
         except _DAMAGE as error:
             if path == paths[-1] and not any_read:
                 raise BadInput(f"cannot read the image {path} ({error}): save it again") from error
             logging.warning("skipping the image %s: %s", path, error)
-        else:
-            any_read = True
-            yield pixels
 
 
-def _read(path: Path) -> Pixels:
-    with Image.open(path, formats=_FORMATS) as image:
-        try:
-            image.load()
-        except OSError as error:
-            if "truncated" not in str(error).lower():
-                raise
-            logging.warning("%s is cut short: using the part that it holds", path)
-            image.tile = []  # nothing left to load; Pillow's own switch for this is process-wide
-        return _to_bgr(ImageOps.exif_transpose(image))
+def _read(path: Path) -> Iterator[_Frame]:
+    with Image.open(path, formats=_FORMATS) as file:
+        animated = file.format in ("WEBP", "AVIF") and getattr(file, "is_animated", False)
+        images = ImageSequence.Iterator(file) if animated or file.format == "TIFF" else [file]
+        for number, image in enumerate(images):
+            if number and getattr(image, "tag_v2", {}).get(_TIFF_KIND, 0) & _THUMBNAIL_OR_MASK:
+                continue
+            try:
+                image.load()
+            except OSError as error:
+                if "truncated" not in str(error).lower():
+                    raise
+                logging.warning("%s is cut short: using the part that it holds", path)
+                file.tile = []  # nothing left to load; Pillow's own switch for this is process-wide
+            length_ms = image.info.get("duration", 0) if animated else 0
+            yield _Frame(_to_bgr(ImageOps.exif_transpose(image)), length_ms)
 
 
 def _to_bgr(image: Image.Image) -> Pixels:

@@ -4,6 +4,7 @@ PyAV's errors and FFmpeg's logs quote the URL with its password, so neither leav
 """
 
 import errno
+import logging
 import threading
 import time
 from collections.abc import Generator, Iterator
@@ -20,6 +21,7 @@ from saccade_drivers.sensors import Picture, Pixels, Sample
 from saccade_drivers.sensors.drain import STALL_S, Drain
 from saccade_drivers.sensors.fitting import fit
 from saccade_drivers.sensors.rtsp_address import Address, resolve
+from saccade_drivers.sensors.rtsp_backlog import DecodingBacklog
 from saccade_drivers.settings.pictures import PictureSettings
 
 _KEY_FRAME_S = 12.0  # a camera that is already sending may take this long to start a new picture
@@ -32,6 +34,7 @@ _OPTIONS = {
     "fpsprobesize": "0",
 }
 _SILENT = "does not answer: check its power, its network and the address"
+_TOO_MUCH = "sends more than can be decoded in time, so pictures are skipped: use its sub-stream"
 _LOGIN = "refused the user name or password: check both"
 _CAUSES: dict[type[Exception] | int, str] = {
     av.error.HTTPUnauthorizedError: _LOGIN,
@@ -105,15 +108,23 @@ class RtspCamera:
     def _frames(self, container: InputContainer) -> Iterator[av.VideoFrame]:
         """Ends when the connection does."""
         heard_at = decoded_at = time.monotonic()
+        backlog, warned = DecodingBacklog(), False
         try:
             for packet in container.demux(container.streams.video[0]):
                 if time.monotonic() - heard_at >= STALL_S:
                     return  # a read that times out hands over the frame from before the silence
                 heard_at = time.monotonic()
+                stamp_s = None if packet.pts is None else float(packet.pts * packet.time_base)
+                if backlog.skips(stamp_s, key_frame=packet.is_keyframe):
+                    if not warned:
+                        logging.warning("%s %s", self._name, _TOO_MUCH)
+                    warned, decoded_at = True, heard_at
+                    continue
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:  # a damaged frame: the next key frame mends the picture
                     frames = []
+                backlog.decoded(time.monotonic() - heard_at)
                 if frames:
                     decoded_at = time.monotonic()
                     yield frames[-1]

@@ -25,6 +25,8 @@ _SECRET_VALUE = re.compile(
     r"((?:pass|pwd|psw|\bpw|token|secret|key|auth|sig|cred|session)[a-z0-9_-]*=)(?!\*{3}(?:$|[&#]))[^&]+",
     re.IGNORECASE,
 )
+# Others have a token as a bare part of the path, as UniFi Protect does.
+_TOKEN = re.compile(r"(?<=/)(?:[a-z0-9]{16,}|[0-9a-f-]{36})(?=$|[/?#])", re.IGNORECASE)
 _SAFE_IN_LOGIN = "!$&'()*,;=^{}|<>"  # FFmpeg has room for 127 characters, so few are encoded
 _SAFE_IN_PATH = _SAFE_IN_LOGIN + "/?:@%+[]"
 
@@ -60,7 +62,7 @@ class Address:
 
     @property
     def public_path(self) -> str:
-        return _SECRET_VALUE.sub(r"\1***", self.path)
+        return _TOKEN.sub("***", _SECRET_VALUE.sub(r"\1***", self.path))
 
     @property
     def public(self) -> str:

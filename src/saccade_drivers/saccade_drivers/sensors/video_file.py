@@ -1,12 +1,14 @@
 """The pictures of a video file, in the recording's own time."""
 
 import logging
+import math
 import os
 import re
+import struct
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -44,6 +46,15 @@ def video_track(container: InputContainer) -> av.VideoStream | None:
     return max(
         tracks, key=lambda track: bool(track.disposition & Disposition.default), default=None
     )
+
+
+def is_raw_mjpeg(path: Path) -> bool:
+    """JPEGs end to end. A photo may be followed by a preview or a gain map, but not by its like."""
+    with suppress(av.FFmpegError), open_media(path) as container:
+        if container.format.name in ("mjpeg", "jpeg_pipe"):
+            sizes = [(it.width, it.height) for it in islice(container.decode(video=0), 3)]
+            return sizes == sizes[:1] * 3 != []
+    return False
 
 
 def start_s(track: Stream) -> float:
@@ -125,7 +136,7 @@ class _Converter:
     """Turns decoded frames into upright pixels of one size."""
 
     def __init__(self, first: av.VideoFrame) -> None:
-        self._quarter_turns = round(first.rotation / 90) % 4
+        self._quarter_turns, self._mirrored = _orientation(first)
         sideways = self._quarter_turns % 2
         self.size = (first.height, first.width) if sideways else (first.width, first.height)
         self.lock = threading.Lock()
@@ -133,8 +144,20 @@ class _Converter:
 
     def convert(self, frame: av.VideoFrame) -> Pixels:
         stored = self._reformatter.reformat(frame, format="bgr24").to_ndarray()
-        upright = np.ascontiguousarray(np.rot90(stored, self._quarter_turns), np.uint8)
+        turned = np.rot90(stored, self._quarter_turns)
+        upright = np.ascontiguousarray(np.fliplr(turned) if self._mirrored else turned, np.uint8)
         return fit(upright, *self.size)
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[int, bool]:
+    """Quarter turns counterclockwise, and whether it is then mirrored. PyAV's own `rotation` takes
+    a mirrored picture for one that is upside down."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 0, False
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    mirrored = a * d < b * c
+    return round(-math.atan2(b, -a if mirrored else a) / (math.pi / 2)) % 4, mirrored
 
 
 class _LazyFrame:
