@@ -35,6 +35,7 @@ class EventLog:
 
     def __init__(self, path: str, max_bytes: int = 0, *, resumed: bool = False) -> None:
         self._path, self._descriptor = path, -1
+        self.whole = True
         self._missed = 0  # since the last event that could be written
         self._max_bytes = self._rotate_at = max_bytes if _is_plain_file(path) else 0
         try:
@@ -62,6 +63,7 @@ class EventLog:
             if not self._missed:
                 print_warning(f"events are not being written to {self._path}: {error.strerror}")
             self._missed += 1
+            self.whole &= isinstance(error, BrokenPipeError)  # as `head` has read all that it wants
 
     def _make_room(self, more_bytes: int) -> None:
         size_bytes = os.fstat(self._descriptor).st_size if self._max_bytes else 0

@@ -89,6 +89,8 @@ def _replace(path: Path, data: bytes, *, durable: bool, only_from: bytes | None 
             return False
         draft.replace(target)
     except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
         raise BadInput(f"{path}: cannot be written: {error.strerror}") from None
     return True
 

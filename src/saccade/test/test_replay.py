@@ -127,3 +127,13 @@ def test_what_is_no_bag_of_ours_is_bad_input(saccade, recorded, tmp_path):
     assert "no such bag" in saccade("replay", tmp_path / "absent").finish(2).err
     assert "no MCAP file" in saccade("replay", tmp_path / "notes.txt").finish(2).err
     assert str(recorded.bag) in saccade("replay", recorded.bag.parent).finish(2).err
+
+
+def test_a_rule_that_the_bag_cannot_serve_does_not_pass_for_no_change(saccade, recorded):
+    unread = RULES + '[[rule]]\ntrigger = { ocr_contains = "Save" }\naction = "k s"'
+    out = saccade("replay", recorded.bag, "--check", "--rules", saccade.rules(unread)).finish(1).out
+    assert "Incomplete: " in out and "readings for this rule" in out and "Identical" not in out
+
+
+def test_a_replay_whose_events_cannot_be_written_fails(saccade, recorded):
+    assert "No space" in saccade("replay", recorded.bag, "--events", "/dev/full").finish(1).err

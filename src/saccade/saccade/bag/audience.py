@@ -12,7 +12,7 @@ from saccade_drivers.speakers.terminal import narrate
 class Audience:
     def __init__(self, events: str, *, narrate: bool) -> None:
         begin_event_log(events)  # a replay has an end, so its one file has no limit
-        self._events, self._narrator, self._narrate = EventLog(events), Narrator(), narrate
+        self.events, self._narrator, self._narrate = EventLog(events), Narrator(), narrate
         self.t = 0.0
 
     def warn(self, text: str) -> None:
@@ -24,7 +24,7 @@ class Audience:
         elif isinstance(payload, Command):
             payload = Outcome(payload, False, "replay")
         if event := event_of(payload, self.t):
-            self._events.write(event)
+            self.events.write(event)
             if isinstance(payload, Fault) or (self._narrate and event["kind"] != "ready"):
                 self._narrator.tell(event)
             if self._narrate and isinstance(payload, Utterance):

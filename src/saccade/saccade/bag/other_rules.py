@@ -28,14 +28,19 @@ class OtherRules:
 
         new = [probe for probe in table.probes if probe.key not in recorded]
         measured = [p for p in new if p.kind in PIXEL_KINDS and source_of(p, sources)]
-        for probe in new:
-            if probe in measured:
-                warn(
-                    f"{where(table, probe)}: this gauge was not recorded, so it is measured on the "
-                    "bag's frames and crops: a change that fell between two of them is missed"
-                )
-            else:
-                warn(f"{where(table, probe)}: the bag lacks {probe.kind} readings for this rule")
+        for probe in measured:
+            warn(
+                f"{where(table, probe)}: this gauge was not recorded, so it is measured on the "
+                "bag's frames and crops: a change that fell between two of them is missed"
+            )
+        # A rule that can never fire would otherwise pass for one that changes nothing.
+        self.lacks = [
+            f"{where(table, probe)}: the bag lacks {probe.kind} readings for this rule"
+            for probe in new
+            if probe not in measured
+        ]
+        for lack in self.lacks:
+            warn(lack)
         self._judges_learned = any(rule.origin is Origin.LEARNED for rule in table.rules)
         self._warn, self._told = warn, False
         self._measured_keys = {probe.key for probe in measured}

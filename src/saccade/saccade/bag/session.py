@@ -129,6 +129,7 @@ class Session:
             whole = (lane for lane in self._lanes if not (lane.hole == ELSEWHERE or lane.restarts))
             silent = (lane.node for lane in whole if lane.unchecked and not lane.journals)
             lacks += [f"the bag holds no journal of {node}" for node in silent]
+        lacks += self._rules.lacks if self._rules else []
         if self._models and self._models.failed:
             lacks.append(self._models.failed)
         return lacks

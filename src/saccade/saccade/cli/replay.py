@@ -62,4 +62,5 @@ def replay(
     session = Session(recording, audience.tell, files, wording, models)
     session.play()
     same = session.print_verdict()
-    raise typer.Exit(int((check and not same) or bool(models and models.failed)))
+    failed = bool(models and models.failed) or not audience.events.whole
+    raise typer.Exit(int((check and not same) or failed))
