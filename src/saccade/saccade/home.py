@@ -60,6 +60,9 @@ class Home:
     def parameter_file(self, share: str) -> Path:
         return self.path / "tmp" / f"{share}.yaml"
 
+    def unfinished_mark(self, share: str) -> Path:
+        return self.path / "tmp" / f"{share}.unfinished"
+
     @contextlib.contextmanager
     def claim(self, settings: Settings) -> Iterator[int]:
         """Leaves the agent's address in a file that is locked for as long as the agent runs."""
@@ -102,6 +105,7 @@ class Home:
 
     def _clear(self, claim: Path) -> None:
         self.parameter_file(claim.stem).unlink(missing_ok=True)
+        self.unfinished_mark(claim.stem).unlink(missing_ok=True)
         claim.unlink(missing_ok=True)
 
 

@@ -14,7 +14,7 @@ from saccade.settings import Settings
 
 
 def mark_path(settings: Settings) -> Path:
-    return Home.of(settings).parameter_file(share_of(settings)).with_suffix(".unfinished")
+    return Home.of(settings).unfinished_mark(share_of(settings))
 
 
 class UnfinishedMark:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from saccade import __version__
+from saccade import __version__, temporary_folder
 from saccade.cli import (
     bench,
     completion,
@@ -66,6 +66,7 @@ def _top(
 
 def run_app() -> int:
     """The exit code. Ctrl-C is a way to end, and no failure."""
+    temporary_folder.choose()
     try:
         app(prog_name="saccade")
     except SystemExit as end:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from rclpy.executors import SingleThreadedExecutor
 
-from saccade import transport
+from saccade import temporary_folder, transport
 from saccade.bag import unfinished
 from saccade.graph import (
     CRASHED,
@@ -54,6 +54,7 @@ def host(
 ) -> int:
     """Returns the exit code."""
     sys.setswitchinterval(SWITCH_INTERVAL_S)
+    temporary_folder.choose()
     # Parameters can be read only once DDS is up, so these settings also come as variables.
     chosen = os.environ.get("SACCADE_TRANSPORT", "loopback")
     peers = os.environ.get("SACCADE_PEERS", "").replace(",", " ").split()
