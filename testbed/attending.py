@@ -41,6 +41,7 @@ class Rig:
         self.outputs = []
         self.waiting = {}  # the unanswered request of each role
         self.t = 0.0
+        self.looks_alike = True  # each new frame, beside the glanced one
         self.feed(self.settings)
 
     def feed(self, event):
@@ -70,7 +71,10 @@ class Rig:
         for source in self.settings.sources:
             if source.width and not still:
                 self.show(t, source.name)
-        self.feed(Tick(t, **flags))
+        tick = Tick(t, **flags)
+        if self.looks_alike and (wanted := self.glance.to_compare(tick)):
+            self.glance.step(wanted[0])
+        self.feed(tick)
 
     def reply(self, role, **fields):
         request = self.waiting.pop(role)

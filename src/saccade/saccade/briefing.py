@@ -7,12 +7,13 @@ from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
-from saccade import kept_files, watch_file
+from saccade import kept_files, watch_checks, watch_file
 from saccade.learning.library import library_of
 from saccade.learning.memory import PREFERENCES
 from saccade.settings import Settings
 from saccade_core.attention import prompts
 from saccade_core.attention.events import Attention, Learning, Note, Role, Traits, Watch
+from saccade_core.attention.focus import PATIENCE_S
 from saccade_core.attention.lines import cut
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
@@ -60,6 +61,8 @@ class Briefing:
             goal_steps=settings.goal_steps,
             heeds_tripwires=not settings.verbs or "look" in settings.verbs,
             ros_outputs=_ros_outputs(settings),
+            checks_rests=True,
+            patience_s=PATIENCE_S,
             learning=Learning(
                 on=settings.backend_of("reflect")[0] != "off" and not settings.script,
                 traits=traits.get(Role.REFLECT) or Traits(),
@@ -74,10 +77,11 @@ class Briefing:
         self._memory_changes, self._memory_due = 0, 0.0
         self.faults: list[str] = []  # of the latest `read`: what it left as it was before
         self.doubts: list[str] = []  # and what the user should know
+        self.refusals: list[str] = []  # those of the doubts that are about watches it cannot judge
         self._read_stamp = self._last_stamp = self._stamp()
 
     def read(self) -> Attention:
-        self.faults, self.doubts = [], []
+        self.faults, self.doubts, self.refusals = [], [], []
         settings = self._settings
         attention = self._attention = replace(
             self._attention,
@@ -132,6 +136,10 @@ class Briefing:
 
     def _placed(self, watch: Watch) -> Watch | None:
         """With its sensor by its name in this run; None if this run cannot serve it."""
+        if refusal := watch_checks.refusal(watch, self._attention.scorers, self._attention.sources):
+            self.refusals.append(f"{self._home / watch_file.NAME}: {refusal}")
+            self.doubts.append(f"{refusal}. It is left out of this run")
+            return None
         if not (watch.sensor or watch.region):
             return watch
         pictures_only = watch.region or not self._attention.glance_traits.reads

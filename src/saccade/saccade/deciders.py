@@ -50,13 +50,13 @@ DECIDERS = {
     ),
     "glance": Decider(
         Glance,
-        _ATTENDED | {"rule_table", "carryover"},
+        _ATTENDED | {"rule_table", "unchanged", "carryover"},
         {ModelRequest: "model_requests", Percept: "percepts"},
         resumes_after="attention",
     ),
     "focus": Decider(
         Focus,
-        _ATTENDED | {"percepts", "results", "recalls", "carryover"},
+        _ATTENDED | {"percepts", "results", "recalls", "unjudged", "carryover"},
         {
             ModelRequest: "model_requests",
             Command: "commands",

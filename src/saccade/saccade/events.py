@@ -25,6 +25,9 @@ def event_of(payload: object, now: float) -> Event | None:
     def fields(*names: str) -> dict[str, object]:
         return {name: getattr(payload, name) for name in names}
 
+    def marks() -> dict[str, object]:
+        return {name: value for name, value in fields("unconfirmed").items() if value}
+
     match payload:
         case Run(Phase.RUNNING):
             return event("ready", 0.0)
@@ -40,9 +43,9 @@ def event_of(payload: object, now: float) -> Event | None:
         case Percept(t):
             return event("percept", t, **fields("summary", "salience", "escalate", "watches"))
         case Decision(t):
-            return event("decision", t, **fields("speak", "text", "reason"))
+            return event("decision", t, **fields("speak", "text", "reason"), **marks())
         case Utterance(t, text, watch):
-            return event("utterance", t, text=text, watch=watch or None)
+            return event("utterance", t, text=text, watch=watch or None, **marks())
         case Signal(t):
             return event("signal", t, **fields("text", "tokens", "asked"))
         case RuleTable(version):

@@ -1,15 +1,15 @@
 """Which backend serves which role, what it may be given, and what that leaves undone."""
 
 import logging
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from saccade import spending
 from saccade.briefing import Briefing
 from saccade.graph import nodes_of
 from saccade.settings import Settings
-from saccade_core.attention.events import Attention, Role, Traits
+from saccade.watch_checks import READERS, refusal
+from saccade_core.attention.events import Attention, Role, Traits, Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 from saccade_drivers import registry
@@ -18,9 +18,6 @@ from saccade_drivers.backends.stub import ScriptedModel
 
 FREE = frozenset({"local", "stub"})
 HOSTED_DAILY_TOKENS = 10_000_000
-READERS = "ollama, openai, gemini or anthropic"
-
-_NEGATION = re.compile(r"\b(no|not|nobody|nothing|none|never|without)\b|n['’]t\b", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 _open: dict[tuple[str, str], Backend] = {}
@@ -78,6 +75,27 @@ def in_use(role: Role, attention: Attention) -> bool:
     return attention.focus and bool(judges or attention.goal)
 
 
+def scorers(settings: Settings) -> list[Role]:
+    """As `Attention.scorers`, before there is a run, and whether or not a key is at hand."""
+    found = []
+    for role in (Role.GLANCE, Role.FOCUS):
+        try:
+            backend = for_role(role, settings)
+        except BadInput:  # only a hosted model, which reads, can lack something here
+            continue
+        found += [role] if backend and backend.needs_watch else []
+    return [] if settings.backend_of(Role.GLANCE)[0] == "off" else found
+
+
+def check_watches(
+    watches: Iterable[Watch], settings: Settings, sources: tuple[Source, ...] = ()
+) -> None:
+    """Raises `BadInput` for one that these models cannot judge."""
+    for watch in watches:
+        if cause := refusal(watch, scorers(settings), sources):
+            raise BadInput(cause)
+
+
 def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = False) -> None:
     """Before the nodes start: files, keys, downloads and abilities. Raises `BadInput`."""
     if not (roles := [role for role in Role if role in nodes_of(settings)]):
@@ -86,6 +104,11 @@ def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = 
     attention = files.read()
     if files.faults:
         raise BadInput(files.faults[0])
+    check_watches(map(Watch, settings.watch), settings, sources)
+    has_other_work = has_rules or settings.script or settings.goal or settings.demonstrate
+    # A kept watch does not take the user's other watches and reflexes down with it.
+    if files.refusals and not (attention.watches or has_other_work):
+        raise BadInput(files.refusals[0])
     if settings.goal and not attention.focus_traits.reads:
         cause = "the embedded model only scores watches" if attention.focus else "Focus is off"
         raise BadInput(f"--goal needs a model that writes CLX, and {cause}: pass --focus {READERS}")
@@ -99,7 +122,7 @@ def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = 
             if role is not Role.REFLECT:  # which does without a frame
                 _check_sight(role, backend, settings, sources)
     idle = attention.glance and not in_use(Role.GLANCE, attention)
-    if idle and not (has_rules or settings.script or settings.goal or settings.demonstrate):
+    if idle and not has_other_work:
         log.warning(
             "the embedded model judges watches only, and there is none, so this run only records: "
             'add one, as in --watch "a person is in view" or with `saccade watch add`'
@@ -142,12 +165,6 @@ def blind_spots(attention: Attention) -> Iterator[str]:
                 f"{unseen or 'this run'}: for that, pass --{role} {READERS}"
             )
             break
-    for watch in () if glance.reads else attention.watches:
-        if _NEGATION.search(watch.text):
-            yield (
-                f'the embedded model cannot judge a negation, as in "{watch.text}": '
-                f"word it as something that can be seen, or pass --glance {READERS}"
-            )
     if attention.focus and not (focus.reads or attention.watches):
         yield (
             "Focus is the embedded model, which judges watches only, so nothing will be said: "

@@ -70,7 +70,7 @@ def test_a_watch_that_this_run_cannot_serve_is_left_out_aloud(tmp_path):
 
 
 def test_the_embedded_model_says_what_it_cannot_do(tmp_path, caplog):
-    attention = briefing_of(tmp_path, SCORER, (MIC,), watch=["a dog barks"]).read()
+    attention = briefing_of(tmp_path, SCORER, (MIC, CAMERA), watch=["a dog barks"]).read()
     assert "judges pictures only" in next(models.blind_spots(attention))
     models.check(Settings(home=str(tmp_path)), (CAMERA,))
     assert "judges watches only" in caplog.text

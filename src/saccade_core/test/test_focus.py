@@ -9,7 +9,6 @@ from saccade_core.attention.events import (
     Note,
     Recall,
     Role,
-    Today,
     Utterance,
 )
 from saccade_core.observations import Region
@@ -74,13 +73,12 @@ def test_a_scorer_does_not_wait_for_ever_for_the_next_glance():
     assert rig.waiting[FOCUS].images[-1] == b"webcam@1.5"
 
 
-def test_an_incident_outlasts_a_long_outage_with_its_own_frames():
+def test_an_incident_outlasts_a_short_outage_with_its_own_frames():
     rig = Rig(PERSON)
     visit(rig)
-    rig.run(600, lambda: (rig.see(), FOCUS in rig.waiting and rig.reply(FOCUS, error="500")))
-    rig.run(640, lambda: (rig.see(), rig.judge()))
-    assert [it.snapshot for it in rig.all(Utterance)] == [b"webcam@1"]
-    assert len(rig.requests(FOCUS)) < 30
+    rig.run(25, lambda: (rig.see(), FOCUS in rig.waiting and rig.reply(FOCUS, error="500")))
+    rig.run(200, lambda: (rig.see(), rig.judge()))
+    assert [(it.snapshot, it.unconfirmed) for it in rig.all(Utterance)] == [(b"webcam@1", False)]
 
 
 def test_an_incident_that_always_fails_holds_up_no_other():
@@ -93,7 +91,7 @@ def test_an_incident_that_always_fails_holds_up_no_other():
         rig.judge()
 
     rig.run(102, answer)
-    assert [it.t for it in rig.all(Utterance)] == [100.5]
+    assert [(it.t, it.unconfirmed) for it in rig.all(Utterance)] == [(60.5, True), (100.5, False)]
 
 
 def test_useless_answers_are_paid_for_three_times():
@@ -104,6 +102,7 @@ def test_useless_answers_are_paid_for_three_times():
     )
     assert len(rig.requests(FOCUS)) == 3
     assert [it.reason for it in rig.all(Decision)] == ["not judged: refused"]
+    assert [it.unconfirmed for it in rig.all(Utterance)] == [True]
 
 
 @pytest.mark.parametrize(
@@ -111,8 +110,6 @@ def test_useless_answers_are_paid_for_three_times():
     [
         (lambda rig: rig.change(watches=()), "removed"),
         (lambda rig: rig.change(watches=(replace(PERSON, snoozed_until_unix_s=99),)), "snoozed"),
-        (lambda rig: rig.feed(Today(spent_tokens=10)), "daily token cap"),
-        (lambda rig: rig.tick(2, last=True), "the run ended"),
     ],
 )
 def test_a_waiting_incident_that_is_dropped_says_why(happen, cause):

@@ -40,7 +40,8 @@ def test_the_model_chooses_its_next_look_within_the_bounds(wish_s, times):
 
 def test_a_changed_verdict_is_confirmed_at_the_full_rate():
     rig = Rig(PERSON, focus=None)
-    rig.run(20, lambda: rig.see(rig.t < 2, next_look_s=10))
+    for until, rig.looks_alike in ((11, True), (12, False), (20, True)):
+        rig.run(until, lambda: rig.see(rig.t < 2, next_look_s=10))
     assert rig.times(GLANCE) == [0.5, 1.5, 11.5, 12.5]
 
 

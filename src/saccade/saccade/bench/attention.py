@@ -1,156 +1,99 @@
-"""What resting saves and what it misses: at a fixed rate, resting alone, and with tripwires.
-
-The product's own cores and fit run in scene time, in one process, on the same frames.
+"""What resting saves, and that it misses nothing: for a model that names its rests, and for one
+that rests behind tripwires. The product's own cores run in scene time, as in `eval`.
 """
 
 import statistics
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-
-import cv2
-import numpy as np
 
 from saccade import calling, models
 from saccade.bench import attention_scene
 from saccade.bench.report import Report, Target
+from saccade.briefing import Briefing
 from saccade.evaluation import labels as label_files
+from saccade.evaluation.cores import Cores
 from saccade.evaluation.playback import Playback, open_file
-from saccade.learning.tripwires import Tripwires
 from saccade.settings import Settings, layers
 from saccade_core.attention.events import (
     Answer,
-    Attention,
-    Frame,
     ModelReply,
     ModelRequest,
     Percept,
+    Role,
     Sighting,
-    Tick,
     Traits,
     Verdict,
     Watch,
 )
-from saccade_core.attention.glance import Glance
 from saccade_core.errors import BadInput
-from saccade_core.learning.editing import with_learned
-from saccade_core.observations import Kind, Observation, Probe, Reading, Source
-from saccade_core.rules import Reflexes, RuleFile, RuleTable, State, parse_table
+from saccade_core.observations import Source
 from saccade_core.scoring import Period
-from saccade_drivers.perceivers.pixels import PixelGauges, thinned
-from saccade_drivers.sensors import Pixels
+from saccade_drivers.sensors import Sensor
 
 WITHIN_S = 3.0
+FIXED, CHOSEN, TRIPWIRES = "fixed rate", "model's rests", "tripwires"
+
 Judge = Callable[[ModelRequest], Answer]
+Footage = Callable[[], tuple[Source, Sensor]]  # from its start, each time
 
 
-class Watcher:
-    """Glance alone, with a model that always asks for the same rest."""
+@dataclass
+class Watched:
+    calls: int = 0
+    percepts: list[Percept] = field(default_factory=list)
 
-    def __init__(self, attention: Attention, judge: Judge, rest_s: float = 0.0) -> None:
-        self.calls = 0
-        self.opened_t: list[float] = []
-        self._glance, self._judge, self._rest_s = Glance(), judge, rest_s
-        self._glance.step(attention)
-
-    def step(self, event: Frame | Tick) -> None:
-        outputs = self._glance.step(event)
-        while outputs:
-            if isinstance(output := outputs.pop(0), Percept):
-                self.opened_t += [output.t] * len(output.opened)
-                self.perceived(output)
-                continue
-            self.calls += 1
-            answer = self._judge(output)
-            answer = replace(answer, sighting=replace(answer.sighting, next_look_s=self._rest_s))
-            self.asked(output)
-            outputs += self._glance.step(
-                ModelReply(output.t, output.role, output.number, "", answer)
-            )
-
-    def asked(self, request: ModelRequest) -> None:
-        pass
-
-    def perceived(self, percept: Percept) -> None:
-        pass
+    @property
+    def opened_t(self) -> list[float]:
+        return [percept.t for percept in self.percepts for _ in percept.opened]
 
 
-class GuardedWatcher(Watcher):
-    """With the parts of perception, the rule executor and Reflect that tripwires pass through."""
+def watched(
+    cadence: str, footage: Footage, watches: tuple[Watch, ...], judge: Judge, settings: Settings
+) -> Watched:
+    """By Glance alone. A model that chooses its rests always asks for the longest."""
+    result, (source, sensor) = Watched(), footage()
+    settings = settings.model_copy(update={"adaptive_cadence": cadence != FIXED})
+    traits = {Role.GLANCE: Traits(reads=cadence == CHOSEN), Role.FOCUS: None}
+    attention = replace(Briefing(settings, (source,), traits).read(), watches=watches)
+    attention = replace(attention, learning=replace(attention.learning, on=cadence == TRIPWIRES))
 
-    def __init__(self, attention: Attention, judge: Judge) -> None:
-        super().__init__(attention, judge)
-        self._tripwires, self._gauges, self._reflexes = Tripwires(), PixelGauges(), Reflexes()
-        self._tripwires.attention = attention
-        self._file = RuleFile("", "")
-        self._frame: Frame | None = None
-        self._look = False
+    def ask(request: ModelRequest, previews: Mapping[str, bytes]) -> ModelReply:
+        result.calls += 1
+        answer = judge(request)
+        if cadence == CHOSEN:
+            rest_s = attention.max_interval_s
+            answer = replace(answer, sighting=replace(answer.sighting, next_look_s=rest_s))
+        return ModelReply(request.t, request.role, request.number, "", answer)
 
-    def step(self, event: Frame | Tick) -> None:
-        if isinstance(event, Frame):
-            self._frame = event
-            self._tripwires.see(event)
-            self._measure(event)
-        else:
-            self._observe(event.t, [])
-            event, self._look = replace(event, look=self._look), False
-        super().step(event)
-
-    def asked(self, request: ModelRequest) -> None:
-        for shot in request.shots:
-            self._observe(request.t, self._gauges.glanced(shot.t, shot.source))
-
-    def perceived(self, percept: Percept) -> None:
-        for refit in self._tripwires.learn(percept):
-            for draft in refit.drafts:
-                live = replace(draft.rules[0], state=State.LIVE)
-                self._file = with_learned(self._file, live, draft)
-            table = RuleTable(0, (self._file,))
-            self._tripwires.follow(parse_table(table.files))
-            self._reflexes.step(table)
-            self._glance.step(table)
-            if self._frame:
-                self._measure(self._frame)
-        verdicts = [
-            Reading(Probe(Kind.WATCH, text=it.watch).key, it.watch in percept.watches)
-            for it in percept.questions
-        ]
-        self._observe(percept.t, verdicts)
-
-    def _measure(self, frame: Frame) -> None:
-        if probes := [it for it in self._reflexes.probes if it.kind is Kind.CHANGE]:
-            pixels: Pixels = np.asarray(cv2.imdecode(np.frombuffer(frame.image, np.uint8), 1))
-            crops = ((probe, thinned(pixels, probe.region)) for probe in probes)
-            self._observe(
-                frame.t, [self._gauges.read(frame.t, frame.source, c, p) for p, c in crops]
-            )
-
-    def _observe(self, t: float, readings: list[Reading]) -> None:
-        self._look |= bool(self._reflexes.step(Observation(t, tuple(readings))))
+    with closing(sensor):
+        player = Playback(source, sensor, settings, read=False)
+        cores = Cores(attention, ask, player)
+        for event in player.inputs():
+            result.percepts += (it for it in cores.step(event) if isinstance(it, Percept))
+    return result
 
 
 def run(labels: Path | None = None, glance: str = "", length_s: float = 600.0) -> Report:
     settings = layers.load({"glance_backend": glance or None}, None)
-    events: Iterator[Frame | Tick]
+    footage: Footage
     if labels:
         video = label_files.read(labels)
         if not isinstance(video, label_files.Video):
             raise BadInput(f"{labels}: has no video intervals: docs/evaluation.md shows the form")
-        source, sensor = open_file(video.path, settings)
-        inputs = Playback(source, sensor, settings, read=False).inputs()
-        what, watch, visits, slack_s = (
-            video.path.name,
-            video.watch,
-            video.intervals,
-            video.tolerance_s,
-        )
-        events = (it for it in inputs if isinstance(it, Frame | Tick))
+        footage, what = partial(open_file, video.path, settings), video.path.name
+        watch, visits, slack_s = video.watch, video.intervals, video.tolerance_s
     else:
-        source, watch, slack_s = attention_scene.SOURCE, attention_scene.WATCH, 0.0
-        what, visits = "a drawn scene", attention_scene.visits(length_s)
-        events = attention_scene.events(length_s, settings.capture_fps)
+        footage = partial(attention_scene.footage, length_s, settings.capture_fps)
+        watch, visits, slack_s = attention_scene.WATCH, attention_scene.visits(length_s), 0.0
+        what = "a drawn scene"
     judge = _model(settings) if glance else _perfect(visits)
-    watchers = compare(events, source, watch, judge)
+    watchers = {
+        cadence: watched(cadence, footage, (Watch(watch),), judge, settings)
+        for cadence in (FIXED, CHOSEN, TRIPWIRES)
+    }
 
     notes = [f"{'':14}  calls  found  missed  late  extra  median delay  longest"]
     for name, watcher in watchers.items():
@@ -161,7 +104,7 @@ def run(labels: Path | None = None, glance: str = "", length_s: float = 600.0) -
             f"{name:14}  {watcher.calls:5}  {len(delays):5}  {len(visits) - len(delays):6}  "
             f"{late:4}  {extra:5}  {median:10.1f} s  {longest:5.1f} s"
         )
-    fixed, guarded = watchers["fixed rate"], watchers["tripwires"]
+    fixed, guarded = watchers[FIXED], watchers[TRIPWIRES]
     found, best = (len(delays_s(it.opened_t, visits, slack_s)) for it in (guarded, fixed))
     claim = f"tripwires find {found} on {guarded.calls / max(1, fixed.calls):.0%} of the calls"
     target = Target(
@@ -170,22 +113,6 @@ def run(labels: Path | None = None, glance: str = "", length_s: float = 600.0) -
     )
     judged = f"judged by {glance}" if glance else "with a judge that knows the labels"
     return Report(f"Attention: {len(visits)} events in {what}, {judged}", [], [target], notes)
-
-
-def compare(
-    events: Iterator[Frame | Tick], source: Source, watch: str, judge: Judge
-) -> dict[str, Watcher]:
-    attention = Attention(watches=(Watch(watch),), sources=(source,))
-    resting = replace(attention, glance_traits=Traits(reads=True))
-    watchers = {
-        "fixed rate": Watcher(attention, judge),
-        "resting alone": Watcher(resting, judge, attention.max_interval_s),
-        "tripwires": GuardedWatcher(attention, judge),
-    }
-    for event in events:
-        for watcher in watchers.values():
-            watcher.step(event)
-    return watchers
 
 
 def delays_s(opened_t: list[float], visits: tuple[Period, ...], slack_s: float) -> list[float]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from saccade_core.attention.events import Frame, Tick, digest_of
 from saccade_core.observations import PICTURE_KINDS, Region, Source
 from saccade_core.scoring import Period
+from saccade_drivers.sensors import Picture, Sample
 
 WIDTH, HEIGHT = 320, 180
 SOURCE = Source("drawn", "drawn", tuple(sorted(PICTURE_KINDS)), WIDTH, HEIGHT)
@@ -25,7 +25,27 @@ def visits(length_s: float) -> tuple[Period, ...]:
     return tuple(found)
 
 
-def events(length_s: float, fps: float) -> Iterator[Frame | Tick]:
+class Drawn:
+    """A sensor that plays these pictures once."""
+
+    kinds, live = PICTURE_KINDS, False
+    bounds: Region | None = Region(0, 0, WIDTH, HEIGHT)
+
+    def __init__(self, pictures: Iterator[Picture]) -> None:
+        self._pictures = pictures
+
+    def stream(self) -> Iterator[Sample]:
+        return self._pictures
+
+    def close(self) -> None:
+        pass
+
+
+def footage(length_s: float, fps: float) -> tuple[Source, Drawn]:
+    return SOURCE, Drawn(_pictures(length_s, fps))
+
+
+def _pictures(length_s: float, fps: float) -> Iterator[Picture]:
     chance, periods = np.random.default_rng(1), visits(length_s)
     room = cv2.resize(chance.integers(90, 170, (9, 16, 3), np.uint8), (WIDTH, HEIGHT))
     sizes = chance.choice((10, 25, 60), len(periods))
@@ -39,6 +59,4 @@ def events(length_s: float, fps: float) -> Iterator[Frame | Tick]:
                 way = min(t - start, 1) + max(t - end + 1, 0)
                 x = int(way / 2 * (WIDTH - size))
                 pixels[y : y + size, x : x + size] = 30
-        image = cv2.imencode(".jpg", pixels.clip(0, 255).astype(np.uint8))[1].tobytes()
-        yield Frame(t, SOURCE.name, Region(0, 0, WIDTH, HEIGHT), digest_of(image), image)
-        yield Tick(t)
+        yield Picture.of(pixels.clip(0, 255).astype(np.uint8), t)

@@ -1,5 +1,6 @@
 """`saccade watch`: edits the kept watches. A running agent follows the file by itself."""
 
+import contextlib
 import re
 import time
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from saccade.cli import options
 from saccade_core.errors import BadInput
 
 if TYPE_CHECKING:
+    from saccade.settings import Settings
     from saccade_core.attention.events import Watch
     from saccade_core.observations import Region
 
@@ -21,6 +23,8 @@ UNIT_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 app = typer.Typer(no_args_is_help=True, help="Keep watches across runs, and change them live.")
 
 Which = Annotated[str, Argument(metavar="WATCH", help="Its number in `list`, its words, or all.")]
+JUDGE = "That role's backend in the runs that will judge it, if it is not the home's."
+Judge = Annotated[str | None, Option(metavar="B", help=JUDGE)]
 
 
 @app.command()
@@ -29,6 +33,8 @@ def add(
     sensor: Annotated[str, Option(metavar="NAME", help="Judge it on this sensor alone.")] = "",
     region: Annotated[str, Option(metavar="X,Y,W,H", help="Show the model this crop.")] = "",
     quiet: Annotated[str, Option(metavar="FROM-TO", help="Rest daily, as in 22:00-07:00.")] = "",
+    glance: Judge = None,
+    focus: Judge = None,
     config: options.Config = None,
     home: options.Home = None,
 ) -> None:
@@ -36,7 +42,7 @@ def add(
 
     saccade watch add "the door is open" --sensor webcam --quiet 22:00-07:00
     """
-    from saccade import watch_file
+    from saccade import models, watch_file
     from saccade_core.attention.events import Watch
     from saccade_drivers import registry
 
@@ -48,7 +54,9 @@ def add(
     if sensor:
         registry.find("sensor", re.sub(r"(_\d+)?(:.*)?$", "", sensor, count=1))
     watch = Watch(text, sensor, _region(region), *hours)
-    with watch_file.editing(_home(config, home)) as edit:
+    settings = _settings(config, home, glance, focus)
+    models.check_watches([watch], settings)
+    with watch_file.editing(Path(settings.home)) as edit:
         edit.add(watch)
     _tell(f"added {len(edit.watches) + 1}: {_described(watch)}")
 
@@ -59,11 +67,14 @@ def list_(config: options.Config = None, home: options.Home = None) -> None:
 
     saccade watch list
     """
-    from saccade import watch_file
+    from saccade import models, watch_checks, watch_file
 
-    watches = watch_file.read(_home(config, home))
+    settings = _settings(config, home)
+    watches = watch_file.read(Path(settings.home))
     for number, watch in enumerate(watches, 1):
         _tell(f"{number}: {_described(watch)}")
+        if refusal := watch_checks.refusal(watch, models.scorers(settings)):
+            _tell(f"   {refusal}")
     if not watches:
         _tell('no watches are kept: add one with saccade watch add "a person is in view"')
 
@@ -114,6 +125,25 @@ def _home(config: Path | None, home: str | None) -> Path:
     from saccade.settings import layers
 
     return Path(layers.load({"home": home}, config).home)
+
+
+def _settings(
+    config: Path | None, home: str | None, glance: str | None = None, focus: str | None = None
+) -> "Settings":
+    """With the backends of the agent that runs on the home, which may have come from its flags."""
+    import yaml
+
+    from saccade.home import Home
+    from saccade.settings import layers
+
+    place, running = Home(_home(config, home)), {}
+    if agent := place.running_agent():
+        with contextlib.suppress(OSError):  # it has just ended
+            for path in place.path.glob(f"tmp/{agent.run_id}*.yaml"):
+                running = yaml.safe_load(path.read_bytes())["/**"]["ros__parameters"]
+    chosen = {"glance_backend": glance, "focus_backend": focus}
+    backends = {name: backend or running.get(name) for name, backend in chosen.items()}
+    return layers.load({"home": home, **backends}, config)
 
 
 def _tell(line: str) -> None:

@@ -3,21 +3,21 @@
 import datetime
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from saccade import sources
 from saccade.evaluation.labels import SOURCE
-from saccade.messages import Audio, Scene
+from saccade.messages import Audio, Crops, Scene
 from saccade.nodes.capture.agenda import EPSILON_S, Agenda
 from saccade.nodes.capture.feed import Feed
 from saccade.sense_setup import setup_of
 from saccade.settings import Settings
 from saccade_core.acting import Notice
 from saccade_core.attention.events import Frame, Tick
-from saccade_core.observations import Source
+from saccade_core.observations import Probe, Source
 from saccade_core.senses.events import OFF, Report, Sense, SensePlan, Signal
 from saccade_core.senses.lines import line_of, text_tokens
 from saccade_core.senses.stream import SignalStream, Status
@@ -37,7 +37,7 @@ class Preview(NamedTuple):
     image: bytes
 
 
-Input = Frame | Preview | Signal | Tick
+Input = Frame | Preview | Crops | Signal | Tick
 
 LINE_TOKENS = 100_000  # the cores cut lines to their own budgets
 log = logging.getLogger(__name__)
@@ -82,6 +82,13 @@ class Playback:
             self._feed.teller.tune(self._stream.plan, 0.0)
         self._t = 0.0
 
+    def measure(self, probes: Iterable[Probe]) -> None:
+        """Crops for these come with the inputs from now on."""
+        self._feed.plan(probes, self._t)
+
+    def look(self) -> None:
+        self._agenda.look = True
+
     def inputs(self, end_s: float = math.inf) -> Iterator[Input]:
         for sample in self._sensor.stream():
             t = sample.t or 0.0
@@ -94,6 +101,8 @@ class Playback:
             self._feed.accept(sample, self._t)
             self._feed.tell(self._t)
             yield from self._delivered()
+            if self._agenda.look:
+                yield from self._moment(self._t)
         else:
             yield from self._moment(self._t)
         yield Tick(self._t, last=True)
@@ -106,8 +115,10 @@ class Playback:
         """Every sample up to `t` is in."""
         self._t = max(self._t, t)
         self._feed.tell(self._t)
-        if not self._agenda.owes(self._t):
-            return
+        while self._agenda.owes(self._t):
+            yield from self._tick()
+
+    def _tick(self) -> Iterator[Input]:
         tick, frames_due = self._agenda.take(self._t)
         if frames_due:
             self._feed.send_frame()
@@ -116,6 +127,7 @@ class Playback:
         now = datetime.datetime.now().astimezone()
         clock = now.replace(tzinfo=None).isoformat(timespec="seconds")
         yield from self._lines(Status(clock, now.tzname() or "UTC", 0.0, 0.0), tick)
+        yield from self._delivered()
 
     def _send(self, topic: str, payload: object) -> None:
         if topic == "previews" and isinstance(payload, Frame):
@@ -126,7 +138,7 @@ class Playback:
         sent, self._sent = self._sent, []
         for it in sent:
             match it:
-                case Frame() | Preview():
+                case Frame() | Preview() | Crops():
                     yield it
                 case Scene():
                     seen = self._scenes.describe(it.t, it.tuning, it.pixels, it.region, it.asked)

@@ -2,15 +2,16 @@
 
 import logging
 import math
-import time
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from saccade import models
+from saccade import models, watch_checks
 from saccade.evaluation.caller import Caller
-from saccade.evaluation.playback import Input, Preview
+from saccade.evaluation.cores import Cores
+from saccade.evaluation.playback import Input
+from saccade.evaluation.tripwire_loop import Capture
 from saccade.settings import Settings
+from saccade.watch_checks import READERS
 from saccade_core.attention.events import (
     Attention,
     Decision,
@@ -19,11 +20,8 @@ from saccade_core.attention.events import (
     Percept,
     Role,
     Tick,
-    Today,
     Utterance,
 )
-from saccade_core.attention.focus import Focus
-from saccade_core.attention.glance import Glance
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 from saccade_core.scoring import Period
@@ -82,7 +80,7 @@ class Rehearsal:
         }
         self.callers = {r: Caller(r, it, self.settings) for r, it in backends.items() if it}
         if Role.GLANCE not in self.callers:
-            raise BadInput(f"Glance is off: pass --glance local, {models.READERS}")
+            raise BadInput(f"Glance is off: pass --glance local, {READERS}")
         self._doubted: set[str] = set()
 
     @property
@@ -105,48 +103,48 @@ class Rehearsal:
         """Why that role's model cannot take this source, with the fix; empty if it can."""
         (source,), caller = attention.sources, self.callers[role]
         if caller.backend.needs_watch and not source.width:
-            return f"the embedded model judges pictures only: pass --{role} {models.READERS}"
+            return f"the embedded model judges pictures only: pass --{role} {READERS}"
         if caller.backend.needs_watch and not attention.watches:
             return (
                 "the embedded model judges watches only: add one, as in "
-                f'--watch "a person is in view", or pass --{role} {models.READERS}'
+                f'--watch "a person is in view", or pass --{role} {READERS}'
             )
+        for watch in attention.watches if caller.backend.needs_watch else ():
+            if refusal := watch_checks.refusal(watch, [role]):
+                return refusal
         if caller.backend.hosted and source.local_only:
             return f"{caller.name} is hosted, and files are local-only: choose another --{role}"
         if source.width and not caller.backend.sees(role):
             return f"{caller.name} cannot see: choose a vision model with --{role}"
         return ""
 
-    def take(self, attention: Attention, inputs: Iterable[Input], label: str = "") -> Take:
+    def take(
+        self,
+        attention: Attention,
+        inputs: Iterable[Input],
+        label: str = "",
+        capture: Capture | None = None,
+    ) -> Take:
         """Fresh cores, which remember no earlier take. Focus stays out where it cannot judge."""
         judges = Role.FOCUS in self.callers and not self.obstacle(Role.FOCUS, attention)
-        attention = replace(attention, focus=judges)
-        glance, focus, take = Glance(), Focus(), Take()
-        for setting in (Today(time.time(), time.localtime().tm_gmtoff), attention):
-            glance.step(setting)
-            focus.step(setting)
-        previews: dict[str, bytes] = {}
+        cores, take = Cores(replace(attention, focus=judges), self._ask, capture), Take()
         for event in inputs:
-            if isinstance(event, Preview):
-                previews = {event.digest: event.image}
-                continue
             if isinstance(event, Tick):
                 take.length_s = event.t
                 status(f"{label} {event.t:.0f} s" if event.t else label)
-            outputs: deque[object] = deque([*glance.step(event), *focus.step(event)])
-            while outputs:
-                match output := outputs.popleft():
-                    case ModelRequest():
-                        reply = self.callers[output.role](output, previews)
-                        take.failures += [reply] if reply.error else []
-                        take.judged += output.role is Role.FOCUS and not reply.error
-                        outputs += (glance if output.role is Role.GLANCE else focus).step(reply)
+            for output in cores.step(event):
+                match output:
+                    case ModelReply():
+                        take.failures += [output] if output.error else []
+                        take.judged += output.role is Role.FOCUS and not output.error
                     case Percept():
                         take.percepts.append(output)
-                        outputs += focus.step(output)
                     case Decision():
                         take.decisions.append(output)
                     case Utterance():
                         take.utterances.append(output)
         status("")
         return take
+
+    def _ask(self, request: ModelRequest, previews: Mapping[str, bytes]) -> ModelReply:
+        return self.callers[request.role](request, previews)

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from saccade import models
 from saccade.evaluation import playback
 from saccade.evaluation.playback import Playback
 from saccade.evaluation.rehearsal import Rehearsal, Take
 from saccade.evaluation.report import STUB_NOTICE
 from saccade.sense_setup import setup_of
-from saccade_core.attention.events import Attention, Role
+from saccade_core.attention.events import Attention, Role, Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 from saccade_core.senses.events import Report, Sense, quoted
@@ -39,6 +40,9 @@ class Snapshot:
                     f"{path} is not one image or sound: play it with "
                     "`saccade run --sensor file:PATH --lockstep`"
                 )
+            models.check_watches(
+                map(Watch, rehearsal.settings.watch), rehearsal.settings, (source,)
+            )
             self._attention = attention = rehearsal.briefed(source)
             if obstacle := rehearsal.obstacle(Role.GLANCE, attention):
                 raise BadInput(obstacle)

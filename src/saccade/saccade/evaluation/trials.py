@@ -130,7 +130,7 @@ def _run_video(rehearsal: Rehearsal, video: Video) -> tuple[list[Row], float]:
             update={"watch": [video.watch] * bool(video.watch)}
         )
         player = Playback(source, sensor, settings, read=rehearsal.reads)
-        take = rehearsal.take(attention, player.inputs(video.end_s), video.path.name)
+        take = rehearsal.take(attention, player.inputs(video.end_s), video.path.name, player)
 
     intervals = [it for it in video.intervals if it.start_s < take.length_s]
     if beyond := video.intervals[len(intervals) :]:

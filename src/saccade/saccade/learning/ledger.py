@@ -93,7 +93,7 @@ class Ledger:
         return version
 
     def fit(self, drafts: list[Table], reason: str, *, evidence: str) -> Version | None:
-        """Tripwires go live at once: they only look, and were fitted to what really happened."""
+        """Tripwires go live at once: they only look, and Glance checks each rest for itself."""
 
         def change(file: RuleFile) -> RuleFile:
             for draft in drafts:

@@ -13,7 +13,7 @@ from saccade_core.attention.events import Attention, Frame, Moment, Percept, Sho
 from saccade_core.commands import Origin
 from saccade_core.observations import Kind, Source, source_of
 from saccade_core.rules import Rule, RuleFile, State, Table, parse_table
-from saccade_drivers.learners.tripwire import Thresholds, TripwireFit
+from saccade_drivers.learners.tripwire import MOST_SHARE, Threshold, TripwireFit
 from saccade_drivers.perceivers.pixels import thinned
 
 PREFIX = "tripwire-"
@@ -109,33 +109,30 @@ class Tripwires:
         if not wire.fit.fits(pixels):
             wire.fit = TripwireFit()
         wire.fit.add(pixels, watch in percept.watches)
-        found = wire.fit.thresholds()
+        found = wire.fit.threshold()
         if not found or not self._is_worth_writing(name, wire, found, percept.t):
             return None
         wire.written_t, wire.refits = percept.t, wire.refits + 1
-        drafts = [_draft(watch, source, shot, met, share) for met, share in _shares(found)]
+        drafts = [_draft(watch, source, shot, met, found.share) for met in (False, True)]
         return Refit(drafts, f'a tripwire for "{watch}" on {source.name}', _evidence(found))
 
-    def _is_worth_writing(self, name: str, wire: _Wire, found: Thresholds, t: float) -> bool:
-        rules = [self._rules.get(_id(name, met)) for met, _ in _shares(found)]
+    def _is_worth_writing(self, name: str, wire: _Wire, found: Threshold, t: float) -> bool:
+        rules = [self._rules.get(_id(name, met)) for met in (False, True)]
         if not all(rules):  # unless it is new, the user has taken it out
             return not (wire.was_in_table or wire.refits)
         wire.was_in_table = True
-        ratios = []
-        for rule, (_, share) in zip(filter(None, rules), _shares(found), strict=True):
+        shares = []
+        for rule in filter(None, rules):
             if not rule.enabled or rule.state is not State.LIVE:
                 return False
             moved = next(it for it in rule.trigger if it.gauge.probe.kind is Kind.CHANGE)
-            ratios.append(share / max(moved.threshold, 1e-9))
-        if found.gap is None and not wire.refits:
+            shares.append(max(moved.threshold, 1e-9))
+        ratios = [found.share / share for share in shares]
+        if found.gap is None and not wire.refits and max(shares) <= MOST_SHARE:
             return False  # an earlier run may have seen more
         wait_s, waited_s = min(2.0 ** min(wire.refits, 12), LONGEST_WAIT_S), t - wire.written_t
         too_dull = min(ratios) < 1 / WORTH_A_REFIT
         return too_dull or (max(ratios) > WORTH_A_REFIT and waited_s >= wait_s)
-
-
-def _shares(found: Thresholds) -> tuple[tuple[bool, float], ...]:
-    return (False, found.unmet), (True, found.met)
 
 
 def _name(watch: str, source: Source) -> str:
@@ -163,7 +160,7 @@ def _draft(watch: str, source: Source, shot: Shot, met: bool, share: float) -> T
     return parse_table((RuleFile("the tripwire", text),))
 
 
-def _evidence(found: Thresholds) -> str:
+def _evidence(found: Threshold) -> str:
     calm = f"over {found.glances} glances, {found.noise:.2%} of a calm picture changed between two"
     if found.gap is None:
         return f"{calm}, and the verdict has not changed yet"

@@ -8,9 +8,15 @@ from saccade.learning.library import library_of
 from saccade.learning.memory import PREFERENCES, Memory
 from saccade.messages import Meta, Wake
 from saccade.nodes.asking import AskingNode
-from saccade_core.attention.events import Attention, Decision, Percept, Recall
+from saccade.topics import Topic
+from saccade.unjudged_files import UnjudgedFiles
+from saccade_core.attention.events import Attention, Decision, Percept, Recall, Tick
+from saccade_core.attention.focus import CANNOT_KEEP
+from saccade_core.carryover import Carryover
 from saccade_core.errors import BadInput
 from saccade_core.rules import parse_table
+
+LAST_PERCEPT = "last percept"  # its sender's epoch and its number, for a successor
 
 
 class FocusNode(AskingNode):
@@ -18,15 +24,28 @@ class FocusNode(AskingNode):
 
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
-        self._watching = self._goal_over = self._reads = False
+        self._watching = self._goal_over = self._reads = self._judges = False
+        self._files = UnjudgedFiles(Path(self.settings.home), self.settings.run_id, self.warn)
+        self._restored = False
+        # A successor holds what Glance sent meanwhile, until it has its settings and the frames.
+        self._missed: list[tuple[Percept, Meta]] | None = [] if self.seat.restarted else None
+        if not self.seat.restarted:
+            self.seat.keep(LAST_PERCEPT, [0, 0])
+
+    def wants_past(self, topic: Topic) -> bool:
+        knows_its_place = bool(self.seat.get(LAST_PERCEPT))
+        return super().wants_past(topic) or (topic.name == "percepts" and knows_its_place)
 
     def on_attention(self, attention: Attention, meta: Meta) -> None:
         super().on_attention(attention, meta)
         self._watching = bool(attention.watches)
         self._reads = attention.focus_traits.reads
+        self._judges = attention.focus and not self.settings.script
 
     def decided(self, output: object) -> None:
         super().decided(output)
+        if isinstance(output, Decision):  # before its utterance, so that no kill repeats that
+            self._files.forget_all_but(self.core.unjudged())
         if isinstance(output, Decision) and output.preference:
             self.spawn(self._keep, output.preference)
 
@@ -36,11 +55,56 @@ class FocusNode(AskingNode):
         except BadInput as error:
             self.warn(f'the preference "{preference}" is not kept: {error}')
 
+    def close(self) -> None:
+        if count := len(self.core.unjudged()):
+            self.warn(
+                f"Focus has not judged {count} incident{'s' * (count > 1)}: the next run on this "
+                f"home takes up what is in {self._files.folder}"
+            )
+        super().close()
+
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
-        if isinstance(payload, Percept) and payload.escalate and self._reads:
-            subject = " ".join((*payload.opened, payload.summary))
-            self.submit("recalls", Recall(library_of(Path(self.settings.home)).recall(subject)))
-        super().dispatch(topic, payload, meta)
+        if isinstance(payload, Percept):
+            self._take_percept(payload, meta)
+        elif isinstance(payload, Tick):
+            if payload.last and not self._files.has_all:
+                self.submit("carryover", Carryover.of({CANNOT_KEEP: 1}))
+            super().dispatch(topic, payload, meta)
+            if self._judges and not self._restored:
+                self._restore(payload.t)
+        else:
+            super().dispatch(topic, payload, meta)
+        self._files.keep(self.core.unjudged(), self.clock.now())
+        self._end_with_goal(topic)
+
+    def _take_percept(self, percept: Percept, meta: Meta) -> None:
+        if (place := [meta.epoch, meta.number]) <= self.seat.get(LAST_PERCEPT, [0, 0]):
+            return
+        if self._missed is not None:
+            self._missed += [(percept, meta)] if percept.escalate else []
+            return
+        if percept.escalate:
+            self._recall(*percept.opened, percept.summary)
+        super().dispatch("percepts", percept, meta)
+        self._files.keep(self.core.unjudged(), self.clock.now())
+        self.seat.keep(LAST_PERCEPT, place)
+
+    def _recall(self, *subjects: str) -> None:
+        if self._reads:
+            library = library_of(Path(self.settings.home))
+            self.submit("recalls", Recall(library.recall(" ".join(subjects))))
+
+    def _restore(self, now: float) -> None:
+        self._restored = True
+        for incident in self._files.restore(now):
+            self._files.adopt(incident)
+            self._recall(incident.question.watch, incident.summary)
+            self.submit("unjudged", incident)
+        missed, self._missed = self._missed or [], None
+        for percept, meta in missed:
+            self._take_percept(percept, meta)
+
+    def _end_with_goal(self, topic: str) -> None:
         goal = self.core.goal
         if goal and goal.over and not self._goal_over:
             self._goal_over = True

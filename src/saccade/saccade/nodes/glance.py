@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from saccade import models, spending
+from saccade import models, resting, spending
 from saccade.briefing import Briefing
 from saccade.messages import Meta, Run
 from saccade.nodes.asking import AskingNode
-from saccade_core.attention.events import Attention, Frame, Tick, Today
+from saccade.settings import Settings
+from saccade_core.attention.events import Attention, Frame, Tick, Today, Watch
 from saccade_core.errors import BadInput
 
 POLL_PERIOD_S = 0.2
@@ -28,6 +29,10 @@ class GlanceNode(AskingNode):
         self._doubts: list[str] = []
         self._cap = self._spent = 0
         self._capped_roles = ""
+        self.ros.vet = self._check_watches
+
+    def _check_watches(self, settings: Settings) -> None:
+        models.check_watches(map(Watch, settings.watch), settings, self.sources)
 
     def health(self) -> dict[str, object]:
         figures = {"watches": len(self._attention.watches) if self._attention else 0}
@@ -72,6 +77,8 @@ class GlanceNode(AskingNode):
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         if isinstance(payload, Tick):
             self._keep_today(payload.t)
+            if unchanged := resting.unchanged(self.core, payload):
+                self.submit("unchanged", unchanged)
         elif topic == "model_replies":
             self._keep_today(self.clock.now())
         super().dispatch(topic, payload, meta)

@@ -19,6 +19,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from saccade.settings import LIVE, Settings, ros_outputs
+from saccade_core.errors import BadInput
 
 _NEVER = {
     "arm": "arming is not a parameter: call the services arm and stop, or `saccade arm`",
@@ -49,6 +50,7 @@ class SettingsNode(Node):  # type: ignore[misc]
     def __init__(self, name: str, changed: Callable[[Settings], None]) -> None:
         super().__init__(name, namespace="saccade", enable_rosout=False)
         self._role, self._changed = name, changed
+        self.vet: Callable[[Settings], None] = lambda settings: None  # raises `BadInput` to refuse
         values = {
             setting: self._declare(setting, field)
             for setting, field in Settings.model_fields.items()
@@ -82,6 +84,10 @@ class SettingsNode(Node):  # type: ignore[misc]
             problem = error.errors()[0]
             cause = problem["msg"].removeprefix("Value error, ")
             return SetParametersResult(reason=f"{'.'.join(map(str, problem['loc']))}: {cause}")
+        try:
+            self.vet(settings)
+        except BadInput as error:
+            return SetParametersResult(reason=str(error))
         result = super().set_parameters_atomically(parameters)
         if result.successful and settings != self.settings:
             self.settings = settings

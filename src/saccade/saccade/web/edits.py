@@ -5,13 +5,15 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from saccade import models
 from saccade.home import rule_files
 from saccade.learning.ledger import Ledger
 from saccade.settings import Settings
-from saccade.watch_file import MAX_SNOOZE_S
+from saccade.watch_file import MAX_SNOOZE_S, checked_text
 from saccade.web import drafts, feedback, watches
 from saccade.web.desk import EXPIRED, Desk, row_of
 from saccade.web.telling import Json
+from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region, Source
 from saccade_core.rules import RuleFile, check_sources, parse_table
@@ -77,7 +79,9 @@ class Edits:
             raise BadInput(f'"{asked.source}" is no sensor of this run')
         if not asked.source and one_line(asked.text) in self._settings.watch:
             raise BadInput("this run has that watch already")
-        watches.add(self._home, asked.text, asked.source, asked.region)
+        watch = Watch(checked_text(asked.text), asked.source, asked.region)
+        models.check_watches([watch], self._settings, tuple(self._sources()))
+        watches.add(self._home, watch)
         return self._done("The watch is added, and kept for later runs.")
 
     def _snooze_watch(self, body: bytes) -> Json:

@@ -193,6 +193,8 @@ class Story:
     def _spoke(self, said: events.Utterance) -> None:
         row = Row(Lane.ALERT, said.t, "Alert", said.text, said.reason, watch=said.watch)
         row.local_only = said.local_only
+        if said.unconfirmed:
+            row.label, row.tone = "Unconfirmed", "warn"
         self.alerts[said.watch] += 1
         if said.watch or said.reason or said.snapshot:
             self._judged(row, events.digest_of(said.snapshot))

@@ -4,12 +4,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from saccade import watch_file
+from saccade import watch_checks, watch_file
 from saccade.web.story import Story
 from saccade.web.telling import Json
 from saccade_core.attention.events import Today, Watch
 from saccade_core.errors import BadInput
-from saccade_core.observations import Region
 
 
 def listed(story: Story, of_this_run: Sequence[str], kept: Sequence[Watch]) -> list[Json]:
@@ -26,7 +25,10 @@ def _told(watch: Watch, story: Story) -> Json:
     verdicts = story.percept.verdicts if story.percept else ()
     verdict = next((it for it in verdicts if it.watch == name), None)
     today = story.today or Today(time.time() - story.now)
-    if watch.snoozed_until_unix_s > time.time():
+    refusal = watch_checks.refusal(watch, story.attention.scorers, story.attention.sources)
+    if refusal:
+        state = "refused"
+    elif watch.snoozed_until_unix_s > time.time():
         state = "snoozed"
     elif not story.attention.glance:
         state = "Glance is off"
@@ -47,6 +49,7 @@ def _told(watch: Watch, story: Story) -> Json:
         "quiet": watch_file.quiet_text(watch),
         "snoozed_until_unix_s": watch.snoozed_until_unix_s,
         "state": state,
+        "refusal": refusal,
         "score": verdict.score if verdict and state.endswith("met") else None,
         "alerts": story.alerts[name],
     }
@@ -60,8 +63,7 @@ def _is_placed(written: Watch, placed: Watch, story: Story) -> bool:
     return same and written.sensor in spellings
 
 
-def add(home: Path, text: str, sensor: str, region: Region | None) -> None:
-    watch = Watch(watch_file.checked_text(text), sensor, region)
+def add(home: Path, watch: Watch) -> None:
     with watch_file.editing(home) as edit:
         edit.add(watch)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from saccade import kept_files, watch_file
+from saccade import kept_files, models, watch_file
 from saccade.graph import STOP_SIGNALS
 from saccade.settings import Settings, layers
 from saccade.wizard import env_file
@@ -95,7 +95,10 @@ class Plan:
         self._take({"audio_out": name})
 
     def choose_watches(self, texts: Sequence[str]) -> None:
-        self._take({"watch": json.dumps(list(texts), ensure_ascii=False)})
+        chosen = {"watch": json.dumps(list(texts), ensure_ascii=False)}
+        settings = self._loaded(chosen)
+        models.check_watches(map(Watch, settings.watch), settings)
+        self._take(chosen)
 
     def give(self, variable: str, value: str) -> None:
         if not value.isprintable():

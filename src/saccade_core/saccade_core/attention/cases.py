@@ -1,10 +1,11 @@
 """An incident on its way to being judged, and the clip that shows it."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from saccade_core.attention.events import Frame, Moment, Note, Percept, Question, Shot
+from saccade_core.attention.events import Frame, Moment, Note, Percept, Question, Shot, Unjudged
 from saccade_core.senses.events import Signal
 
 FRAMES_KEPT = 64  # of each source: enough to reach back past a slow glance
@@ -26,6 +27,37 @@ class Case:
     memory: tuple[Note, ...] = ()
     failures: int = 0
     billed_failures: int = 0
+    error: str = ""  # of its last failure
+    id: str = ""
+    spared_until: float = -math.inf  # a restored one gets this long, however old it is
+    seen_at: str = ""  # the local date and time, if it is of an earlier run
+    obstacle: str = ""  # why Focus's model cannot judge it
+    told: bool = False  # as unconfirmed, while its call was still out
+
+    @classmethod
+    def restored(cls, it: Unjudged) -> "Case":
+        percept = Percept(it.t, it.summary, it.score, True, (), (), (), local_only=it.local_only)
+        case = cls(percept, it.question if it.question.watch else None, it.shots, it.score)
+        case.clip, case.lines = list(zip(it.shots, it.images, strict=True)), it.lines
+        case.id, case.seen_at = it.id, it.seen_at
+        return case
+
+    @property
+    def is_restored(self) -> bool:
+        return self.spared_until > -math.inf
+
+    @property
+    def words(self) -> str:
+        return (self.question and self.question.text) or self.watch
+
+    @property
+    def snapshot(self) -> bytes:
+        return next(
+            (image for shot, image in self.clip or () if shot.moment is Moment.GLANCED), b""
+        )
+
+    def dated(self, text: str) -> str:
+        return f"Seen at {self.seen_at}: {text}" if self.seen_at else text
 
     @property
     def watch(self) -> str:
@@ -53,6 +85,10 @@ class Film:
     def add(self, frame: Frame) -> None:
         if not frame.blank:
             self._frames.setdefault(frame.source, deque(maxlen=FRAMES_KEPT)).append(frame)
+
+    def reaches(self, shot: Shot) -> bool:
+        frames = self._frames.get(shot.source)
+        return bool(frames and frames[0].t <= shot.t)
 
     def clip(self, shot: Shot, reach: float | None) -> Clip:
         """The glanced frame, the one before it and, unless `reach` is None, one after it."""

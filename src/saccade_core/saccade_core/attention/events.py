@@ -123,6 +123,12 @@ class Attention:
         each = self.glance_traits, self.focus_traits, self.learning.traits
         return dict(zip(Role, each, strict=True))
 
+    @property
+    def scorers(self) -> list[Role]:
+        """The roles that a watch must pass, and whose model only scores pictures."""
+        roles = (Role.GLANCE, Role.FOCUS)[: self.glance * (1 + self.focus)]
+        return [role for role in roles if not self.traits[role].reads]
+
     def is_local_only(self, source: str) -> bool:
         return any(it.local_only and it.name == source for it in self.sources)
 

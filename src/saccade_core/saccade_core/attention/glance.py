@@ -2,7 +2,8 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 from saccade_core.attention import prompts
 from saccade_core.attention.allowance import Allowance
@@ -19,11 +20,14 @@ from saccade_core.attention.events import (
     Sighting,
     Tick,
     Today,
+    Unchanged,
     Watch,
 )
 from saccade_core.attention.guards import Guards
 from saccade_core.attention.lines import BACKGROUND, Lines, cut, is_private, may_read, newest_sound
+from saccade_core.attention.rest import Rest, View
 from saccade_core.carryover import Carryover
+from saccade_core.observations import Region
 from saccade_core.rules import RuleTable, parse_table
 from saccade_core.senses.events import Sense, Signal, quoted
 
@@ -36,36 +40,15 @@ HISTORY_KEPT = 6
 SUMMARY_CHARACTERS = 200
 TRIPWIRES = "set: a change in the picture wakes you, so you can rest as long as you may"
 
-Input = Attention | Today | RuleTable | Frame | Signal | Tick | ModelReply | Carryover
+Input = Attention | Today | RuleTable | Frame | Signal | Unchanged | Tick | ModelReply | Carryover
 
 _ANYTHING = Watch("")  # stands in where there is no watch
 
 
-@dataclass(frozen=True)
-class _View:
-    """All that there is to see at one moment."""
-
-    request: ModelRequest  # not yet worded
-    lines: tuple[Signal, ...]
-    guards: Guards  # those that were set when it was taken, and so measure from it
-
-    @property
-    def news(self) -> tuple[str, ...]:
-        return tuple(line.text for line in self.lines if line.sense not in BACKGROUND)
-
-    def adds_to(self, known: "_View") -> bool:
-        """Bit-identical input is not asked about twice. Lines that have only grown old count as a
-        change while an incident is open, as it may rest on them."""
-        shots, known_shots = (
-            [(shot.source, shot.digest, shot.region) for shot in view.request.shots]
-            for view in (self, known)
-        )
-        questions = self.request.questions
-        if (shots, questions) != (known_shots, known.request.questions):
-            return True
-        if any(question.open for question in questions):
-            return self.news != known.news
-        return not set(self.news) <= set(known.news)
+class PicturePair(NamedTuple):
+    region: Region | None
+    glanced: bytes
+    latest: bytes
 
 
 class Glance:
@@ -82,9 +65,10 @@ class Glance:
         self._escalated_t = -math.inf
         self._now = self._due = self._read_t = 0.0
         self._woken = self._ended = self._watches_changed = self._read_private = False
-        self._asked: _View | None = None
-        self._known: tuple[_View, Sighting] | None = None
-        self._guards = Guards()
+        self._asked: View | None = None
+        self._known: tuple[View, Sighting] | None = None
+        self._guards, self._rest = Guards(), Rest()
+        self._held: tuple[View, Sighting] | None = None  # while the beat before it is asked about
         self._glanced_t = self._speech_t = -math.inf
         self._requests = 0
 
@@ -92,6 +76,16 @@ class Glance:
         """The open incidents. Under no name, when a salient stretch that still lasts escalated."""
         salient = {"": self._escalated_t} if self._calm < MISSES_TO_CLOSE else {}
         return salient | self._misses
+
+    def to_compare(self, tick: Tick) -> tuple[Unchanged, list[PicturePair]] | None:
+        """If it could rest through this tick: what to tell it first, if each pair looks alike."""
+        if not (self._rest.granted and self._known and tick.t >= self._due - EARLY_S):
+            return None
+        glanced = self._known[0].request
+        return Unchanged(max(self._now, tick.t), glanced.t), [
+            PicturePair(shot.region, image, self._latest[shot.source].image)
+            for shot, image in zip(glanced.shots, glanced.images, strict=True)
+        ]
 
     def step(self, event: Input) -> list[ModelRequest | Percept]:
         match event:
@@ -108,14 +102,19 @@ class Glance:
                 before, self._guards = self._guards, Guards(parse_table(event.files))
                 if not self._guards.keep(before):
                     self._due = min(self._due, self._glanced_t + self._settings.interval_s)
+                    self._rest.end()
             case Frame():
-                self._latest[event.source] = event
+                self._latest[event.source], self._rest.unchanged = event, None
+            case Unchanged():
+                self._rest.unchanged = event
             case Signal() if not event.image:  # its frames show Glance more
                 if may_read(self._settings.glance_traits, event, self._settings):
                     self._lines.add(event, self._now)
             case Tick():
                 self._now = max(self._now, event.t)
-                self._woken |= event.look
+                # A tripwire's look comes a moment after the frame that tripped it.
+                seen = self._only_trips() and event.t <= self._glanced_t + EARLY_S
+                self._woken |= event.look and not seen
                 self._ended = event.last
                 return self._look()
             case ModelReply():
@@ -127,18 +126,26 @@ class Glance:
         self._allowance.traits = settings.glance_traits
         if settings.watches != before.watches:
             self._due, self._watches_changed = min(self._due, self._now), True
+        if settings != before:
+            self._rest.end()
         if (settings.prompts, settings.preferences) != (before.prompts, before.preferences):
             self._known = None
 
     def _awake(self) -> list[Watch]:
         return [w for w in self._settings.watches if not w.rests(self._allowance.today, self._now)]
 
+    def _only_trips(self) -> bool:
+        """Whether a look waits for the next beat, so that the beats stay those of the full rate."""
+        return self._settings.checks_rests and self._guards.alone_in_looking
+
     def _look(self) -> list[ModelRequest | Percept]:
         awake = self._awake()
         self._misses = {w.name: self._misses[w.name] for w in awake if w.name in self._misses}
         on_time = self._now >= self._due - EARLY_S and not self._ended
         woken = self._woken and not self._allowance.failures
-        if woken and self._guards.alone_in_looking and self._settings.max_interval_s:
+        if self._only_trips():
+            woken = False
+        elif woken and self._guards.alone_in_looking and self._settings.max_interval_s:
             woken = self._now >= self._glanced_t + self._settings.interval_s - EARLY_S
         if self._asked or not (self._settings.glance and (on_time or woken)):
             return []
@@ -148,25 +155,34 @@ class Glance:
         view = self._view([_ANYTHING] if judges_salience else awake)
         if not (view.request.shots or view.news):
             return self._see_nothing(view)
-        self._woken = self._watches_changed = False
+        tripped, self._woken, self._watches_changed = self._woken, False, False
+        if woken or not self._known:
+            self._rest.end()
+        elif self._rest.leaves_out(view, self._known[0], tripped=tripped):
+            self._due, self._read_t = self._now + self._settings.interval_s, self._now
+            return []
         self._glanced_t = self._now
         if self._known and not view.adds_to(self._known[0]):
             self._read_t = self._now
             return [self._perceive(view, self._known[1], repeated=True)]
+        return [self._ask(view)]
+
+    def _ask(self, view: View) -> ModelRequest:
         self._requests += 1
-        self._asked = view
+        view = self._asked = replace(view, request=replace(view.request, number=self._requests))
         self._allowance.called(self._now)
         self._read_private |= any(is_private(line, self._settings) for line in view.lines)
-        return [self._worded(view) if self._settings.glance_traits.reads else view.request]
+        return self._worded(view) if self._settings.glance_traits.reads else view.request
 
-    def _see_nothing(self, view: _View) -> list[ModelRequest | Percept]:
+    def _see_nothing(self, view: View) -> list[ModelRequest | Percept]:
         """The lines have all grown old, which ends an incident. A blank picture ends none."""
         self._read_t, self._calm = self._now, MISSES_TO_CLOSE
+        self._rest.end()
         if not self._misses or any(frame.blank for frame in self._latest.values()):
             return []
         return [self._perceive(view, Sighting("no sensor reports anything"), repeated=True)]
 
-    def _view(self, watches: list[Watch]) -> _View:
+    def _view(self, watches: list[Watch]) -> View:
         settings, traits = self._settings, self._settings.glance_traits
         frames = [
             frame
@@ -200,15 +216,15 @@ class Glance:
         request = ModelRequest(
             self._now,
             Role.GLANCE,
-            self._requests + 1,
+            0,
             tuple(images),
             tuple(questions),
             sounds=newest_sound(lines, traits),
             images=tuple(images.values()),
         )
-        return _View(request, lines, self._guards)
+        return View(request, lines, self._guards)
 
-    def _worded(self, view: _View) -> ModelRequest:
+    def _worded(self, view: View) -> ModelRequest:
         settings = self._settings
         history = (
             f"t={it.t:.1f}{', escalated' * it.escalate}: "
@@ -232,17 +248,35 @@ class Glance:
             return []
         self._asked = None
         self._allowance.replied(reply, self._now)
-        if reply.error:
+        seen = reply.answer.sighting
+        if held := self._held:
+            # Without an answer it counts as a no too: a second alert is better than a lost one.
+            self._held = None
+            percepts = [self._learn(view, held[1] if reply.error else seen), self._learn(*held)]
+            view = held[0]
+        elif reply.error:
             self._due = self._now
             return []
-        self._known, self._read_t = (view, reply.answer.sighting), view.request.t
-        percept = self._perceive(view, reply.answer.sighting, repeated=False)
+        elif (unseen := self._rest.unseen) and _has_a_no(unseen, seen):
+            if self._allowance.permits(self._now):
+                self._held = view, seen
+                return [self._ask(unseen)]
+            percepts = [self._learn(unseen, seen), self._learn(view, seen)]
+        else:
+            percepts = [self._learn(view, seen)]
+        # Without a newer tick there is nothing newer to see, however short the interval.
+        behind = self._now > view.request.t and not self._rest.granted
+        called = self._woken and not self._only_trips()
+        return [*percepts, *(self._look() if behind or called else [])]
+
+    def _learn(self, view: View, seen: Sighting) -> Percept:
+        self._known, self._read_t = (view, seen), view.request.t
+        percept = self._perceive(view, seen, repeated=False)
         if percept.escalate or not self._history or self._history[-1].summary != percept.summary:
             self._history.append(percept)
-        # Without a newer tick there is nothing newer to see, however short the interval.
-        return [percept, *(self._look() if self._now > view.request.t or self._woken else [])]
+        return percept
 
-    def _perceive(self, view: _View, seen: Sighting, *, repeated: bool) -> Percept:
+    def _perceive(self, view: View, seen: Sighting, *, repeated: bool) -> Percept:
         settings, request = self._settings, view.request
         awake = [watch.name for watch in self._awake()]
         yes = {verdict.watch for verdict in seen.verdicts if verdict.met}
@@ -254,13 +288,14 @@ class Glance:
         unconfirmed = opened or any(self._misses.values()) or self._watches_changed
         wanted_s = seen.next_look_s
         if not settings.glance_traits.reads and self._is_guarded(view, met):
-            wanted_s = math.inf  # a model that only scores has no interval of its own
+            # A model that only scores names an interval only when it is in doubt.
+            wanted_s = (settings.checks_rests and wanted_s) or math.inf
         rest_s = 0.0 if unconfirmed else min(wanted_s, settings.max_interval_s)
-        self._due = request.t + max(settings.interval_s, rest_s)
 
         escalate = bool(opened)
         if not (settings.watches or request.questions):
             escalate = self._is_new_escalation(seen.escalate and not repeated, request.t)
+        self._plan(request.t, rest_s, verdict_changed=bool(unconfirmed))
         # What the user says to the agent is for Focus, whatever the watches or the last escalation.
         if speech_t := max((it.t for it in view.lines if it.sense is Sense.VOICE), default=0.0):
             escalate |= seen.escalate and not repeated and speech_t > self._speech_t
@@ -281,7 +316,17 @@ class Glance:
             private,
         )
 
-    def _is_guarded(self, view: _View, met: tuple[str, ...]) -> bool:
+    def _plan(self, t: float, rest_s: float, *, verdict_changed: bool) -> None:
+        interval_s = self._settings.interval_s
+        if not self._settings.checks_rests:
+            self._due = t + max(interval_s, rest_s)
+            return
+        self._due = t + interval_s
+        self._rest.glanced(t, verdict_changed=verdict_changed)
+        if rest_s > interval_s and not 0 < self._calm < MISSES_TO_CLOSE:
+            self._rest.grant(t, rest_s)
+
+    def _is_guarded(self, view: View, met: tuple[str, ...]) -> bool:
         return all(
             it.cover(view.request, met, self._settings) for it in (view.guards, self._guards)
         )
@@ -294,3 +339,8 @@ class Glance:
             return False
         self._escalated_t = t
         return True
+
+
+def _has_a_no(view: View, seen: Sighting) -> bool:
+    yes = {verdict.watch for verdict in seen.verdicts if verdict.met}
+    return any(question.watch not in yes for question in view.request.questions)

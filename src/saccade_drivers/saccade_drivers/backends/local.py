@@ -31,6 +31,8 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 # In log-odds below the threshold: what keeps an incident open, and what confirms one. That must
 # stay well above even odds, which is what the model gives any watch on a featureless frame.
 HYSTERESIS = 0.5
+DOUBT = 0.5  # in log-odds from the threshold: so near it, a camera's noise can turn the verdict
+AT_ONCE_S = 0.001
 
 
 class EmbeddedModel:
@@ -86,13 +88,16 @@ class EmbeddedModel:
             for question, odds in zip(asked, scores.log_odds, strict=True):
                 best[question] = max(best.get(question, (-math.inf, "")), (odds, shot.source))
             tokens, answers = tokens + scores.tokens, answers + len(asked)
-        verdicts = []
+        verdicts, next_look_s = [], 0.0
         for question in request.questions:
             odds, source = best[question]
-            met = odds >= self._opens_at - (HYSTERESIS if question.open else 0)
-            verdicts.append(Verdict(question.watch, met, _probability(odds), source))
+            margin = odds - (self._opens_at - (HYSTERESIS if question.open else 0))
+            verdicts.append(Verdict(question.watch, margin >= 0, _probability(odds), source))
+            if abs(margin) < DOUBT:
+                next_look_s = AT_ONCE_S
         summary = "; ".join(f"{v.watch}: {'yes' if v.met else 'no'}" for v in verdicts)
-        sighting = Sighting(summary, max(v.score for v in verdicts), verdicts=tuple(verdicts))
+        salience = max(v.score for v in verdicts)
+        sighting = Sighting(summary, salience, False, tuple(verdicts), next_look_s)
         return Answer(tokens, answers, sighting)
 
     def _focus(self, request: ModelRequest) -> Answer:

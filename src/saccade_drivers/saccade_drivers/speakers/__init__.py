@@ -40,7 +40,7 @@ class Alert(Utterance):
         text, watch, reason = (
             words.encode(errors="replace").decode() for words in (it.text, it.watch, it.reason)
         )
-        return cls(it.t, text, watch, reason, it.local_only, it.snapshot)
+        return cls(it.t, text, watch, reason, it.local_only, it.snapshot, it.unconfirmed)
 
     @property
     def due(self) -> datetime:

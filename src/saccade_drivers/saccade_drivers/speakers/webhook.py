@@ -34,6 +34,7 @@ class Webhook:
             "time": alert.due.isoformat(timespec="milliseconds"),
             "t": alert.t,
             "late": alert.late,
+            "unconfirmed": alert.unconfirmed,
             "snapshot": snapshot,
         }
         self._service.post(self._service.url, {"Idempotency-Key": alert.id}, json=body)

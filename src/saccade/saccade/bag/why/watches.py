@@ -10,7 +10,10 @@ Call = tuple[ModelRequest, ModelReply | None]
 
 def causes(decision: Decision, evidence: Evidence) -> Iterator[str]:
     verb = "to speak" if decision.speak else "to stay quiet"
-    yield f"Focus decided {verb}: {decision.reason}"
+    if decision.unconfirmed:
+        yield f"It is unconfirmed, and was told on Glance's word alone: {decision.reason}"
+    else:
+        yield f"Focus decided {verb}: {decision.reason}"
     if judged := _judgement(decision, evidence):
         yield _told(judged)
     if percept := _escalation(decision.watch, judged[0].t if judged else decision.t, evidence):
@@ -90,6 +93,8 @@ def _incident(name: str, percept: Percept, evidence: Evidence) -> str:
         return (
             f"{start}, and Focus {'had not judged it' if evidence.attention.focus else 'was off'}"
         )
+    if decision.unconfirmed:
+        return f"{start}, and was told as unconfirmed at {decision.t:.2f} s: {decision.reason}"
     if not decision.speak:
         return f"{start}, and Focus chose at {decision.t:.2f} s to stay quiet: {decision.reason}"
     if decision.t > evidence.t:

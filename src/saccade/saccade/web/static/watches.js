@@ -5,7 +5,7 @@ import { badge, byId, empty, h, show } from "./dom.js";
 import { counted, onTheClock } from "./format.js";
 import { closeSheet, openSheet } from "./sheet.js";
 
-const TONES = { met: "alerting", "not in force": "warn", "Glance is off": "warn" };
+const TONES = { met: "alerting", refused: "warn", "not in force": "warn", "Glance is off": "warn" };
 const SNOOZES = { "15 minutes": 900, "1 hour": 3600, "8 hours": 28_800, "1 day": 86_400, "1 week": 604_800 };
 
 export function drawWatches(watches) {
@@ -16,6 +16,7 @@ export function drawWatches(watches) {
 function watchItem(watch) {
   const isSnoozed = watch.state === "snoozed";
   const notes = [
+    watch.refusal,
     isSnoozed && `until ${onTheClock(watch.snoozed_until_unix_s)}`,
     watch.score != null && `score ${watch.score.toFixed(2)}`,
     counted(watch.alerts, "alert"),

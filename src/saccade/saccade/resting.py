@@ -1,0 +1,13 @@
+"""The look at the pixels that Glance needs before each beat of a rest, live and in `eval`."""
+
+from saccade_core.attention.events import Tick, Unchanged
+from saccade_core.attention.glance import Glance
+from saccade_drivers.perceivers.likeness import look_alike
+
+
+def unchanged(glance: Glance, tick: Tick) -> Unchanged | None:
+    """What to feed it before that tick, if anything."""
+    if not (wanted := glance.to_compare(tick)):
+        return None
+    finding, pairs = wanted
+    return finding if all(look_alike(it.glanced, it.latest, it.region) for it in pairs) else None

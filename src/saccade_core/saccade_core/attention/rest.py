@@ -1,0 +1,93 @@
+"""Which beats of the full rate Glance may leave out, and still open every incident.
+
+A beat is left out for one of two reasons. Its pictures look the same as at the last glance, so its
+answer is known. Or every watch is met, and the beat before was not left out unseen: one no closes
+nothing, so its answer matters only if the next is a no too, and it can be asked about then.
+"""
+
+import math
+from dataclasses import dataclass
+
+from saccade_core.attention.events import EARLY_S, ModelRequest, Unchanged
+from saccade_core.attention.guards import Guards
+from saccade_core.attention.lines import BACKGROUND
+from saccade_core.senses.events import Signal
+
+DISTRUST_S = 600.0  # without rest, once a verdict has changed though its pictures had not
+
+
+@dataclass(frozen=True)
+class View:
+    """All that there is to see at one moment."""
+
+    request: ModelRequest  # not yet worded
+    lines: tuple[Signal, ...]
+    guards: Guards  # those that were set when it was taken, and so measure from it
+
+    @property
+    def news(self) -> tuple[str, ...]:
+        return tuple(line.text for line in self.lines if line.sense not in BACKGROUND)
+
+    def adds_to(self, known: "View") -> bool:
+        """Bit-identical input is not asked about twice."""
+        mine, theirs = (
+            ([(it.source, it.digest, it.region) for it in request.shots], request.questions)
+            for request in (self.request, known.request)
+        )
+        return mine != theirs or self._has_news_for(known)
+
+    def differs_beyond_pixels(self, known: "View") -> bool:
+        mine, theirs = (
+            (
+                [(shot.source, shot.region) for shot in request.shots],
+                [question.watch for question in request.questions],
+            )
+            for request in (self.request, known.request)
+        )
+        return mine != theirs or self._has_news_for(known)
+
+    def _has_news_for(self, known: "View") -> bool:
+        """Lines that have only grown old count while an incident, which may need them, is open."""
+        if any(question.open for question in self.request.questions):
+            return self.news != known.news
+        return not set(self.news) <= set(known.news)
+
+
+class Rest:
+    def __init__(self) -> None:
+        self.unchanged: Unchanged | None = None  # for the coming tick alone
+        self.unseen: View | None = None  # the last beat, if it was left out though it had changed
+        self._until = self._distrusted_until = -math.inf
+        self._expects_same = False  # of the glance that has ended it
+
+    @property
+    def granted(self) -> bool:
+        return self._until > -math.inf
+
+    def grant(self, t: float, length_s: float) -> None:
+        if t >= self._distrusted_until:
+            self._until = t + length_s
+
+    def end(self) -> None:
+        self._until = -math.inf
+
+    def leaves_out(self, view: View, known: View, *, tripped: bool) -> bool:
+        """Decides on one beat. If it is not left out, the rest is over."""
+        t, questions = view.request.t, view.request.questions
+        if self.granted and not (self.unseen or view.differs_beyond_pixels(known)):
+            same = self.unchanged == Unchanged(t, known.request.t) and not tripped
+            if t >= self._until - EARLY_S:
+                self._expects_same = same
+            elif same:
+                return True
+            elif questions and all(question.open for question in questions):
+                self.unseen = view
+                return True
+        self.end()
+        return False
+
+    def glanced(self, t: float, *, verdict_changed: bool) -> None:
+        if self._expects_same and verdict_changed:
+            self._distrusted_until = t + DISTRUST_S
+        self.unseen, self._expects_same = None, False
+        self.end()
