@@ -65,10 +65,13 @@ class Driven:
         return self.result(self.begin(clx))
 
     def fire(self, speed):
-        before = len(self.run.events("command"))
+        def fired():
+            return [it for it in self.run.events("command") if it["rule"]]
+
+        before = len(fired())
         for value in (0.0, speed):
             self._gauges.publish(Gauge(name="speed", value=value))
-        return self.run.until(lambda: self.run.events("command")[before:])[0]
+        return self.run.until(lambda: fired()[before:])[0]
 
     def set_off(self):
         """It rolls, and has a goal running."""

@@ -115,6 +115,12 @@ def test_a_zero_of_no_lower_priority_wins_for_as_long_as_its_rule_holds(cruise, 
     assert robot.rig.all(Notice) == []
 
 
+def test_a_zero_is_not_held_back_by_another():
+    robot = Robot(BRAKE, rule("blind", 'silent_s = ">1"', "ros roll 0", "priority = 100"))
+    robot.sees(0.05, ahead=0.1, silent_s=2)
+    assert robot.sees(1) == [0] * 10
+
+
 def test_a_higher_priority_moves_past_a_zero_which_is_back_when_that_ends():
     escape = rule("escape", 'bump = ">0"', "ros roll -0.1", 'priority = 1\nrepeat = "100ms"')
     robot = Robot(BRAKE, escape)

@@ -36,7 +36,7 @@ class SecondParticipant:
     @cached_property
     def node(self) -> Any:
         context = rclpy.Context()
-        context.init(initialize_logging=False, domain_id=self._ros.context.get_domain_id())
+        context.init([], initialize_logging=False, domain_id=self._ros.context.get_domain_id())
         return rclpy.create_node(
             SECOND_NODE,
             context=context,
@@ -48,7 +48,7 @@ class SecondParticipant:
     def close(self) -> None:
         if node := self.__dict__.pop("node", None):
             node.destroy_node()
-            node.context.destroy()
+            node.context.shutdown()
 
 
 class OutputTopic:

@@ -24,7 +24,9 @@ class Bid(NamedTuple):
 
     def beats(self, other: "Bid") -> bool:
         same_sender = self.rule == other.rule and (bool(self.rule) or self.script == other.script)
-        return not same_sender and (self.priority, self.zero) > (other.priority, other.zero)
+        if same_sender or (self.zero and other.zero):
+            return False
+        return (self.priority, self.zero) > (other.priority, other.zero)
 
 
 class Arbiter:

@@ -1,0 +1,104 @@
+"""The guide's guard on the closed-loop robot, and what the robot's subscribers are sent."""
+
+import pytest
+import rclpy
+from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
+
+from testbed.rover import rover_in
+
+RULES_ONLY = ("--arm", "--glance", "off", "--reflect", "off")
+
+
+@pytest.fixture
+def rover(saccade, ros):
+    with rover_in(f"{saccade.namespace}_robot", TwistStamped) as rover:
+        yield rover
+
+
+@pytest.fixture
+def other_host(ros):
+    """A node in a DDS participant of its own, where a topic can have another type."""
+    context = rclpy.Context()
+    context.init([], initialize_logging=False)
+    node = rclpy.create_node("other", context=context)
+    yield node
+    node.destroy_node()
+    context.shutdown()
+
+
+def test_the_guard_stops_when_blind_and_before_the_wall_and_resumes_by_itself(saccade, rover):
+    rover.lidar = "dead"
+    run = saccade("run", "--config", rover.write_guide(saccade.folder), *RULES_ONLY).ready()
+    run.says("utterance", "The lidar has stopped.")
+    assert not any(rover.commands)
+
+    for fault in ("dead", "covered"):
+        rover.place(7.0)  # where all that it sees ahead is inf, 0.0 and NaN
+        rover.lidar = "on"
+        run.until(lambda: rover.now().speed == 0.4)
+        rover.lidar = fault
+        run.until(lambda: rover.at_rest)
+        assert not rover.now().collided
+
+    rover.place(1.0)
+    rover.lidar = "on"
+    run.until(lambda: any(it["rule"] == "brake" for it in run.events("command")) and rover.at_rest)
+    assert rover.now().ahead_m < 0.62 and not rover.now().collided
+
+    rover.lidar = "dead"
+    alerts = len(run.texts("utterance"))
+    run.until(lambda: run.texts("utterance")[alerts:])
+    heard = len(rover.commands)
+    run.until(lambda: len(rover.commands) > heard + 10)
+    assert not any(rover.commands[heard:])
+    saccade.replays(run.interrupt())
+
+
+def test_the_relay_passes_a_planner_on_until_the_wall(saccade, rover):
+    config = rover.write_guide(saccade.folder)
+    planner = rover.node.create_publisher(Twist, "planner", 10)
+    wanted = Twist()
+    wanted.linear.x = 0.3
+    rover.node.create_timer(0.05, lambda: planner.publish(wanted))
+    rover.place(1.0)
+    rules = ("--rules", saccade.folder / "relay.toml")
+    run = saccade("run", "--config", config, *rules, *RULES_ONLY).ready()
+    run.until(lambda: rover.now().ahead_m < 0.62 and rover.at_rest)
+    assert set(rover.commands) == {0, 0.3} and not rover.now().collided
+    wanted.angular.z = 0.5
+    run.until(lambda: rover.now().turn == 0.5)
+
+
+def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, other_host):
+    config, topic = rover.write_guide(saccade.folder), f"{rover.prefix}/cmd_vel"
+    saccade("do", "ros drive 0.25 0; w 100ms", "--arm", "--config", config).finish()
+    assert rover.commands[0] == 0.25
+
+    rules = ("--rules", saccade.rules(""))
+    run = saccade("run", "--config", config, *rules, *RULES_ONLY).ready()
+    twists = []
+    logger = other_host.create_subscription(Twist, topic, twists.append, 10)
+    executor = rclpy.executors.SingleThreadedExecutor(context=other_host.context)
+    executor.add_node(other_host)
+    run.until(lambda: logger.get_publisher_count() == 2)  # the actuator and its guardian
+    saccade("do", "ros drive 0.125 0", "--arm").finish()
+    run.until(lambda: executor.spin_once(0.05) or (twists and 0.125 in rover.commands))
+    assert twists[0].linear.x == 0.125
+    other_host.destroy_subscription(logger)
+
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    for kind, qos, cause in ((String, 1, "as std_msgs/msg/String"), (Twist, latched, "with a QoS")):
+        deaf = other_host.create_subscription(kind, topic, print, qos)
+
+        def refused(cause=cause):
+            done = saccade("do", "ros drive -0.125 0", "--arm")
+            return done.process.wait(60) == 1 and cause in done.out and done.out
+
+        assert f"/other subscribes to {topic} {cause}" in run.until(refused, 60)
+        other_host.destroy_subscription(deaf)
+
+    other_host.create_publisher(Twist, topic, 1)
+    run.says("warning", f"/other publishes {topic} too")
+    assert sum("publishes" in it for it in run.texts("warning")) == 1
