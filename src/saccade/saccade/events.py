@@ -105,6 +105,8 @@ class Narrator:
             case {"kind": "web", "url": url}:
                 narrate(t, "page", url)
             case {"kind": "safety", "stopped": True}:
-                narrate(t, "safety", "STOPPED; `saccade arm` resumes")
+                narrate(t, "safety", "STOPPED until `saccade resume`")
+            case {"kind": "safety", "armed": False}:
+                narrate(t, "safety", "resumed, and still disarmed")
             case {"kind": "safety"}:
                 narrate(t, "safety", "armed; `saccade stop` or the hotkey stops")

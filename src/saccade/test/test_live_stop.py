@@ -1,12 +1,17 @@
 """A stop needs no node's help, reaches every agent, and lasts until someone clears it."""
 
+import os
+
 import psutil
 import pytest
 from saccade_msgs.srv import Do, Query
 from std_srvs.srv import Trigger
 
+from saccade.bench.reflex_page import free_port
 from testbed.agent import Saccade, suspended
 from testbed.desktop import eventually
+from testbed.hosts import hosts  # noqa: F401
+from testbed.page_client import PageClient
 from testbed.services import call
 
 pytest.importorskip("test_msgs", reason="ROS's test_msgs, which has an action type, is missing")
@@ -143,6 +148,40 @@ def test_stop_reaches_all_agents_and_the_rest_refuse_to_guess(saccade, robot, ro
     assert third("stop", *where).finish().out.count("stopped: nothing is held") == 2
     for run in runs:
         run.until(lambda run=run: safety(run) == [(False, True)])
+
+
+def test_the_page_stops_an_actuator_that_hangs_and_no_neighbour_clears_that(saccade, robot, homes):
+    run = saccade("run", *QUIET, "--web", free_port()).ready()
+    page = PageClient(run)
+    page.state()
+    with suspended(run.node("actuator")):
+        assert page.ask(f"/{page.token}/stop", {})[0] == 200
+        assert "the page" in (saccade.home / "stop.json").read_text()
+    run.until(lambda: safety(run) == [(False, True)])
+    run.interrupt()
+
+    neighbour = homes()("run", *QUIET).ready()
+    saccade("arm", "--namespace", saccade.namespace).finish()
+    neighbour.until(lambda: safety(neighbour) == [(True, False)])
+    assert (saccade.home / "stop.json").exists()
+
+
+def test_another_host_stops_an_actuator_that_hangs(saccade, homes, hosts, monkeypatch):  # noqa: F811
+    edge, workstation = hosts
+    monkeypatch.setenv("SACCADE_HUNG_AFTER_S", "0")
+    opened = ("--peer", workstation.address, "--arm", "--arm-on-open-network")
+    run = saccade("run", *QUIET, *opened, prefix=edge.prefix).ready()
+    there = {
+        "prefix": workstation.prefix,
+        "environment": os.environ | {"SACCADE_PEERS": edge.address},
+    }
+    remote, where = homes(), ("--namespace", saccade.namespace)
+    with suspended(run.node("actuator")):
+        assert "guardian" in remote("stop", *where, **there).finish().out
+        assert (saccade.home / "stop.json").exists()
+    run.until(lambda: safety(run) == [(True, True)])
+    remote("resume", *where, **there).finish()
+    assert not (saccade.home / "stop.json").exists() and not (remote.home / "stop.json").exists()
 
 
 def test_a_successor_stops_what_the_dead_actuator_and_guardian_left_moving(saccade, robot, ros):

@@ -54,10 +54,8 @@ def stop(
                 logging.warning("%s", f"the agent of {agent.home} was not asked to stop")
     if not answers:
         print(where.no_answer, file=sys.stderr)
-        if kept_here:
-            print(
-                f"the stop is kept in {settings.home}, for its next agent, until `saccade resume`"
-            )
+    if kept_here and (not answers or (not own and _has_had_an_agent(settings))):
+        print(f"the stop is kept in {settings.home}, for its next agent, until `saccade resume`")
     if not answers or not all(answer or run in latched for run, answer in answers.items()):
         raise typer.Exit(1)
 
@@ -69,22 +67,19 @@ def resume(
 
     saccade resume
     """
-    from saccade import seat
     from saccade.cli.remote import LOOK_FOR_S
     from saccade.settings import layers
 
     settings = layers.load({"namespace": namespace, "home": home}, config)
     where, kept = find_agent(settings, namespace), StopFile(settings.home).is_set
     # The stop of an agent that has ended is no reason to set a neighbour going.
-    ended = (
-        not where.run_id and namespace is None and seat.was_taken(Path(settings.home), "actuator")
-    )
-    if (kept and ended) or not _trigger("resume", where, settings, 2 * LOOK_FOR_S):
+    only_here = kept and not where.run_id and namespace is None and _has_had_an_agent(settings)
+    if only_here or not _trigger("resume", where, settings, 2 * LOOK_FOR_S):
         if not kept or _runs_another(where, settings):
             print(f"{where.no_answer}. No stop was cleared", file=sys.stderr)
             raise typer.Exit(int(namespace is not None))
         StopFile(settings.home).clear()
-        print(f"the stop of {settings.home} is cleared; no agent runs there")
+        print(f"the stop of {settings.home} is cleared. For an agent elsewhere, pass --namespace")
 
 
 def arm(
@@ -143,6 +138,13 @@ def _confirm(
         return dict.fromkeys(runs, "")
 
 
+def _has_had_an_agent(settings: "Settings") -> bool:
+    """Then a stop in this home is meant for its own next agent."""
+    from saccade import seat
+
+    return seat.was_taken(Path(settings.home), "actuator")
+
+
 def _runs_another(where: "Agent", settings: "Settings") -> bool:
     """Whether this home's stop is that of an agent which is not the one addressed."""
     from saccade.home import Home
@@ -164,7 +166,7 @@ def _trigger(service: str, where: "Agent", settings: "Settings", within_s: float
         answer = link.call(Trigger.Request())
     if not answer.success:
         raise BadInput(answer.message)
-    if not (where.has_actuator or _runs_another(where, settings)):
+    if not _has_had_an_agent(settings):
         StopFile(settings.home).clear()  # which `saccade stop` wrote on its way to that agent
     print(answer.message)
     return True

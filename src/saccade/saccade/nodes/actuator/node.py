@@ -179,8 +179,8 @@ class Actuator(AgentNode):
 
     def on_utterances(self, utterance: Utterance, meta: Meta) -> None:
         if (place := [meta.epoch, meta.number]) > self.seat.get(f"said {meta.node}", []):
+            self._voices.say(utterance)  # first, so that a death in between loses no alert
             self.seat.keep(f"said {meta.node}", place)
-            self._voices.say(utterance)
 
     def on_interruptions(self, interruption: Interruption, meta: Meta) -> None:
         self._voices.interrupt()
