@@ -29,7 +29,7 @@ class RobotRules:
     def __init__(self, table, **settings):
         self.commands, self.warnings, self._t = [], [], 0.0
         self.readings = []  # as (t, probe, value)
-        self._reflexes = Reflexes()
+        self._reflexes = self.reflexes = Reflexes()
         self.gauges = TopicGauges(Settings(**settings), self._observe, self.warnings.append)
         self.load(table)
 

@@ -70,6 +70,7 @@ def open_sensors(
     if settings.lockstep and settings.use_sim_time:
         raise BadInput("--lockstep and use_sim_time each set the run's time: leave one out")
     opened: dict[Source, Sensor] = {}
+    carriers: dict[str, Source] = {}
     with ExitStack() as on_failure:
         for name, spec in _named(settings.sensor).items():
             driver = _open_driver(spec, settings)
@@ -84,6 +85,7 @@ def open_sensors(
             sources = [Source(name, spec, kinds, width, height, left, top, _senses(sensor))]
             if isinstance(driver, RosSensor):
                 sources = _with_cameras(sources[0], driver, settings)
+                _check_topics(sources[0], driver, carriers)
             for source in sources:
                 whole = (name, *source.topics)  # what is kept from a bag is kept from its cameras
                 local_only = any(
@@ -94,6 +96,17 @@ def open_sensors(
             _check_privacy(list(opened), settings)
         on_failure.pop_all()
     return opened
+
+
+def _check_topics(source: Source, sensor: RosSensor, carriers: dict[str, Source]) -> None:
+    """A gauge reads a topic, whichever sensor carries it. Two live sensors carry the same one."""
+    for topic in sorted(sensor.data_topics):
+        first = carriers.setdefault(topic, source)
+        if first is not source and not (_written_topic(first) and _written_topic(source)):
+            raise BadInput(
+                f"{first.spec} and {source.spec} both have {topic}, and its readings would mix: "
+                "give each a run of its own"
+            )
 
 
 def _open_driver(spec: str, settings: Settings) -> Sensor:

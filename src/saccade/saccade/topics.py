@@ -99,7 +99,7 @@ TOPICS = {topic.name: topic for topic in _ROWS}
 BOOKKEEPING = frozenset({"journal", "status"})
 
 # Within one process these are handed to that node by a call, and published after that.
-DIRECT = {"crops": "perception", "observations": "rule_executor"}
+DIRECT = {"crops": "perception", "states": "perception", "observations": "rule_executor"}
 
 # What a node that joins a run under way is told of the past. An old command or tick would do harm.
 STANDING = frozenset(

@@ -6,15 +6,17 @@ import random
 
 import pytest
 from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import Log
 from saccade_msgs.msg import Gauge
 from sensor_msgs.msg import Image, Imu, LaserScan, PointCloud2, Range
 from std_msgs.msg import Bool, Float64
 
 from saccade.robot.bag_sensor import BagSensor
 from saccade.settings import Settings
+from saccade.sources import open_sensors
 from saccade_core.errors import BadInput
 from saccade_core.rules import RuleFile, parse_table, render_table
-from testbed.robot_bags import write_bag
+from testbed.robot_bags import plain, write_bag
 from testbed.robot_rules import RobotRules, gauge, rule
 
 CLEAR = LaserScan(range_min=0.1, range_max=8.0, ranges=[3.0])
@@ -158,3 +160,44 @@ def test_after_a_leap_of_the_clock_nothing_repeats_before_all_has_expired():
         rules.hear(topic, CLEAR, 0)
     rules.hear("/b", Float64(data=1.0), 5)
     assert [it.t for it in rules.commands] == [0]
+
+
+def test_a_bag_s_lidar_and_camera_expire_to_the_tick_and_relative_names_resolve(saccade, tmp_path):
+    here = f"/{saccade.namespace}"
+    recorded = [(t, f"{here}/Scan", CLEAR) for t in beats(0.1, 21)]
+    recorded += [(t, f"{here}/camera", plain((208, 32, 32))) for t in (*beats(0.1, 11), 3)]
+    recorded.append((3.25, "/end", Bool()))
+    table = (
+        gauge("ahead", "Scan", "min(ranges)")
+        + '[gauge.red]\ncolor = "#d02020"\nsource = "camera"\n[gauge.moves]\nchange = "1s"\n'
+        + DRIVE
+        + rule('red = ">0.5"', id="red", repeat="200ms")
+        + rule('moves = "<0.1"', id="still", repeat="200ms")
+        + rule('silent = { source = "Scan", for = "700ms" }', id="blind")
+    )
+    bag = write_bag(tmp_path / "robot", recorded)
+    words = "--rules", saccade.rules(table), "--lockstep", "--glance", "off"
+    run = saccade("run", "--sensor", f"bag:{bag}", *words).finish()
+
+    def fired(name):
+        return [it["t"] for it in run.events("command") if it["rule"] == name]
+
+    assert fired("drive") == pytest.approx(beats(0.1, 25))
+    assert fired("red") == fired("still") == pytest.approx([*beats(0.2, 8), 3, 3.2])
+    assert fired("blind") == pytest.approx([2.7])
+    assert not run.events("warning")
+    saccade.replays(run)
+
+
+def test_two_sensors_with_one_topic_are_refused(tmp_path):
+    def bag(name, topic):
+        return f"bag:{write_bag(tmp_path / name, [(0, topic, CLEAR), (0, '/rosout', Log())])}"
+
+    one, two, other = bag("one", "/saccade/scan"), bag("two", "/saccade/scan"), bag("other", "/b")
+    for specs in ([one, other, two], [one, "topic:scan"], ["topic:/saccade/scan", two]):
+        with pytest.raises(BadInput, match="both have /saccade/scan"):
+            open_sensors(Settings(sensor=specs))
+    opened = open_sensors(Settings(sensor=[one, other]))
+    assert [it.name for it in opened] == ["bag", "bag_2"]
+    for sensor in opened.values():
+        sensor.close()

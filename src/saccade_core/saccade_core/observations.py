@@ -5,6 +5,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from saccade_core.topic_probes import is_topic
+
 
 class Region(NamedTuple):
     """A rectangle in a source's own pixels."""
@@ -62,6 +64,10 @@ PICTURE_KINDS = PIXEL_KINDS | RECOGNISED_KINDS
 SOUND_KINDS = frozenset({Kind.KEYWORD, Kind.SOUND})
 INPUT_KINDS = frozenset({Kind.KEY, Kind.PAD, Kind.NOTE})
 TOPIC_KINDS = frozenset({Kind.TOPIC, Kind.LOG, Kind.DIAGNOSTIC})
+# Words that a rule more likely means as a sensor than as a relative topic.
+SENSOR_NAMES = frozenset(
+    {"screen", "webcam", "rtsp", "mic", "file", "bag", "app", "key", "mouse", "pad", "midi"}
+)
 
 
 @dataclass(frozen=True)
@@ -74,11 +80,18 @@ class Probe:
     text: str = ""
     level: float = 0.0  # where it is a confidence, 0 stands for the perceiver's default
 
+    @property
+    def is_bare_silence(self) -> bool:
+        """Of a sensor with that name, if one is open, and else of a relative topic."""
+        return self.kind is Kind.SILENT and self.source[:1] not in "/~" and is_topic(self.source)
+
     @cached_property
     def key(self) -> str:
         """The name of its readings. Bags store it, so its form is fixed."""
         region = ",".join(map(str, self.region or ()))
-        return f"{self.kind}|{self.source}|{region}|{self.level:g}|{self.text}"
+        # A sensor's name may be in any case, and only the open sensors tell it from a topic's.
+        source = self.source.lower() if self.is_bare_silence else self.source
+        return f"{self.kind}|{source}|{region}|{self.level:g}|{self.text}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +135,15 @@ class Source:
         """By its name, its spec, or the topic of its pictures."""
         return name in (self.name, self.spec, *self.topics[: self.pictured])
 
+    def shows_relative(self, topic: str) -> bool:
+        """Whether its pictures are of that topic, as it was written or in a namespace."""
+        names = self.spec.replace("topic:", "/", 1), *self.topics[:1]
+        return (
+            self.pictured
+            and bool(self.topics)
+            and any(it.lower().endswith(f"/{topic}") for it in names)
+        )
+
 
 def topic_of(probe: Probe) -> str:
     """The ROS topic that a probe listens to, as it was written; empty if there is none."""
@@ -135,10 +157,12 @@ def source_of(probe: Probe, sources: tuple[Source, ...]) -> Source | None:
     if topic := topic_of(probe):
         carriers = (it for it in sources if topic in it.topics or it.spec == f"topic:{topic}")
         return next(carriers, None)
-    unsure = None
+    unsure, name = None, probe.source.lower() if probe.is_bare_silence else probe.source
+    if name and probe.kind in PICTURE_KINDS and not any(it.is_called(name) for it in sources):
+        name = next((it.name for it in sources if it.shows_relative(name)), name)
     for source in sources:
         able = probe.kind in source.kinds or probe.kind is Kind.SILENT
-        if able and (not probe.source or source.is_called(probe.source)):
+        if able and (not name or source.is_called(name)):
             if source.width or probe.kind not in PICTURE_KINDS:
                 return source
             unsure = unsure or source

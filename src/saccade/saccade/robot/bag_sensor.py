@@ -13,8 +13,9 @@ from typing import Any
 from saccade.robot.bag_folder import WANTED, BagFolder, unpacked
 from saccade.robot.camera import IMAGE_TYPES, Camera
 from saccade.robot.message_types import Decoder
+from saccade.robot.ownership import Ownership
 from saccade.robot.ros_sensor import RosSensor
-from saccade.robot.summaries import told
+from saccade.robot.summaries import LOG, NAMED, told
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_drivers.sensors import Message, Sample
@@ -49,6 +50,16 @@ class BagSensor(RosSensor):
     @property
     def counts(self) -> dict[str, int]:
         return {name: self._bag.counts[name] for name in self._bag.topics}
+
+    @property
+    def data_topics(self) -> frozenset[str]:
+        """Less those that every recording has, and whose messages never stand for one another."""
+        topics = (it for it in self._bag.topics.values() if self._bag.counts[it.name])
+        return frozenset(
+            it.name
+            for it in topics
+            if not it.type.startswith((*_MACHINERY, LOG)) or it.type == NAMED
+        )
 
     def _choose_topics(self) -> None:
         bag, patterns = self._bag, self._settings.bag_topics
@@ -89,6 +100,7 @@ class BagSensor(RosSensor):
     def stream(self) -> Iterator[Sample]:
         """Its time is when the recorder received each message, from the first one."""
         cameras = {camera.topic: camera for camera in self.cameras}
+        ownership = Ownership(self._settings.namespace)
         start_ns, t = None, 0.0
         for topic, nanoseconds, data in self._bag.records():
             start_ns = nanoseconds if start_ns is None else start_ns
@@ -99,10 +111,10 @@ class BagSensor(RosSensor):
             read = cache(partial(self._decode, topic, data))
             message = Message(topic, found.type, read, t, latched=found.latched)
             if topic in self._told:
-                message = replace(message, events=told(message, self._settings.run_id))
+                message = replace(message, events=told(message, self._settings.run_id, ownership))
             yield message
             if topic in cameras and (picture := cameras[topic].picture(message.read(), t)):
-                yield picture
+                yield replace(picture, latched=found.latched)
 
     def close(self) -> None:
         self._bag.close()

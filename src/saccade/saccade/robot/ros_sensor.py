@@ -26,6 +26,11 @@ class RosSensor:
         return {}
 
     @property
+    def data_topics(self) -> frozenset[str]:
+        """Those of which it gives readings, by their full names."""
+        return frozenset()
+
+    @property
     def kinds(self) -> frozenset[Kind]:
         return PICTURE_KINDS if self.cameras else frozenset()
 

@@ -12,6 +12,7 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from saccade.robot.camera import IMAGE_TYPES
+from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.message_types import Decoder, installed
 from saccade.robot.summaries import LOG
 from saccade.settings import Settings
@@ -50,14 +51,17 @@ class _Topic:
     publishers: frozenset[bytes] = frozenset()
     messages: int = 0
     gaps_s: deque[float] = field(default_factory=lambda: deque(maxlen=GAPS_KEPT))
+    lateness: Lateness = field(default_factory=Lateness)
     trouble: str = ""
 
 
 class Subscriptions:
     """All on the executor's thread."""
 
-    def __init__(self, ros: Any, settings: Settings, now: Callable[[], float]) -> None:
-        self._ros, self._settings, self._now = ros, settings, now
+    def __init__(
+        self, ros: Any, settings: Settings, now: Callable[[], float], hung: Callable[[], bool]
+    ) -> None:
+        self._ros, self._settings, self._now, self._hung = ros, settings, now, hung
         self._topics: dict[str, _Topic] = {}
         self._created = time.monotonic()
         self.lost: Counter[str] = Counter()  # messages, by topic
@@ -100,7 +104,7 @@ class Subscriptions:
             with subscription.handle:
                 taken = subscription.handle.take_message(subscription.msg_type, True)
             if taken:
-                subscription.callback(taken[0])
+                subscription.callback(*taken)
             elif time.monotonic() < self._created + FIRST_MESSAGE_S:
                 time.sleep(POLL_S)
             else:
@@ -156,8 +160,8 @@ class Subscriptions:
             use_default_callbacks=False,
         )
         hear = partial(self._hear, topic, Decoder(topic.name, topic.type))
-        topic.subscription = self._ros.create_subscription(
-            message_class, topic.written, hear, qos, event_callbacks=events, raw=True
+        topic.subscription = subscribe_stamped(
+            self._ros, message_class, topic.written, hear, qos, event_callbacks=events, raw=True
         )
 
     def _unsubscribe(self, topic: _Topic) -> None:
@@ -165,8 +169,9 @@ class Subscriptions:
             self._ros.destroy_subscription(topic.subscription)
         topic.subscription, topic.type = None, ""
 
-    def _hear(self, topic: _Topic, decode: Decoder, data: bytes) -> None:
-        now = self._now()
+    def _hear(self, topic: _Topic, decode: Decoder, data: bytes, delay_s: float) -> None:
+        now, publishers = self._now(), len(topic.publishers)
+        late = topic.lateness.is_late(delay_s, time.monotonic(), publishers, hung=self._hung())
         if topic.messages:
             topic.gaps_s.append(now - topic.heard_t)
         topic.heard_t, topic.messages = now, topic.messages + 1
@@ -174,7 +179,7 @@ class Subscriptions:
             topic.trouble = ""
             self._tell(topic, "")
         message = Message(
-            topic.name, topic.type, cache(partial(decode, data)), latched=topic.latched
+            topic.name, topic.type, cache(partial(decode, data)), latched=topic.latched, late=late
         )
         for listener in topic.listeners:
             listener.hear(message)

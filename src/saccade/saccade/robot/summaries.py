@@ -8,44 +8,47 @@ from typing import Any
 import numpy as np
 
 from saccade.robot.message_fields import LISTS, field_of, fields_of, number_of, numbers_of
+from saccade.robot.ownership import Ownership, is_an_agent_s
 from saccade_core.senses.reporters.topic import Fields, Published
 from saccade_core.topic_probes import DIAGNOSTIC_LEVELS, LOG_LEVELS
 from saccade_drivers.sensors import Message
 
 LOG = "rcl_interfaces/msg/Log"
 DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
+NAMED = "saccade_msgs/msg/Gauge"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 
 MOST_FIELDS = 64
 MOST_NUMBERS = 12  # of a list; a longer one is given by its length, least and greatest
 MOST_ITEMS = 3  # of a list of messages
+_NO_NAMESPACE = Ownership("")
 
 
-def told(message: Message, run_id: str) -> tuple[Published]:
+def told(message: Message, run_id: str, ownership: Ownership) -> tuple[Published]:
     """As the events of a sample, for the reporter of signal lines."""
-    subjects = cache(lambda: subjects_of(message.read(), message.type, run_id))
+    subjects = cache(lambda: subjects_of(message.read(), message.type, run_id, ownership))
     return (Published(message.topic, subjects),)
 
 
-def subjects_of(message: Any, type_name: str, run_id: str) -> Mapping[str, Fields]:
+def subjects_of(
+    message: Any, type_name: str, run_id: str, ownership: Ownership = _NO_NAMESPACE
+) -> Mapping[str, Fields]:
     if message is None:
         return {}
     if type_name == LOG:
+        if ownership.other_robot_of_logger(message.name):
+            return {}
         level = _word(LOG_LEVELS, message.level)
         return {"": {"level": level, "name": message.name, "msg": message.msg}}
     if type_name == DIAGNOSTICS:
         return {
             it.name: {"level": _word(DIAGNOSTIC_LEVELS, it.level), "message": it.message}
-            for it in statuses_of(message, run_id)
+            for it in message.status
+            if not (is_an_agent_s(it, run_id) or ownership.other_robot_of_status(it))
         }
     if type_name == TRANSFORMS:
         return {it.child_frame_id: _flat(it.transform) for it in message.transforms}
     return {"": _flat(message)}
-
-
-def statuses_of(diagnostics: Any, run_id: str) -> list[Any]:
-    """Less the agent's own: a warning about a rule could otherwise fire that rule."""
-    return [it for it in diagnostics.status if not run_id or it.hardware_id != run_id]
 
 
 def _word(levels: Mapping[str, int], level: object) -> str:

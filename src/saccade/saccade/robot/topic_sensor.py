@@ -1,11 +1,13 @@
 """A topic of the ROS graph as a sensor: `topic:/NAME`."""
 
+import posixpath
 import threading
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
 from saccade.robot.camera import IMAGE_TYPES, Camera
+from saccade.robot.ownership import Ownership
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.subscriptions import DEPTH, Subscriptions
 from saccade.robot.summaries import told
@@ -51,7 +53,15 @@ class TopicSensor(RosSensor):
         elif type_name:
             self.cameras = []
 
+    @property
+    def data_topics(self) -> frozenset[str]:
+        """Until `listen`, no remapping is known."""
+        namespace = "/" + self._settings.namespace.strip("/")
+        return frozenset(posixpath.join(namespace, it) for it in self.other_topics)
+
     def hear(self, message: Message) -> None:
+        if message.late and message.type in IMAGE_TYPES and not message.latched:
+            return
         with self._arrived:
             if message.type in IMAGE_TYPES:  # a slow reader gets the newest, and never a backlog
                 while len(self._queue) > 1:
@@ -70,6 +80,7 @@ class TopicSensor(RosSensor):
     def stream(self) -> Iterator[Sample]:
         with self._arrived:
             self._queue = deque(self._queue, maxlen=DEPTH)
+        ownership = Ownership(self._settings.namespace)
         while True:
             with self._arrived:
                 self._arrived.wait_for(lambda: self._queue or self._closed)
@@ -79,9 +90,9 @@ class TopicSensor(RosSensor):
             if isinstance(item, Down):
                 yield item
             elif item.type not in IMAGE_TYPES:
-                yield replace(item, events=told(item, self._settings.run_id))
+                yield replace(item, events=told(item, self._settings.run_id, ownership))
             elif self.cameras and (picture := self._camera.picture(item.read())):
-                yield picture
+                yield replace(picture, latched=item.latched)
 
     def close(self) -> None:
         with self._arrived:

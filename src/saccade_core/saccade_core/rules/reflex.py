@@ -23,10 +23,21 @@ class Signal:
 
 
 class Reflex:
-    __slots__ = ("_checks", "cool_at", "fired", "held", "rank", "resumes_at", "rule", "zeroes")
+    __slots__ = (
+        "_checks",
+        "cool_at",
+        "fired",
+        "held",
+        "name",
+        "rank",
+        "resumes_at",
+        "rule",
+        "zeroes",
+    )
 
     def __init__(self, rule: Rule, signals: Mapping[str, Signal]) -> None:
         self.rule = rule
+        self.name = rule.name  # in a carryover
         self.rank = 0  # among rules that fire together
         self.held = False  # the trigger, when last judged
         self.fired = False  # since the trigger rose

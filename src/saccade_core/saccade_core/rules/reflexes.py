@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from saccade_core import clx
 from saccade_core.carryover import Carryover
 from saccade_core.commands import Command, RuleHold, Scan
 from saccade_core.errors import BadInput
-from saccade_core.observations import Observation, Probe, Source, source_of
+from saccade_core.observations import Observation, Probe, Reading, Source, source_of
+from saccade_core.rules.devices import MAX_DEVICES, device_of, for_each_device, status_probe
 from saccade_core.rules.model import (
     BOX_KINDS,
     Action,
@@ -24,6 +25,7 @@ from saccade_core.rules.reflex import ROUNDING_S, Reflex, Signal, final_zeroes
 from saccade_core.rules.rule import SCAN_PREFIX
 from saccade_core.rules.table import parse_table
 from saccade_core.rules.values import cause_of
+from saccade_core.topic_probes import DEVICE_MARK
 
 MAX_SCANS = 64
 HELD, COOL = "held ", "cool "  # before a rule's name, in a carryover
@@ -43,8 +45,10 @@ class Reflexes:
         self._velocities: tuple[str, ...] = ()
         self._holds: dict[Reflex, RuleHold] = {}  # what `holding` gives
         self._scans: dict[str, Rule] = {}
+        self._faulty: dict[str, list[str]] = {}  # devices that have met a `diagnostics` probe
         self._reflexes: list[Reflex] = []
         self._signals: dict[str, Signal] = {}
+        self._watches_statuses = False
         self._timers: dict[Reflex, float] = {}  # the end of a hold, or the next repeat
         self._unjudged: list[Reflex] = []  # new since the last observation, and true already
         self._ended: list[Reflex] = []  # among those, the ones that have become false
@@ -60,7 +64,10 @@ class Reflexes:
     @property
     def holding(self) -> tuple[RuleHold, ...]:
         """The rules with a `ros` statement that hold, are unknown, or fired in the last step."""
-        return tuple(self._holds.values())
+        holds = self._holds.values()
+        if self._faulty:  # a rule holds if it does for any device
+            return tuple({it.name: it for it in sorted(holds, key=attrgetter("holds"))}.values())
+        return tuple(holds)
 
     def step(self, event: Observation | RuleTable | Scan | Carryover) -> list[Command]:
         """The commands that are due, highest priority first.
@@ -84,8 +91,12 @@ class Reflexes:
         return self._spent
 
     def _resume(self, spent: dict[str, float]) -> None:
+        for name, _, device in (it.partition(DEVICE_MARK) for it in spent):
+            for rule in self._table.enabled_rules if device else ():
+                if name in (HELD + rule.name, COOL + rule.name) and (probe := status_probe(rule)):
+                    self._add_device(probe.key, device)
         for reflex in self._reflexes:
-            name = reflex.rule.name
+            name = reflex.name
             reflex.cool_at = spent.get(COOL + name, -math.inf)
             reflex.resumes_at = spent.get(HELD + name)
             if reflex.resumes_at is not None:
@@ -122,10 +133,11 @@ class Reflexes:
     def _observe(self, seen: Observation) -> list[Command]:
         self._t = seen.t
         self._forget_ended()
+        readings = self._with_devices(seen.readings) if self._watches_statuses else seen.readings
         fired: list[tuple[int, Command]] = []
         touched, self._unjudged = self._unjudged, []
         changed: set[Signal] = set()
-        for reading in seen.readings:
+        for reading in readings:
             signal = self._signals.get(reading.probe)
             if signal is None:
                 continue
@@ -143,6 +155,29 @@ class Reflexes:
         fired.sort(key=itemgetter(0))
         return [command for _, command in fired]
 
+    def _with_devices(self, readings: tuple[Reading, ...]) -> tuple[Reading, ...]:
+        """Takes up each new faulty device. If no status matches, that of no device does."""
+        mended = []
+        for reading in readings:
+            key, _, device = reading.probe.partition(DEVICE_MARK)
+            if device and reading.value == 1 and reading.probe not in self._signals:
+                self._add_device(key, device)
+            elif not device and reading.value == 0:
+                mended += [Reading(key + DEVICE_MARK + it, 0.0) for it in self._faulty.get(key, ())]
+        return (*readings, *mended)
+
+    def _add_device(self, key: str, device: str) -> None:
+        if key not in self._signals or device in self._faulty.get(key, ()):
+            return
+        devices = self._faulty.setdefault(key, [])
+        if len(devices) >= MAX_DEVICES:
+            values = (self._signals.get(key + DEVICE_MARK + it, Signal()).value for it in devices)
+            if (mended := next((n for n, it in enumerate(values) if it != 1), None)) is None:
+                return
+            del devices[mended]
+        devices.append(device)
+        self._rebuild()
+
     def _judge(self, reflexes: list[Reflex]) -> None:
         """A rising edge starts the rule's hold, however short, and a falling one ends its timer."""
         for reflex in reflexes:
@@ -157,7 +192,7 @@ class Reflexes:
                 else:
                     reflex.fired, reflex.zeroes = False, ()
                     self._timers.pop(reflex, None)
-                    self._spent.pop(HELD + reflex.rule.name, None)
+                    self._spent.pop(HELD + reflex.name, None)
             self._note_hold(reflex)
 
     def _fire_due(self) -> list[tuple[int, Command]]:
@@ -170,9 +205,9 @@ class Reflexes:
                 fired.append((reflex.rank, command))
             if reflex.rule.repeat_s:
                 self._timers[reflex] = reflex.next_repeat(due, self._t)
-            self._spent[HELD + reflex.rule.name] = self._timers.get(reflex, math.inf)
+            self._spent[HELD + reflex.name] = self._timers.get(reflex, math.inf)
             if reflex.rule.cooldown_s:
-                self._spent[COOL + reflex.rule.name] = reflex.cool_at
+                self._spent[COOL + reflex.name] = reflex.cool_at
         return fired
 
     def _fire(self, reflex: Reflex) -> Command | None:
@@ -223,23 +258,29 @@ class Reflexes:
         """Index the rules by probe. A rule that was here before, and its signals, carry on."""
         running = Table(rules=(*self._table.enabled_rules, *self._scans.values()))
         self.probes, self.devices = running.probes, running.devices
-        self._signals = {p.key: self._signals.get(p.key) or Signal() for p in self.probes}
+        keys = [probe.key for probe in self.probes]
+        self._watches_statuses = any(map(status_probe, running.rules))
+        self._faulty = {key: it for key, it in self._faulty.items() if key in keys}
+        keys += [key + DEVICE_MARK + it for key, its in self._faulty.items() for it in its]
+        rules = for_each_device(running.rules, self._faulty)
+        self._signals = {key: self._signals.get(key) or Signal() for key in keys}
         for signal in self._signals.values():
             signal.readers = []
         earlier: defaultdict[str, list[Reflex]] = defaultdict(list)  # twins have one identity
         for reflex in reversed(self._reflexes):
             earlier[reflex.rule.identity].append(reflex)
         self._reflexes = []
-        for rank, rule in enumerate(sorted(running.rules, key=lambda rule: -rule.priority)):
+        for rank, rule in enumerate(sorted(rules, key=lambda rule: -rule.priority)):
             twins = earlier[rule.identity]
             reflex = twins.pop() if twins else Reflex(rule, self._signals)
             reflex.rule, reflex.rank = rule, rank
+            reflex.name = DEVICE_MARK.join(filter(None, (rule.name, device_of(rule))))
             self._reflexes.append(reflex)
             for key in dict.fromkeys(condition.gauge.probe.key for condition in rule.trigger):
                 self._signals[key].readers.append(reflex)
         self._timers = {each: self._timers[each] for each in self._reflexes if each in self._timers}
-        kept = {HELD + it.rule.name for it in self._reflexes if it.held or it.resumes_at}
-        kept |= {COOL + it.rule.name for it in self._reflexes if it.cool_at > self._t}
+        kept = {HELD + it.name for it in self._reflexes if it.held or it.resumes_at}
+        kept |= {COOL + it.name for it in self._reflexes if it.cool_at > self._t}
         self._spent = {name: t for name, t in self._spent.items() if name in kept}
         self._holds = {}
         for reflex in self._reflexes:

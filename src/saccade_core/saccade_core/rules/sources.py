@@ -7,6 +7,7 @@ from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.observations import (
     PICTURE_KINDS,
+    SENSOR_NAMES,
     SOUND_KINDS,
     Kind,
     Probe,
@@ -89,6 +90,8 @@ def _gauges_of(rule: Rule) -> Iterator[Gauge]:
 
 
 def _needs_a_sensor(probe: Probe) -> bool:
+    if probe.is_bare_silence:
+        return probe.source.rstrip("_0123456789") in SENSOR_NAMES
     return probe.kind in _USUAL_SENSOR and not topic_of(probe)
 
 

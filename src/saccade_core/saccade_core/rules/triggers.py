@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from saccade_core import clx
 from saccade_core.errors import BadInput
-from saccade_core.observations import PICTURE_KINDS, TOPIC_KINDS, Kind, Probe
+from saccade_core.observations import PICTURE_KINDS, SENSOR_NAMES, TOPIC_KINDS, Kind, Probe
 from saccade_core.rules import values
 from saccade_core.rules.document import Entry, quoted, suggestion
 from saccade_core.rules.model import BOX_KINDS, BOX_PLACEHOLDERS, Condition, Gauge
@@ -18,6 +18,7 @@ from saccade_core.topic_probes import (
     LOG_LEVELS,
     LOG_TOPIC,
     Mention,
+    is_topic,
 )
 
 RULE_KEYS = (
@@ -43,7 +44,10 @@ def _silent(entry: Entry) -> Probe:
     fields = entry.fields('{ source = "/scan", for = "5s" }', ("source", "for"))
     if "for" not in fields:
         raise entry.error('needs to say how long, as in for = "5s"')
-    source = values.source(fields["source"]) if "source" in fields else ""
+    given = fields.get("source")
+    source = values.source(given) if given else ""
+    if given and source not in SENSOR_NAMES and is_topic(written := values.text(given)):
+        source = written  # it may be a topic, whose case counts
     return Probe(Kind.SILENT, source, level=values.duration_s(fields["for"], least_s=0.001))
 
 

@@ -28,6 +28,7 @@ class Picture:
     changed: Region | None = None  # bounds what may differ from the last picture; None: anything
     t: float | None = None  # seconds into a recording; None for a live device
     topic: str = ""  # the ROS topic that it came on: a bag may have several cameras
+    latched: bool = False  # that topic is, so the picture may be its only one
 
     @classmethod
     def of(cls, pixels: Pixels, t: float | None = None) -> "Picture":

@@ -13,6 +13,7 @@ from saccade.messages import Meta, Phase, Run, Status
 from saccade.nodes.base import AgentNode
 from saccade.nodes.capture.agenda import EPSILON_S, Agenda
 from saccade.nodes.capture.doze import Doze
+from saccade.nodes.capture.hangs import Hangs
 from saccade.nodes.capture.intake import Intake
 from saccade.nodes.capture.newcomers import Newcomers
 from saccade.nodes.capture.pump import Pump
@@ -22,7 +23,7 @@ from saccade.nodes.capture.traffic import waiting_for
 from saccade.nodes.capture.witness import NOTICE
 from saccade_core.attention.events import Tick
 from saccade_core.observations import Source
-from saccade_drivers.sensors import Alive, Message, Sample, Sensor
+from saccade_drivers.sensors import Alive, Message, Picture, Sample, Sensor
 
 FRAME_LAG_S = 0.03  # so that a recording's frame of time t is in before the frames of t go out
 RESTATE_PERIOD_S = 10.0
@@ -30,16 +31,20 @@ SLOW_START_S = 60.0
 OTHER_HOSTS_S = 20.0
 RESUME_WITHIN_S = 0.5
 KEEP_CLOCK_PERIOD_S = 5.0
+HUNG_POLL_S = 0.02
 DRAIN_S = 15.0  # for the last model call and scripts, at the end of a real-time run
 
 
 class Conductor:
     """Runs on a thread of its own. `changed` guards `agenda` and what nodes have said."""
 
-    def __init__(self, node: AgentNode, sensors: dict[Source, Sensor], flow: WallTime) -> None:
+    def __init__(
+        self, node: AgentNode, sensors: dict[Source, Sensor], flow: WallTime, hangs: Hangs
+    ) -> None:
         self._node, self._settings, self._flow = node, node.settings, flow
         self._sources = tuple(sensors)
-        self.intake = Intake(node, sensors, self.now)
+        self.intake = Intake(node, sensors, self.now, hangs)
+        self._hangs = hangs
         self.feeds = self.intake.feeds
         self.changed = threading.Condition()
         lag_s = 0.0 if node.settings.lockstep else FRAME_LAG_S
@@ -90,7 +95,7 @@ class Conductor:
             self._await_the_others()
         self._enter(Phase.RUNNING)
         self.intake.running = True
-        self.intake.gauges.restate(self._t)
+        self.intake.gauges.start(self._t)
         end = self._settings.duration or math.inf
         if self._settings.lockstep:
             self._step_through(end)
@@ -158,11 +163,11 @@ class Conductor:
         return self._views_wanted() or any(it.due <= now for it in self.feeds.values())
 
     def _chores(self, now: float) -> None:
+        self.intake.keep_up(now)
         for feed in self.feeds.values():
             self._attempt(feed.send_views, now)
             self._attempt(feed.tell, now)
             feed.send_snippets()
-        self.intake.keep_up(now)
 
     def _attempt(self, crop_and_send: Callable[..., None], *arguments: float) -> None:
         try:
@@ -236,6 +241,15 @@ class Conductor:
                 self._node.spawn(feed.witness.film, self.stopping)
         restated = self._t
         while (now := self.now()) < end and not self.stopping.is_set():
+            self._hangs.watching = self.intake.has_live_readings
+            if self._hangs.is_hung():  # a tick would let rules repeat on what held before
+                if self._hangs.has_caught_up():
+                    self.intake.catch_up(self.now())
+                else:
+                    self.stopping.wait(HUNG_POLL_S)
+                continue
+            if now >= self.intake.expiry_due - EPSILON_S:  # before anything else of this moment
+                self.intake.keep_up(now)
             ended = threads and not any(thread.is_alive() for thread in threads)
             # A script that ends at once still gets its queries answered.
             ended = ended or (self.asked_to_end and all(it.begun for it in self.feeds.values()))
@@ -265,9 +279,17 @@ class Conductor:
                         wait_s = math.inf  # until `clock_moved`
                     self.changed.wait(min(wait_s, self._doze.longest_wait_s()))
         self.stopping.set()
+        self._hangs.watching = False
         self._t, self._flowing = min(self.now(), end), False
 
     def _accept(self, name: str, sample: Sample, t: float) -> None:
+        streamed = (
+            isinstance(sample, Picture) and self.feeds[name].streams_live and not sample.latched
+        )
+        if streamed and self._hangs.is_hung():
+            return  # it may have waited in the camera's buffer, and the next is on its way
+        while self._hangs.is_hung() and not self.stopping.wait(HUNG_POLL_S):
+            pass
         urgent = self.intake.accept(name, sample, t)
         if not isinstance(sample, Alive):
             urgent |= self._doze.rouse()

@@ -9,7 +9,9 @@ import cv2
 import numpy as np
 
 from saccade.messages import Audio, Crop, Crops, Findings
+from saccade.nodes.capture.agenda import EPSILON_S
 from saccade.nodes.capture.framer import Framer
+from saccade.nodes.capture.freshness import Freshness
 from saccade.nodes.capture.teller import Teller
 from saccade.nodes.capture.witness import Witness
 from saccade.settings import Settings
@@ -30,6 +32,7 @@ from saccade_drivers.sensors import Message, Picture, Pixels, Sample, Sound, Sta
 MAX_SNIPPET_PIXELS = 1 << 17  # a larger region is kept in the whole frames alone
 SNIPPET_BURST_S = 5.0
 LOST_AFTER_S = 30.0  # a view that has had no answer
+CAMERAS = ("webcam", "rtsp")  # these and image topics stream; a screen or a file may stand still
 
 Send = Callable[[str, object], object]
 
@@ -72,6 +75,11 @@ class Feed:
         self._snippets: dict[Region, list[tuple[float, Pixels]]] = defaultdict(list)
         self._snippet_debt_t = -SNIPPET_BURST_S
         self._frame_stale = False
+        self._streams = bool(source.topics) or source.spec.startswith(CAMERAS)
+        self.streams_live = live and self._streams and source.pictured
+        self._freshness = Freshness()
+        self.expiry_due = math.inf
+        self._expired = False  # its picture is too old for rules, though watches still have it
 
     def plan(self, probes: Iterable[Probe], t: float) -> None:
         """Serve these from now on, starting with what is there already."""
@@ -108,11 +116,15 @@ class Feed:
         if "senses" in readers:
             self.teller.describe_afresh()
 
-    def accept(self, sample: Sample, t: float) -> None:
+    def accept(self, sample: Sample, t: float, behind_s: float = 0.0) -> None:
+        """`behind_s` is how late a recording is being played."""
         self.heard_at = t
         with self._lock:
             if isinstance(sample, Picture):
-                before, changed = self._picture, sample.changed
+                before, changed = None if self._expired else self._picture, sample.changed
+                if self._streams:
+                    self._freshness.hear(t + behind_s, stream=True, latched=sample.latched)
+                    self.expiry_due, self._expired = self._freshness.expires_t(), False
                 if not before or (before.width, before.height) != (sample.width, sample.height):
                     self._lay_out(sample)
                     changed = None
@@ -133,6 +145,17 @@ class Feed:
         if self.witness:
             self.witness.take(sample, t)
         self.begun = True
+
+    def expire(self, t: float) -> list[Reading]:
+        """The gauges of a camera that has stopped become unknown."""
+        if t < self.expiry_due - EPSILON_S:
+            return []
+        with self._lock:
+            if t < self.expiry_due - EPSILON_S:  # a picture has just come
+                return []
+            self.expiry_due, self._expired = math.inf, True
+            self._stale_views.clear()
+            return [Reading(it.key, math.nan) for it in self._probes if it.kind in PICTURE_KINDS]
 
     def lost(self, t: float) -> None:
         """The sensor has failed: no rule or watch may go on as if its last sample still held."""
@@ -184,6 +207,8 @@ class Feed:
         return groups
 
     def _crop(self, picture: Picture, t: float, changed: Region | None) -> None:
+        if self._expired:
+            return
         crops = []
         for region, probes in self._gauged.items():
             if changed is None or changed.overlaps(region):
@@ -241,7 +266,7 @@ class Feed:
     def send_frame(self) -> None:
         with self._lock:
             picture, t, stale = self._picture, self._picture_t, self._frame_stale
-            self._frame_stale, framed = False, self._framed
+            self._frame_stale, framed = False, {} if self._expired else self._framed
         if picture is None or not stale:
             return
         pixels = picture.crop(Region(0, 0, picture.width, picture.height))

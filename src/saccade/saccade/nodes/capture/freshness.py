@@ -63,6 +63,11 @@ class Freshness:
         usual_s = self._usual_s or (period_s if 0 < period_s <= LONGEST_LONE_GAP_S else 0.0)
         self._lasts_s = max(MISSED_GAPS * usual_s, LEAST_AGE_S) if periodic else math.inf
 
+    def shift(self, by_s: float) -> None:
+        """Move all that was heard to another clock."""
+        self.heard_t += by_s
+        self._beat_t += by_s
+
     def expires_t(self, max_age_s: float = 0.0) -> float:
         """Without a `max_age_s`, the gaps decide."""
         return self.heard_t + (max_age_s or self._lasts_s) if self.heard_t > -math.inf else math.inf

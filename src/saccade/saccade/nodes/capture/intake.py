@@ -1,6 +1,7 @@
 """Takes each sample to its feed and its gauges, and each probe to what serves it."""
 
 import math
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ from saccade.messages import Findings
 from saccade.nodes.base import AgentNode
 from saccade.nodes.capture.agenda import EPSILON_S
 from saccade.nodes.capture.feed import Feed
+from saccade.nodes.capture.hangs import Hangs
 from saccade.nodes.capture.silences import Silences
 from saccade.nodes.capture.topic_gauges import TopicGauges
 from saccade_core.observations import PICTURE_KINDS, Kind, Probe, Reading, Source, source_of
@@ -17,11 +19,18 @@ from saccade_drivers.sensors import Message, Picture, Sample, Sensor
 
 class Intake:
     def __init__(
-        self, node: AgentNode, sensors: Mapping[Source, Sensor], now: Callable[[], float]
+        self,
+        node: AgentNode,
+        sensors: Mapping[Source, Sensor],
+        now: Callable[[], float],
+        hangs: Hangs,
     ) -> None:
-        self._node, self._now = node, now
+        self._node, self._now, self._hangs = node, now, hangs
+        self._held: list[Reading] = []  # while it hangs
+        self._reporting = threading.Lock()
         self.running = False
         self.gauges = TopicGauges(node.settings, self._report, node.warn)
+        self.gauges.await_start()
         self.feeds = {
             source.name: Feed(source, sensor.live, node.settings, node.send, node.warn)
             for source, sensor in sensors.items()
@@ -42,7 +51,16 @@ class Intake:
     def due(self) -> float:
         """When `keep_up` has something to do, or a line of a topic is owed."""
         reports = (feed.teller.reports_due for feed in self.feeds.values() if feed.begun)
-        return min(self.gauges.due, self._silences.due, *reports, math.inf)
+        return min(self.gauges.due, self.expiry_due, self._silences.due, *reports)
+
+    @property
+    def expiry_due(self) -> float:
+        return min([self.gauges.expiry_due, *(it.expiry_due for it in self.feeds.values())])
+
+    @property
+    def has_live_readings(self) -> bool:
+        """Of the kind that may queue while this process hangs."""
+        return bool(self._planned[1]) or any(it.streams_live for it in self.feeds.values())
 
     def owes(self, now: float) -> bool:
         return self.due <= now + EPSILON_S or self._silences.ended(now)
@@ -68,6 +86,7 @@ class Intake:
     def accept(self, name: str, sample: Sample, t: float) -> bool:
         """On the sensor's thread. Returns whether the slow lane should not wait for its round."""
         feed, due = self.feeds[name], math.inf
+        behind_s = 0.0 if sample.t is None else max(0.0, self._now() - t)
         if name in self._unsure:
             self._unsure.discard(name)
             self._node.post(self._settle_type, name, sample)
@@ -76,8 +95,8 @@ class Intake:
         elif isinstance(sample, Message):
             due = self.due
             if not self.sensors[name].live:  # a live topic's gauges do not queue behind its lines
-                self.gauges.take(sample, t)
-        feed.accept(sample, t)
+                self.gauges.take(sample, t, behind_s)
+        feed.accept(sample, t, behind_s)
         if isinstance(sample, Message):
             return self.due < due or self._silences.ended(t)
         return feed.has_news()
@@ -98,10 +117,26 @@ class Intake:
                 )
         self.plan(*self._planned)
 
-    def keep_up(self, now: float) -> None:
-        self.gauges.age(now)
+    def keep_up(self, now: float, *, backlog_over: bool = False) -> None:
+        expired = [it for feed in self.feeds.values() for it in feed.expire(now)]
+        self.gauges.age(now, expired, backlog_over=backlog_over)
         self._report(self._silences.changes(now), now)
+
+    def catch_up(self, now: float) -> None:
+        """After a hang: all that holds now in one observation, and then the log lines that came."""
+        self.keep_up(now, backlog_over=True)
+        with self._reporting:
+            held, self._held = self._held, []
+            standing = {it.probe: it for it in held}
+            lines = [it for it in held if it.probe.startswith(f"{Kind.LOG}|")]
+            for readings in filter(None, (standing.values(), lines)):
+                self._node.send("states", Findings(now, tuple(readings)))
+            self._hangs.go_on()
 
     def _report(self, readings: list[Reading], t: float) -> None:
         if readings and self.running:
-            self._node.send("states", Findings(t, tuple(readings)))
+            with self._reporting:
+                if self._hangs.is_hung():
+                    self._held += readings
+                else:
+                    self._node.send("states", Findings(t, tuple(readings)))

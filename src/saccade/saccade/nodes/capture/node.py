@@ -11,6 +11,7 @@ from saccade import codec
 from saccade.messages import Demand, Findings, Look, Meta, Phase, Run, Status, Wake
 from saccade.nodes.base import AgentNode
 from saccade.nodes.capture.conductor import Conductor
+from saccade.nodes.capture.hangs import Hangs
 from saccade.nodes.capture.time_flow import SimTime, WallTime
 from saccade.nodes.capture.topic_routes import TopicRoutes
 from saccade.robot.ros_sensor import RosSensor
@@ -30,14 +31,15 @@ class Capture(AgentNode):
 
     def start(self) -> None:
         flow = SimTime(self.warn) if self.settings.use_sim_time else WallTime()
-        self._subscriptions = Subscriptions(self.ros, self.settings, self._now)
+        self._hangs = hangs = Hangs()
+        self._subscriptions = Subscriptions(self.ros, self.settings, self._now, hangs.is_hung)
         self._recorded: dict[str, int] = {}
         sensors = open_sensors(self.settings, self._connect)
         self.sources = tuple(sensors)
-        self._conductor = conductor = Conductor(self, sensors, flow)
+        self._conductor = conductor = Conductor(self, sensors, flow, hangs)
         gauges = conductor.intake.gauges
         self._routes = TopicRoutes(
-            self, self._subscriptions, gauges, self._recorded, self._now, conductor.wake_by
+            self, self._subscriptions, gauges, self._recorded, self._now, conductor.wake_by, hangs
         )
         if isinstance(flow, SimTime):
             hear = partial(self._on_clock, flow)
@@ -110,6 +112,7 @@ class Capture(AgentNode):
         self._conductor.nudge_due |= topic != "status" or not self._conductor.is_under_way()
 
     def work(self, now: float) -> float:
+        self._hangs.beat()
         # After the message has been counted as taken, or the conductor would wake too early.
         if self._conductor.nudge_due:
             self._conductor.nudge()
@@ -126,6 +129,7 @@ class Capture(AgentNode):
 
     def _look_up(self) -> None:
         self._count_pictures()
+        self._routes.look_up()
         for name, publisher in self._viewers.items():
             frame = self._conductor.feeds[name].framer.frame
             if frame and publisher.get_subscription_count():

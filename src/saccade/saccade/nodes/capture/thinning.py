@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from saccade.nodes.capture.agenda import EPSILON_S
@@ -62,8 +62,8 @@ class Thinning:
     def standing(self) -> Row:
         return [Reading(key, course[0]) for key, course in self._courses.items()]
 
-    def keep(self, keys: frozenset[str]) -> None:
-        self._courses = {key: course for key, course in self._courses.items() if key in keys}
+    def keep(self, wanted: Callable[[str], bool]) -> None:
+        self._courses = {key: course for key, course in self._courses.items() if wanted(key)}
 
     def _side(self, key: str, value: float) -> int:
         marks = self.thresholds.get(key, ())

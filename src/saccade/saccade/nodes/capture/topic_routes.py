@@ -1,16 +1,22 @@
 """Decides where the messages for each topic's probes come from: a bag, or else the ROS graph."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from saccade_msgs.msg import Gauge
 
+from saccade.messages import Phase
 from saccade.nodes.base import AgentNode
-from saccade.nodes.capture.topic_gauges import NAMED, TopicGauges
+from saccade.nodes.capture.hangs import Hangs
+from saccade.nodes.capture.topic_gauges import TopicGauges
+from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.subscriptions import DEPTH, Subscriptions, nearest
-from saccade_core.observations import Kind, Probe, Reading, topic_of
+from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
+from saccade_core.observations import Kind, Probe, Reading, source_of, topic_of
 from saccade_core.topic_probes import is_topic
 from saccade_drivers.sensors import Message
 
@@ -32,25 +38,35 @@ class TopicRoutes:
         recorded: Mapping[str, int],
         now: Callable[[], float],
         wake_by: Callable[[float], None],
+        hangs: Hangs,
     ) -> None:
         self._warn, self._subscriptions, self._gauges = node.warn, subscriptions, gauges
         self._recorded, self._now, self._wake_by = recorded, now, wake_by
+        self._node, self._hangs = node, hangs
+        self._lateness: dict[str, Lateness] = {}  # of each gauge that a rule awaits from a node
+        self._logged = False  # a rule reads logs or statuses
         self._named = subscriptions.resolved(NAMED_TOPIC)
         self._live: set[str] = set()
         self._unrecorded: set[str] = set()
-        node.ros.create_subscription(Gauge, NAMED_TOPIC, self._hear_named, NAMED_QOS)
+        subscribe_stamped(node.ros, Gauge, NAMED_TOPIC, self._hear_named, NAMED_QOS)
 
     def plan(self, probes: Iterable[Probe], thresholds: Iterable[Reading]) -> dict[Probe, str]:
         """Returns the full name of each probe's topic."""
         names, written = {}, {}
         for probe in probes:
+            topic = topic_of(probe)
+            if probe.is_bare_silence and not source_of(probe, self._node.sources):
+                topic = probe.source
             if probe.kind is Kind.NAMED:
                 names[probe] = self._named
-            elif is_topic(topic := topic_of(probe)):
+            elif is_topic(topic):
                 names[probe] = self._subscriptions.resolved(topic)
                 written[names[probe]] = topic
             elif topic:
                 self._warn(f'"{topic}" cannot be the name of a ROS topic; its rules wait')
+        awaited = (it.text for it in names if it.kind is Kind.NAMED)
+        self._lateness = {it: self._lateness.get(it) or Lateness() for it in awaited}
+        self._logged = any(it.kind in (Kind.LOG, Kind.DIAGNOSTIC) for it in names)
         by_topic = defaultdict(list)
         for probe, name in names.items():
             by_topic[name].append(probe)
@@ -76,13 +92,27 @@ class TopicRoutes:
                 self._warn(f"the bag has no {name}{advice}, so it is looked for in the ROS graph")
         self._unrecorded = names
 
+    def look_up(self) -> None:
+        """Follow the namespaces in which other robots' nodes run."""
+        if self._logged:
+            nodes = self._node.ros.get_node_names_and_namespaces()
+            self._gauges.ownership.in_graph = {it.split("/")[1] for _, it in nodes if "/" in it}
+
     def hear(self, message: Message) -> None:
-        self._gauges.take(message, self._now())
+        now = self._now()
+        if self._hangs.is_hung():
+            message = replace(message, late=True)
+        skipped = message.late and message.type not in (LOG, DIAGNOSTICS)
+        if skipped and self._node.phase is Phase.RUNNING:
+            self._warn(f"messages on {message.topic} came too late for its rules to act on them")
+        self._gauges.take(message, now)
         self._wake_by(self._gauges.expiry_due)
 
     def troubled(self, topic: str, cause: str) -> None:
         self._warn(f"{topic} {cause}; its rules wait" if cause else f"{topic} is back")
 
-    def _hear_named(self, gauge: Any) -> None:
+    def _hear_named(self, gauge: Any, delay_s: float) -> None:
         if self._named not in self._recorded:
-            self.hear(Message(self._named, NAMED, lambda: gauge))
+            lateness, hung = self._lateness.get(gauge.name.lower()), self._hangs.is_hung()
+            late = bool(lateness and lateness.is_late(delay_s, time.monotonic(), hung=hung))
+            self.hear(Message(self._named, NAMED, lambda: gauge, late=late))

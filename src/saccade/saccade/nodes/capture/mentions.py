@@ -1,0 +1,91 @@
+"""The readings of `rosout` and `diagnostics` triggers."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from saccade.nodes.capture.thinning import Row
+from saccade.robot.message_fields import number_of
+from saccade.robot.ownership import Ownership, is_an_agent_s
+from saccade.robot.summaries import DIAGNOSTICS, LOG
+from saccade_core.observations import Kind, Probe, Reading
+from saccade_core.topic_probes import DEVICE_MARK, Mention
+
+FORGET_STATUS_S = 30.0  # or a node that died in error would hold its rule for good
+TYPE_OF = {Kind.LOG: LOG, Kind.DIAGNOSTIC: DIAGNOSTICS}
+
+
+class _Status(NamedTuple):
+    t: float
+    name: str
+    level: float
+    message: str
+    other_robot: str
+
+
+class Mentions:
+    """Of one topic. Another robot counts only for a rule whose `name` has its namespace."""
+
+    def __init__(self, ownership: Ownership, run_id: str, warn: Callable[[str], None]) -> None:
+        self._ownership, self._run_id, self._warn = ownership, run_id, warn
+        self.probes: dict[Probe, Mention] = {}
+        self._statuses: dict[str, _Status] = {}  # by device
+        self._faulty: set[str] = set()  # the keys of the devices' readings that are 1
+        self._named_robots: set[str] = set()
+        self._heard = False
+
+    def plan(self, probes: Iterable[Probe]) -> None:
+        self.probes = {it: Mention.parse(it.text) for it in probes if it.kind in TYPE_OF}
+        keys = {it.key for it in self.probes}
+        self._faulty = {it for it in self._faulty if it.partition(DEVICE_MARK)[0] in keys}
+
+    def take_statuses(self, array: Any, t: float) -> bool:
+        """False if all are others': those must not hide that the robot's own have stopped."""
+        ours = not array.status
+        for status in (it for it in array.status if not is_an_agent_s(it, self._run_id)):
+            other = self._ownership.other_robot_of_status(status)
+            ours |= not other
+            level = number_of(status.level) or 0.0
+            device = json.dumps([status.name, status.hardware_id], ensure_ascii=False)
+            self._statuses[device] = _Status(t, status.name, level, status.message, other)
+            self._heard = True
+        return ours
+
+    def diagnosed(self, t: float) -> dict[str, float]:
+        """For each probe, the value of each device and then that of them all."""
+        if not self._heard:
+            return {}
+        statuses = self._statuses.items()
+        self._statuses = {key: it for key, it in statuses if t - it.t < FORGET_STATUS_S}
+        values = dict.fromkeys(sorted(self._faulty), 0.0)  # in case it has been forgotten
+        for probe, mention in self.probes.items():
+            if probe.kind is Kind.DIAGNOSTIC:
+                own = {
+                    probe.key + DEVICE_MARK + device: float(self._is_met(probe, mention, status))
+                    for device, status in self._statuses.items()
+                    if mention.name.casefold() in status.name.casefold()
+                }
+                values |= own | {probe.key: float(any(own.values()))}
+        self._faulty = {key for key, value in values.items() if value and DEVICE_MARK in key}
+        return values
+
+    def logged(self, line: Any) -> list[Row]:
+        other = self._ownership.other_robot_of_logger(line.name)
+        said = _Status(0.0, line.name, line.level, line.msg, other)
+        probes = (it for it in self.probes.items() if it[0].kind is Kind.LOG)
+        keys = [probe.key for probe, mention in probes if self._is_met(probe, mention, said)]
+        return [[Reading(key, value) for key in keys] for value in (1.0, 0.0) if keys]
+
+    def _is_met(self, probe: Probe, mention: Mention, status: _Status) -> bool:
+        if status.level < probe.level or not mention.matches(status.name, status.message):
+            return False
+        robot = status.other_robot.rpartition("/")[2]
+        if robot.casefold() in mention.name.casefold():
+            return True
+        if robot not in self._named_robots:
+            self._named_robots.add(robot)
+            self._warn(
+                f"{probe.source} tells of {status.other_robot}, which is taken for another robot: "
+                f'a rule hears it only with name = "{robot}"'
+            )
+        return False

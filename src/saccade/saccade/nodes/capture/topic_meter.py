@@ -1,0 +1,163 @@
+"""The gauges of one topic: what each reads, and until when."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from saccade.nodes.capture.agenda import EPSILON_S
+from saccade.nodes.capture.freshness import STREAM_TYPES, Freshness
+from saccade.nodes.capture.mentions import TYPE_OF, Mentions
+from saccade.nodes.capture.thinning import Row, Thinning
+from saccade.robot.message_fields import FieldReader, NoValue
+from saccade.robot.ownership import Ownership
+from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
+from saccade.settings import Settings
+from saccade_core.observations import Kind, Probe
+from saccade_core.topic_probes import DEVICE_MARK
+from saccade_drivers.sensors import Message
+
+LONG_AGO_S = 1e6  # more than any `max_age`
+BACKLOG_OVER_S = 0.1  # without another late message
+_STATE_TYPES = ("std_msgs/msg/Bool", "std_msgs/msg/String")
+
+
+class _Series:
+    """The messages of a topic, or those of one name on the topic of named gauges."""
+
+    def __init__(self) -> None:
+        self.last: Message | None = None
+        self.freshness = Freshness()
+        self.probes: list[Probe] = []
+
+    def hear(self, message: Message, t: float) -> None:
+        """A late one may be the last word of a topic that keeps its value, but renews nothing."""
+        self.last, state, period_s = message, None, 0.0
+        if message.late and self.freshness.heard_t > -math.inf:
+            return
+        if message.type in _STATE_TYPES and (it := message.read()):
+            state = it.data
+        elif message.type == NAMED and (it := message.read()) and it.value in (0, 1):
+            state = it.value
+        elif message.type.endswith("LaserScan") and self.probes:
+            period_s = getattr(message.read(), "scan_time", 0.0)
+        stream = message.type in STREAM_TYPES
+        self.freshness.hear(
+            t, stream=stream, latched=message.latched, state=state, period_s=period_s
+        )
+        if message.late:
+            self.freshness.shift(-LONG_AGO_S)
+
+    def expires_t(self, probe: Probe) -> float:
+        return self.freshness.expires_t(probe.level)
+
+
+class TopicMeter:
+    def __init__(
+        self, topic: str, settings: Settings, ownership: Ownership, warn: Callable[[str], None]
+    ) -> None:
+        self._topic, self._warn = topic, warn
+        self.thinning = Thinning(1 / settings.topic_gauge_hz)
+        self.mentions = Mentions(ownership, settings.run_id, warn)
+        self._expiry_due = self._backlog_due = math.inf
+        self._series: dict[str, _Series] = {"": _Series()}  # the whole topic, and each name
+        self._fields: dict[str, FieldReader] = {}
+        self._expiries: dict[str, float] = {}  # of the gauges that have a value
+        self._faults: set[str] = set()
+
+    @property
+    def expiry_due(self) -> float:
+        """When `expire` has something to say."""
+        return min(self._expiry_due, self._backlog_due)
+
+    def plan(self, probes: list[Probe], thresholds: Mapping[str, list[float]]) -> None:
+        self._fields = {it.key: FieldReader(it.text) for it in probes if it.kind is Kind.TOPIC}
+        by_name: dict[str, list[Probe]] = defaultdict(list)
+        by_name[""] = [it for it in probes if it.kind is Kind.TOPIC]
+        for probe in (it for it in probes if it.kind is Kind.NAMED):
+            by_name[probe.text].append(probe)
+        self._series = {name: self._series.get(name) or _Series() for name in by_name}
+        for name, series in self._series.items():
+            series.probes = by_name[name]
+        self._expiries.clear()
+        self.mentions.plan(probes)
+        self.thinning.thresholds = thresholds
+        keys = {probe.key for probe in probes}
+        self.thinning.keep(lambda key: key.partition(DEVICE_MARK)[0] in keys)
+        self._faults.clear()
+
+    def shift(self, by_s: float) -> None:
+        for series in self._series.values():
+            series.freshness.shift(by_s)
+
+    def take(self, message: Message, t: float, heard_t: float) -> list[Row]:
+        heard = [self._series[""]]
+        if len(self._series) > 1 and message.type == NAMED and (gauge := message.read()):
+            heard += [
+                it for name, it in self._series.items() if name and name == gauge.name.lower()
+            ]
+        for series in heard:
+            series.hear(message, heard_t)
+        if message.late:
+            self._backlog_due = t + BACKLOG_OVER_S
+        rows = [] if message.late else self.thinning.take(t, self._measure(heard, t))
+        return rows + self._take_mentions(message, t) if self.mentions.probes else rows
+
+    def _take_mentions(self, message: Message, t: float) -> list[Row]:
+        for probe in self.mentions.probes:
+            if message.type != (wanted := TYPE_OF[probe.kind]):
+                self._fault(probe.key, f"{self._topic} is a {message.type}, and no {wanted}")
+        if message.type == LOG and (line := message.read()):
+            return self.mentions.logged(line)
+        return self._diagnosed(t) if message.type == DIAGNOSTICS else []
+
+    def _diagnosed(self, t: float) -> list[Row]:
+        return [self.thinning.overwrite(self.mentions.diagnosed(t))]
+
+    def measure_again(self, t: float) -> list[Row]:
+        """The last message serves a gauge that has only just been written, unless it is too old."""
+        return self.thinning.take(t, self._measure(self._series.values(), t)) + self._diagnosed(t)
+
+    def _measure(self, chosen: Iterable[_Series], t: float) -> dict[str, float]:
+        values = {}
+        for series in chosen:
+            message = series.last.read() if series.last and series.probes else None
+            for probe in series.probes if series.last else ():
+                expires_t = series.expires_t(probe)
+                if message is None or t >= expires_t - EPSILON_S:
+                    values[probe.key], expires_t = math.nan, math.inf
+                elif reader := self._fields.get(probe.key):
+                    values[probe.key] = self._field(probe.key, reader, message)
+                else:
+                    values[probe.key] = float(message.value)
+                self._expiries[probe.key] = expires_t
+        self._expiry_due = min(self._expiries.values(), default=math.inf)
+        return values
+
+    def expire(self, t: float, *, backlog_over: bool = False) -> Row:
+        """The gauges that have become unknown, and what the last of some late messages says."""
+        if backlog_over or t >= self._backlog_due - EPSILON_S:
+            self._backlog_due = math.inf
+            return self.thinning.overwrite(self._measure(self._series.values(), t))
+        if t < self._expiry_due - EPSILON_S:
+            return []
+        expired = [key for key, it in self._expiries.items() if t >= it - EPSILON_S]
+        self._expiries.update(dict.fromkeys(expired, math.inf))
+        self._expiry_due = min(self._expiries.values())
+        return self.thinning.overwrite(dict.fromkeys(expired, math.nan))
+
+    def age(self, t: float) -> list[Row]:
+        rows = self.thinning.flush(t) if t >= self.thinning.due - EPSILON_S else []
+        return rows + self._diagnosed(t)
+
+    def _field(self, key: str, reader: FieldReader, message: Any) -> float:
+        try:
+            return reader.read(message)
+        except NoValue as error:
+            self._fault(key, f'{self._topic} has no number at "{reader.field}", as {error}')
+            return math.nan
+
+    def _fault(self, key: str, text: str) -> None:
+        if key not in self._faults:
+            self._faults.add(key)
+            self._warn(text)

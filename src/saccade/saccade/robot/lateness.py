@@ -1,0 +1,74 @@
+"""Tells the messages that have waited in a queue, without two hosts' clocks having to agree."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+LATE_AFTER_S = 0.5
+CAUGHT_UP_S = 0.1  # once messages are late, they are until their lag is down to this
+DRIFT = 5e-4  # of one clock against another, at most
+STEADY_WITHIN_S, STEADY_FOR_S = 0.25, 2.0
+
+
+def subscribe_stamped(
+    ros: Any, kind: Any, topic: str, hear: Callable[[Any, float], None], qos: Any, **options: Any
+) -> Any:
+    """`hear` also gets the seconds since the message was published, by the two hosts' clocks.
+
+    The time of reception would not do: a process that is stopped receives nothing until it wakes.
+    """
+
+    def take(*taken: Any) -> None:
+        message, info = taken if len(taken) == 2 else taken[0]
+        sent_ns = info["source_timestamp"]
+        hear(message, (time.time_ns() - sent_ns) / 1e9 if sent_ns else 0.0)
+
+    subscription = ros.create_subscription(kind, topic, take, qos, **options)
+    # Jazzy's EventsExecutor passes the two as one tuple, so no signature can ask for both.
+    subscription._callback_type = subscription.CallbackType.WithMessageInfo
+    return subscription
+
+
+class Lateness:
+    """A message's lag is its delay, less the least delay that its publisher has shown."""
+
+    def __init__(self) -> None:
+        self._offsets_s: deque[float] = deque()  # one for each publisher whose clock differs
+        self._heard_at = 0.0
+        self._behind = False
+        self._steady: tuple[float, float] | None = None  # a late delay, and since when it has held
+
+    def is_late(
+        self, delay_s: float, now: float, publishers: int = 1, *, hung: bool = False
+    ) -> bool:
+        """`hung`: this process has just woken, so the message has waited whatever its delay."""
+        drift_s, self._heard_at = DRIFT * (now - self._heard_at), now
+        offsets_s = self._offsets_s = deque(
+            (it + drift_s for it in self._offsets_s), max(publishers, 1)
+        )
+        if hung:
+            if not offsets_s:
+                offsets_s.append(0.0)
+            self._behind = True
+            return True
+        known_s = max((it for it in offsets_s if it <= delay_s + LATE_AFTER_S), default=None)
+        if known_s is None:
+            offsets_s.append(known_s := delay_s)
+        elif delay_s < known_s:
+            offsets_s[offsets_s.index(known_s)] = delay_s
+        lag_s = delay_s - known_s
+        self._behind = lag_s > (CAUGHT_UP_S if self._behind else LATE_AFTER_S)
+        if self._behind and self._is_steady(delay_s, now):
+            self._behind, self._steady = False, None
+            if lag_s > LATE_AFTER_S:
+                offsets_s.append(delay_s)
+        elif not self._behind and publishers <= 1:
+            self._steady = None
+        return self._behind
+
+    def _is_steady(self, delay_s: float, now: float) -> bool:
+        """A queue's delay falls as it empties. One that stays is a clock that was set back."""
+        if not self._steady or abs(delay_s - self._steady[0]) > STEADY_WITHIN_S:
+            self._steady = delay_s, now
+        return now - self._steady[1] >= STEADY_FOR_S
