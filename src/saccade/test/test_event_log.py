@@ -101,3 +101,10 @@ def test_a_run_and_a_replay_each_keep_the_log_before_theirs(saccade, tmp_path):
     saccade("replay", run.bag, "--events", log).finish()
     assert (tmp_path / "events.jsonl.1").read_text() == ours[-1]
     assert log.read_text().count('"percept"') == 6
+
+
+def test_a_script_that_a_running_agent_performs_has_its_events_too(saccade):
+    saccade("run", *STUB).ready()
+    done = saccade("do", "? time").finish()
+    assert done.texts("command") == ["? time"]
+    assert [it["text"].split()[0] for it in done.events("signal")] == ["[TIME"]

@@ -81,6 +81,16 @@ def test_transparent_pixels_match_anything(match):
     assert match(ICON, screen) is None
 
 
+def test_a_cut_out_of_one_colour_matches_its_shape_and_no_plain_area(match):
+    alpha = cv2.circle(np.zeros((16, 24), np.uint8), (12, 8), 7, 255, cv2.FILLED)
+    white = flat(255, 16, 24)
+    screen = noise(2, 120, 160)
+    screen[:25] = 255
+    assert match(np.dstack([white, alpha]), screen) is None
+    screen = pasted(screen, white, where=alpha[:, :, None] > 0)
+    assert match(np.dstack([white, alpha]), screen, level=1) == PLACE
+
+
 def test_grey_files_of_8_and_16_bits(match):
     screen = pasted(flat(90), ICON[:, :, :1])
     assert match(ICON[:, :, 0], screen) == PLACE

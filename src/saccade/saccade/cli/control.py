@@ -103,12 +103,17 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
     from saccade_msgs.srv import Do
 
     from saccade.cli.remote import LOOK_FOR_S, remote
+    from saccade.event_log import EventLog, begin_event_log
+    from saccade.events import event_of
+    from saccade_core.acting import Outcome
     from saccade_drivers.speakers.terminal import write_line
 
     with remote(where, settings) as agent:
         if not agent.choose(LOOK_FOR_S):
             return None
         agent.find("do", Do)
+        begin_event_log(settings.events)
+        events = EventLog(settings.events)
         results = agent.listen("results")
         signals = agent.listen("signals") if _queries(script) else []
         sent = agent.call(Do.Request(clx=clx.render(script), arm=settings.arm))
@@ -118,11 +123,9 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
         def ours() -> Any:
             return next((r for run, r in results if (run, r.command.t) == (sent.run, sent.t)), None)
 
-        def answers() -> list[str]:
+        def answers() -> list[Any]:
             return [
-                it.text
-                for run, it in signals
-                if run == sent.run and it.asked and it.t >= sent.t - 0.1
+                it for run, it in signals if run == sent.run and it.asked and it.t >= sent.t - 0.1
             ]
 
         try:
@@ -136,8 +139,13 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
         )
 
     outcome = "done" if result.executed else f"not performed: {result.reason}"
-    for line in (f"{result.command.clx}  ({outcome})", *result.replies, *answers()):
+    for line in (f"{result.command.clx}  ({outcome})", *result.replies):
         write_line(line)
+    for answer in answers():
+        write_line(answer.text)
+    for payload in (Outcome(result.command, result.executed, result.reason), *answers()):
+        if event := event_of(payload, sent.t):
+            events.write(event)
     if result.error or (settings.arm and not result.executed):
         write_line(result.error or "the running agent is disarmed: run `saccade arm`", sys.stderr)
         return 1

@@ -18,6 +18,9 @@ from saccade_drivers.settings.vision import VisionSettings
 OPAQUE = 230  # pixels with less alpha show too much of what is behind them
 FLAT_VARIANCE = 4.0  # in squared levels; a template with less is one colour
 FLAT_SCALE = 1000.0  # stands in for its variance: 10 levels off then score 0.9
+CLEAR = 25  # pixels with less alpha show only what is behind them
+SAME_COLOUR = 10  # levels
+USUAL_OVERLAP = 0.25  # the share of what is behind a cut-out that may have its colour, at no cost
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,7 @@ class Template:
     pixels: Pixels
     opaque: NDArray[np.bool_]
     variance: float
+    around: NDArray[np.float32] | None = None  # a cut-out of one colour: where that must end
 
     @classmethod
     def load(cls, path: Path) -> "Template":
@@ -41,7 +45,10 @@ class Template:
         if not opaque.any():
             raise BadInput(f"the template {path} is transparent all over: nothing can match it")
         variance = float(pixels[opaque].var(axis=0).mean())
-        return cls(pixels, opaque, variance if variance >= FLAT_VARIANCE else FLAT_SCALE)
+        if variance >= FLAT_VARIANCE:
+            return cls(pixels, opaque, variance)
+        clear = rgba[:, :, 3] < CLEAR
+        return cls(pixels, opaque, FLAT_SCALE, clear.astype(np.float32) if clear.any() else None)
 
     def misfit(self, region: Region) -> str | None:
         height, width = self.opaque.shape
@@ -52,12 +59,23 @@ class Template:
     def best_match(self, pixels: Pixels, region: Region) -> tuple[float, Region]:
         mask = None if self.opaque.all() else self.opaque.view(np.uint8)
         errors = cv2.matchTemplate(pixels, self.pixels, cv2.TM_SQDIFF, mask=mask)
+        spill = None if self.around is None else self._spill(pixels, self.around)
+        if spill is not None:
+            errors = errors / (3 * self.opaque.sum() * self.variance) + spill
         _, _, (x, y), _ = cv2.minMaxLoc(errors)
         height, width = self.opaque.shape
         # Measured again, because OpenCV's sums are rounded and a copy has to score exactly 1.
         difference = pixels[y : y + height, x : x + width].astype(np.int32) - self.pixels
         score = 1 - float(np.square(difference[self.opaque]).mean()) / self.variance
+        score -= 0 if spill is None else float(spill[y, x])
         return score, Region(region.x + x, region.y + y, width, height)
+
+    def _spill(self, pixels: Pixels, around: NDArray[np.float32]) -> NDArray[np.float32]:
+        """At each place, from 0 where the shape stands out to 1 on a plain area of its colour."""
+        colour = self.pixels[self.opaque].mean(axis=0)
+        alike = cv2.inRange(pixels, colour - SAME_COLOUR, colour + SAME_COLOUR).astype(np.float32)
+        share = cv2.matchTemplate(alike, around, cv2.TM_CCORR) / (255 * around.sum())
+        return np.asarray((share - USUAL_OVERLAP).clip(0) / (1 - USUAL_OVERLAP), np.float32)
 
 
 class TemplateMatcher:
