@@ -20,7 +20,11 @@ def runs_in_graph(ros: Any, namespace: str, *, with_scripts: bool = False) -> se
 def agents_on_this_host(like: Agent) -> dict[str, Agent]:
     """Those of its namespace and domain, by run. It asks nothing, and so finds one that hangs."""
     domain = like.domain or os.environ.get("ROS_DOMAIN_ID") or "0"
-    agents = (agent for home in set(_homes_in_use()) for agent in Home(home).running_agents())
+    agents: list[Agent] = []
+    for home in set(_homes_in_use()):
+        # Another release's address may not read. Such an agent still shows in the graph.
+        with contextlib.suppress(TypeError, ValueError, LookupError):
+            agents += Home(home).running_agents()
     return {
         agent.run_id: agent
         for agent in sorted(agents, key=lambda it: it.has_actuator)  # of a run's halves, that one
