@@ -12,6 +12,7 @@ from typing import NamedTuple
 from saccade.bag import GUEST_MARK
 from saccade.graph import guest_name, nodes_of
 from saccade.settings import Settings
+from saccade.transport import discovery
 from saccade_core.errors import BadInput
 from saccade_drivers.rule_files import RuleFiles
 
@@ -25,6 +26,8 @@ class Agent(NamedTuple):
     remap: tuple[str, ...] = ()
     peers: tuple[str, ...] = ()
     has_actuator: bool = False  # on `home`, so that a stop which is written there is in force
+    transport: str = ""
+    variables: tuple[tuple[str, str], ...] = ()  # of ROS, by which its nodes find each other
     home: str = ""  # if it is on this host
 
     @property
@@ -74,9 +77,9 @@ class Home:
             with path.open("w") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
                 address = namespace, settings.run_id, domain, settings.remap, settings.peers
-                print(
-                    json.dumps([*address, "actuator" in nodes_of(settings)]), file=file, flush=True
-                )
+                has_actuator = "actuator" in nodes_of(settings)
+                details = has_actuator, settings.transport, discovery.environment()
+                print(json.dumps([*address, *details]), file=file, flush=True)
                 yield file.fileno()
         finally:
             self._clear(path)
@@ -95,9 +98,7 @@ class Home:
                     fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
                 except BlockingIOError:
                     if text.endswith("]\n") and (address := json.loads(text))[0]:
-                        namespace, run_id, domain, remap, peers, *rest = address
-                        agent = Agent(namespace, run_id, domain, tuple(remap), tuple(peers), *rest)
-                        agents.append(agent._replace(home=str(self.path)))
+                        agents.append(_agent_at(*address)._replace(home=str(self.path)))
                 else:
                     if text:  # an empty one is being made right now
                         self._clear(path)
@@ -107,6 +108,22 @@ class Home:
         self.parameter_file(claim.stem).unlink(missing_ok=True)
         self.unfinished_mark(claim.stem).unlink(missing_ok=True)
         claim.unlink(missing_ok=True)
+
+
+def _agent_at(
+    namespace: str,
+    run_id: str,
+    domain: str,
+    remap: list[str],
+    peers: list[str],
+    has_actuator: bool = False,
+    transport: str = "",
+    variables: dict[str, str] | None = None,
+    *later: object,
+) -> Agent:
+    """An agent of another release may have left fewer fields, or more."""
+    address = namespace, run_id, domain, tuple(remap), tuple(peers)
+    return Agent(*address, has_actuator, transport, tuple((variables or {}).items()))
 
 
 def share_of(settings: Settings) -> str:

@@ -10,7 +10,7 @@ from saccade.transport.security import ENCLAVE
 
 NAMESPACE = "/saccade"
 COMMAND_LINE = "_saccade"
-_CONTROLS = ("stop", "arm", "do", "query")
+_CONTROLS = ("stop", "resume", "arm", "do", "query")
 
 
 def _services(*names: str) -> tuple[str, ...]:
@@ -25,10 +25,10 @@ _EVERY_NODE: dict[str, tuple[str, ...]] = {
 }
 _BESIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "capture": {"publish": (view_topic("*"),), "subscribe": ("gauges",)},
-    "actuator": {"publish": ("joy", "speech"), "reply": _services("stop", "arm", "do")},
+    "actuator": {"publish": ("joy", "speech"), "reply": _services("stop", "resume", "arm", "do")},
     "senses": {"reply": _services("query")},
     "web": {"subscribe": ("observations",), "request": _services("stop")},
-    "guardian": {"publish": ("joy",)},
+    "guardian": {"publish": ("joy",), "reply": _services("stop")},
     COMMAND_LINE: {
         "subscribe": ("run", "attention", "rule_table", "results", "signals"),
         "request": (*_services(*_CONTROLS), "*/get_parameters"),

@@ -17,6 +17,7 @@ from saccade.home import Agent
 from saccade.nodes.port import qos_of
 from saccade.settings import Settings
 from saccade.topics import TOPICS
+from saccade.transport.discovery import adopt
 from saccade.transport.insisting import InsistentCall
 from saccade_core.errors import BadInput
 
@@ -108,7 +109,9 @@ class Remote:
 def remote(agent: Agent, settings: Settings) -> Iterator[Remote]:
     if agent.domain:
         os.environ["ROS_DOMAIN_ID"] = agent.domain
-    with transport.ros_started(settings.transport, peers=agent.peers or settings.peers):
+    _take_variables_of(agent)
+    kind = agent.transport or settings.transport
+    with transport.ros_started(kind, peers=agent.peers or settings.peers):
         node = rclpy.create_node(
             f"_saccade_{os.getpid()}",
             namespace=agent.namespace,
@@ -116,7 +119,18 @@ def remote(agent: Agent, settings: Settings) -> Iterator[Remote]:
             enable_rosout=False,
             start_parameter_services=False,
         )
+        transport.prepare_for_a_kill()
         try:
             yield Remote(node, agent)
         finally:
             node.destroy_node()
+
+
+def _take_variables_of(agent: Agent) -> None:
+    """It may have been started with a discovery server of which this shell knows nothing."""
+    if agent.transport:
+        adopt(dict(agent.variables))
+    elif not agent.run_id:  # the shell's own stay, as they may lead to an agent on another host
+        for local in agents.agents_on_this_host(agent).values():
+            for name, value in local.variables:
+                os.environ.setdefault(name, value)

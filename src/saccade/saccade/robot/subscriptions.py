@@ -16,6 +16,7 @@ from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.message_types import Decoder, installed
 from saccade.robot.summaries import LOG
 from saccade.settings import Settings
+from saccade.transport import is_closed
 from saccade_drivers.sensors import Message
 
 ABSENT_AFTER_S = 2.0
@@ -204,7 +205,7 @@ class Subscriptions:
         others = [name for name, _ in self._ros.get_topic_names_and_types() if name != topic.name]
         if near := nearest(topic.name, others):
             return f' (did you mean "{near}"?)'
-        if self._settings.transport == "loopback" and not self._settings.peers:
+        if self._settings.transport == "loopback" and is_closed():
             return " on this host (to hear other hosts, name them in the setting peers)"
         return ""
 

@@ -54,6 +54,11 @@ def ros_started(
             rclpy.shutdown()
 
 
+def is_closed() -> bool:
+    """Whether this process has started DDS for this host alone."""
+    return _closed
+
+
 def prepare_for_a_kill() -> None:
     """So that one leaves nothing behind for long. Call it once this process has a node.
 

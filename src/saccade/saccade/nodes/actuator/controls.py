@@ -1,6 +1,7 @@
 """A person's controls of the actuator: stop, resume and arm, the hotkey, and the pause."""
 
 import os
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol
@@ -17,6 +18,7 @@ from saccade_core import acting
 from saccade_core.errors import BadInput
 
 STOPPED = "stopped: nothing is held or moving, and input is refused until `saccade resume`"
+EXPOSURE_PERIOD_S = 1.0
 Act = Callable[[float], str]  # takes the Unix time at which its request was sent
 
 
@@ -43,6 +45,8 @@ class Controls:
 
     def start(self) -> None:
         node = self._node
+        if exposure.can_open_later():
+            node.spawn(self._watch_exposure)
         # A successor that finds nothing kept stays disarmed.
         armed, stopped = node.seat.get("safety", (node.settings.arm and not node.seat.restarted, 0))
         if armed:
@@ -85,6 +89,14 @@ class Controls:
         except Exception as error:  # the X server has gone
             self._watching_person = False
             self._node.post(self._outputs.fail_device, "desktop", error)
+
+    def _watch_exposure(self) -> None:
+        while True:
+            time.sleep(EXPOSURE_PERIOD_S)
+            acts = self._core.armed and not self._core.stopped
+            if acts and (refusal := exposure.refusal_to_arm(self._node.settings)):
+                self._node.post(self._stop, "the graph's opening to the network")
+                self._node.warn(f"the agent is stopped, and {refusal}")
 
     def _pause(self) -> None:
         if self._node.settings.pause_s:
