@@ -16,7 +16,7 @@ from saccade_core.attention.events import Attention, Learning, Note, Role, Trait
 from saccade_core.attention.focus import PATIENCE_S
 from saccade_core.attention.lines import cut
 from saccade_core.errors import BadInput
-from saccade_core.observations import Source
+from saccade_core.observations import Kind, Source
 from saccade_core.rules.document import suggestion
 
 PREFERENCES_CHARACTERS = 4000
@@ -43,6 +43,11 @@ def _ros_outputs(settings: Settings) -> tuple[str, ...]:
     return tuple(map(str, declared(settings).values()))
 
 
+def _serving_watches(source: Source) -> Source:
+    """A watch may be met on a local-only sensor, so a `watch` gauge counts as that sensor's."""
+    return replace(source, kinds=(*source.kinds, Kind.WATCH)) if source.local_only else source
+
+
 class Briefing:
     """A role that asks no model has None for its traits."""
 
@@ -56,7 +61,7 @@ class Briefing:
             focus=focus is not None,
             glance_traits=glance or Traits(),
             focus_traits=focus or Traits(),
-            sources=sources,
+            sources=tuple(map(_serving_watches, sources)),
             goal=settings.goal,
             goal_steps=settings.goal_steps,
             heeds_tripwires=not settings.verbs or "look" in settings.verbs,

@@ -7,6 +7,7 @@ from pathlib import Path
 from saccade import spending
 from saccade.briefing import Briefing
 from saccade.graph import nodes_of
+from saccade.learning.library import library_of
 from saccade.settings import Settings
 from saccade.watch_checks import READERS, refusal
 from saccade_core.attention.events import Attention, Role, Traits, Watch
@@ -15,9 +16,6 @@ from saccade_core.observations import Source
 from saccade_drivers import registry
 from saccade_drivers.backends import Backend
 from saccade_drivers.backends.stub import ScriptedModel
-
-FREE = frozenset({"local", "stub"})
-HOSTED_DAILY_TOKENS = 10_000_000
 
 log = logging.getLogger(__name__)
 _open: dict[tuple[str, str], Backend] = {}
@@ -47,20 +45,21 @@ def described(role: str, settings: Settings) -> Backend | None:
 def traits_of(role: str, settings: Settings) -> Traits | None:
     if not (backend := described(role, settings)):
         return None
-    cap = settings.daily_token_cap
-    if cap < 0:
-        cap = HOSTED_DAILY_TOKENS if backend.hosted else 0
+    name = settings.backend_of(role)[0]
+    # One that is only described lacks its key here, and only a hosted model needs a key.
+    hosted = backend.hosted or (isinstance(backend, ScriptedModel) and name not in spending.FREE)
     return Traits(
         reads=not backend.needs_watch,
         hears=backend.hears,
-        hosted=backend.hosted,
-        daily_tokens=0 if settings.backend_of(role)[0] in FREE else cap,
+        hosted=hosted,
+        daily_tokens=spending.cap_of(settings, name, hosted=hosted),
         # A provider counts real minutes, so in lockstep the node spaces the calls out instead.
         calls_per_minute=0 if settings.lockstep else settings.calls_per_minute,
     )
 
 
 def briefing(settings: Settings, sources: tuple[Source, ...]) -> Briefing:
+    library_of(Path(settings.home)).share(sources, guarded=bool(settings.local_only))
     return Briefing(settings, sources, {role: traits_of(role, settings) for role in Role})
 
 

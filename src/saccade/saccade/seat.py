@@ -80,6 +80,11 @@ def was_taken(home: Path, node: str) -> bool:
     return _path(home, node, "lock").exists()
 
 
+def is_taken_in(home: Path, node: str, run_id: str) -> bool:
+    """Whether that run's node has this home, on whichever host it runs."""
+    return _read(_path(home, node, "jsonl")).get("run") == run_id
+
+
 def occupant(home: Path, node: str) -> int:
     """The id of the process that holds the node; 0 if that has died."""
     try:

@@ -87,10 +87,8 @@ def open_sensors(
                 sources = _with_cameras(sources[0], driver, settings)
                 _check_topics(sources[0], driver, carriers)
             for source in sources:
-                whole = (name, *source.topics)  # what is kept from a bag is kept from its cameras
-                local_only = any(
-                    it in whole or _is_called(source, it) for it in settings.local_only
-                )
+                # What is kept from a bag is kept from its cameras.
+                local_only = name in settings.local_only or is_local_only(source, settings)
                 opened[replace(source, local_only=local_only)] = sensor
         if not settings.script:  # whose run opens only what the script needs
             _check_privacy(list(opened), settings)
@@ -176,6 +174,10 @@ def _senses(sensor: Sensor) -> tuple[str, ...]:
         s for kinds, senses in _IMPLIED_SENSES.items() if kinds & sensor.kinds for s in senses
     )
     return tuple(getattr(sensor, "senses", ()) or implied)
+
+
+def is_local_only(source: Source, settings: Settings) -> bool:
+    return any(it in source.topics or _is_called(source, it) for it in settings.local_only)
 
 
 def _is_called(source: Source, called: str) -> bool:

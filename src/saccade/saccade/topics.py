@@ -53,7 +53,7 @@ _ROWS = (
     _row("findings", wiring.Findings, "recognition", "perception capture"),
     _row("observations", Observation, "perception", "rule_executor reflect recorder", 1024),
     _row("awaited", Observation, "perception", "actuator"),
-    _row("rule_table", RuleTable, "rule_executor", "glance reflect web recorder", 8),
+    _row("rule_table", RuleTable, "rule_executor", "actuator glance reflect web recorder", 8),
     _row("holding", Holding, "rule_executor", "actuator"),
     _row("commands", Command, "rule_executor focus", "actuator recorder", 1024),
     _row("demands", wiring.Demand, "rule_executor actuator",
@@ -77,6 +77,7 @@ _ROWS = (
     _row("today", attention.Today, "glance", "focus reflect web recorder"),
     _row("model_requests", attention.ModelRequest, "glance focus reflect", "perception recorder"),
     _row("model_replies", attention.ModelReply, "glance focus reflect", "senses web recorder"),
+    _row("bills", attention.ModelReply, "focus reflect", "glance"),  # from another host
     _row("shown", attention.Frame, "glance focus reflect", "recorder", 32),
     _row("recalls", attention.Recall, "focus reflect", "recorder"),
     _row("unchanged", attention.Unchanged, "glance", "recorder"),

@@ -1,16 +1,17 @@
 """Asks other models about a recording. This is the only part of a replay that calls one."""
 
 import math
-import time
 from collections import deque
 from dataclasses import replace
 
-from saccade import calling, models
+from saccade import models
 from saccade.bag.comparison import Comparison, Incident, LooseComparison
+from saccade.bag.local_only import LocalOnly
 from saccade.bag.other_prompts import OtherPrompts
 from saccade.bag.reader import Bag, Entry
 from saccade.bag.replay import UNMATCHED_S, Emit, is_input
 from saccade.deciders import DECIDERS
+from saccade.evaluation.caller import Caller
 from saccade.messages import Fault
 from saccade.settings import Settings
 from saccade_core.attention.events import (
@@ -29,7 +30,6 @@ from saccade_core.attention.events import (
 from saccade_core.commands import Command
 from saccade_core.errors import BadInput
 
-FAILURES_IN_A_ROW = 5
 NOT_RECORDED = "not judged: the recorded Focus was not asked about this; pass --focus to ask one"
 
 
@@ -44,17 +44,15 @@ class OtherModels:
         unused = {key: it for key, it in unused.items() if key.split("_")[0] not in chosen}
         self._settings = settings = settings.model_copy(update=unused | {"lockstep": True})
         self._prompts = prompts
-        self._backends = {role: models.for_role(role, settings) for role in sorted(chosen)}
+        backends = {role: models.for_role(role, settings) for role in sorted(chosen)}
+        self._callers = {role: Caller(role, it, settings) for role, it in backends.items() if it}
         self._traits = {role: models.traits_of(role, settings) for role in chosen}
-        self._home = models.briefing(settings, bag.sources).read()
-        for role, backend in self._backends.items():
-            if backend:
-                backend.fetch(role)
-                if any(it.width for it in bag.sources) and not backend.sees(role):
-                    raise BadInput(
-                        f"{role}'s model cannot see: choose a vision model with --{role}"
-                    )
-                backend.load()
+        self._local_only = LocalOnly(bag.sources, settings)
+        self._home = models.briefing(settings, self._local_only.sources).read()
+        for role, caller in self._callers.items():
+            caller.prepare()
+            if any(it.width for it in bag.sources) and not caller.backend.sees(role):
+                raise BadInput(f"{role}'s model cannot see: choose a vision model with --{role}")
         self.nodes = sorted(chosen | {Role.FOCUS}, key=list(Role).index)
         self._cores = {node: DECIDERS[node].core() for node in self.nodes}
         self._judged = [] if Role.FOCUS in chosen else _answers(bag)
@@ -63,18 +61,17 @@ class OtherModels:
         }
         self.emit: Emit = lambda topic, payload: None
         self.failed = ""  # why some of the recording has gone unjudged
-        self._t = self._next_call_at = 0.0
-        self._failures = self._tokens = 0
-        self._pictureless = False
+        self._t = 0.0
+        self._pictureless = self._stopped = False
 
     def take(self, entry: Entry) -> None:
         payload = entry.payload
-        if self._failures >= FAILURES_IN_A_ROW:
+        if self._stopped:
             return
         if entry.meta.node in self.nodes and type(payload) in DECIDERS[entry.meta.node].outputs:
             self._compare(payload, recorded=True)
         elif not isinstance(payload, ModelReply):
-            event = self._adapted(payload)
+            event = self._adapted(self._local_only.applied(payload))
             self._deliver([node for node in self.nodes if is_input(node, entry)], event)
         self._t = max(self._t, getattr(payload, "t", 0.0))
         if entry.topic == "ticks":
@@ -110,7 +107,7 @@ class OtherModels:
     def _deliver(self, nodes: list[Role], event: object) -> None:
         """Each gets the event before any gets what follows from it, as in the graph."""
         due = deque((node, event) for node in nodes)
-        while due and self._failures < FAILURES_IN_A_ROW:
+        while due and not self._stopped:
             node, event = due.popleft()
             for output in self._cores[node].step(event):
                 topic = DECIDERS[node].outputs[type(output)]
@@ -121,22 +118,13 @@ class OtherModels:
                 due.extend((it, output) for it in self.nodes if topic in DECIDERS[it].inputs)
 
     def _reply(self, request: ModelRequest) -> ModelReply:
-        backend, traits = self._backends.get(request.role), self._traits.get(request.role)
-        if not (backend and traits):
+        if not (caller := self._callers.get(request.role)):
             return self._recorded_reply(request)
-        time.sleep(max(0.0, self._next_call_at - time.monotonic()))
-        started, per_minute = time.monotonic(), self._settings.calls_per_minute
-        reply = replace(calling.call(backend, request, self._settings), received_t=request.t)
-        spaced = started + 60 / per_minute if per_minute else 0.0
-        self._next_call_at = max(spaced, time.monotonic() + reply.retry_after_s)
-        self._tokens += reply.answer.tokens_in + reply.answer.tokens_out
+        self._stopped = bool(caller.refusal())
+        reply = replace(caller(request), received_t=request.t)
         self.emit("model_replies", reply)
-        self._failures = self._failures + 1 if reply.error else 0
         if reply.error:
             self._fail(f"{request.role} ({reply.backend}) failed: {reply.error}")
-        elif 0 < traits.daily_tokens <= self._tokens:
-            self._failures = FAILURES_IN_A_ROW
-            self._fail(f"{self._tokens:,} tokens are spent: SACCADE_DAILY_TOKEN_CAP allows more")
         return reply
 
     def _fail(self, cause: str) -> None:

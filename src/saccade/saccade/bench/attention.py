@@ -9,11 +9,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from saccade import calling, models
+from saccade import models
 from saccade.bench import attention_scene
 from saccade.bench.report import Report, Target
 from saccade.briefing import Briefing
 from saccade.evaluation import labels as label_files
+from saccade.evaluation.caller import Caller
 from saccade.evaluation.cores import Cores
 from saccade.evaluation.playback import Playback, open_file
 from saccade.settings import Settings, layers
@@ -137,8 +138,10 @@ def _model(settings: Settings) -> Judge:
     if not (backend and backend.needs_watch):
         raise BadInput("the attention benchmark takes --glance local, or local:MODEL")
 
+    call = Caller(Role.GLANCE, backend, settings)
+
     def judge(request: ModelRequest) -> Answer:
-        reply = calling.call(backend, request, settings)
+        reply = call(request)
         if reply.error:
             raise BadInput(reply.error)
         return reply.answer

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from saccade import briefing, calling, models, sources
+from saccade import briefing, models, sources
 from saccade.checkup.findings import Finding, Status, trouble
+from saccade.evaluation.caller import Caller
 from saccade.settings import Settings
 from saccade_core.attention.events import (
     ModelRequest,
@@ -139,7 +140,7 @@ def _answer(backend: Backend, role: Role, settings: Settings, view: View | None)
         images=images,
     )
     started = time.monotonic()
-    reply = calling.call(backend, request, settings)
+    reply = Caller(role, backend, settings)(request)
     if reply.error:
         raise BadInput(reply.error)
     told = f"answers in {time.monotonic() - started:.1f} s"

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from saccade.cli import options
+from saccade_core.errors import BadInput
 
 FOCUS = "As --glance. On separate cases, Focus is scored only if a backend is chosen for it."
 
@@ -47,6 +48,12 @@ def evaluate(
         settings = settings.model_copy(update={"focus_backend": "off"})
 
     rehearsal = Rehearsal(settings)
+    hosted = next((it for it in rehearsal.callers.values() if it.backend.hosted), None)
+    if hosted and labels.LOCAL_ONLY_FILE in (file.name, file.resolve().name):
+        raise BadInput(
+            f"{file} holds cases from local-only sensors, and {hosted.name} is hosted: "
+            f"choose another --{hosted.role}"
+        )
     coming, length_s = trials.run(rehearsal, labelled)
     show = (lambda line: None) if as_json else write_line
     show(report.heading([*rehearsal.callers]))

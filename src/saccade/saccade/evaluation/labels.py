@@ -20,6 +20,7 @@ from saccade_core.senses.events import Report, Sense
 
 FORMAT_VERSION = 1
 SOURCE = "file"  # as a run names the sensor
+LOCAL_ONLY_FILE = "local-only.jsonl"  # the page's cases that no hosted model may be asked about
 log = logging.getLogger(__name__)
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from rich.cells import cell_len
 
-from saccade.evaluation.caller import Caller, Cost
+from saccade.calling import Cost
+from saccade.evaluation.caller import Caller
 from saccade.evaluation.trials import BASELINE, Row
 from saccade_core.attention.events import Role
 from saccade_core.scoring import Estimate, Mark, Outcome, Scores, score

@@ -8,8 +8,9 @@ from saccade_core.attention.events import Proposal
 from saccade_core.errors import BadInput
 from saccade_core.learning import vetting
 from saccade_core.learning.events import Change, Lesson
-from saccade_core.observations import Source, source_of
+from saccade_core.observations import Source
 from saccade_core.rules import State, Table, check_sources
+from saccade_core.rules.privacy import is_local_only
 
 BY = "reflect"
 PROVEN_CONFIDENCE = 0.8
@@ -40,15 +41,16 @@ class Lessons:
             case _:
                 self.ledger.score(rule_id, lesson.judged, lesson.helped, reason)
                 done = reason and f"{reason}. To let it act: saccade rules approve {rule_id}"
-        self.list_proven()
+        self.list_proven(sources)
         return done
 
-    def list_proven(self) -> None:
+    def list_proven(self, sources: tuple[Source, ...]) -> None:
         self.memory.list_rules(
             f"{it.id}: {it.rule.action.text} had the expected outcome {it.score.helped} times "
             f"of {it.score.judged}. {it.rule.note}".strip()
             for it in self.ledger.learned()
             if it.state is State.LIVE and it.score.confidence > PROVEN_CONFIDENCE
+            if not is_local_only(it.rule, sources)
         )
 
     def _propose(self, lesson: Lesson, running: Table, sources: tuple[Source, ...]) -> str:
@@ -58,8 +60,7 @@ class Lessons:
         (rule,) = draft.rules
         vetting.check_action(rule)
         vetting.check_fit(draft, running)
-        served = (source_of(condition.gauge.probe, sources) for condition in rule.conditions)
-        if any(source and source.local_only for source in served):
+        if is_local_only(rule, sources):
             raise BadInput("it reads a sensor that is not shown to you: name its source")
         if doubts := check_sources(draft, sources) or [it for it in draft.warnings if "?" in it]:
             raise BadInput(doubts[0])

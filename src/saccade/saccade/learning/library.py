@@ -11,9 +11,11 @@ from functools import cache
 from pathlib import Path
 
 from saccade import kept_files
-from saccade.learning.memory import PREFERENCES, SESSION
+from saccade.learning.memory import LEARNED_RULES, PREFERENCES, SESSION
+from saccade.learning.proven_rules import Sharing
 from saccade_core.attention.events import Note
 from saccade_core.errors import BadInput
+from saccade_core.observations import Source
 
 MEMORY_CHARACTERS = 8000
 PASSAGE_CHARACTERS = 600
@@ -33,21 +35,26 @@ class Library:
         self._stamps: dict[str, tuple[int, ...]] = {}
         self._rows: dict[str, range] = {}
         self._next_row = 0
+        self._sharing = Sharing()
         self._lock = threading.Lock()
         self._index = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
         self._index.execute("CREATE VIRTUAL TABLE memory USING fts5(name, text, tokenize=porter)")
+
+    def share(self, sources: tuple[Source, ...], *, guarded: bool) -> None:
+        """The run's sensors, and whether the settings make any local-only. Until it is told, it
+        gives no learned rule that reads a sensor."""
+        sharing = Sharing(sources, guarded or any(it.local_only for it in sources))
+        if sharing != self._sharing:
+            self._sharing = sharing
+            if LEARNED_RULES in self._stamps:
+                self._index_file(LEARNED_RULES)
 
     def refresh(self) -> bool:
         """Reads the files that have changed, and says whether any had."""
         stamps = dict(self._stamp_files())
         changed = [it for it in stamps | self._stamps if stamps.get(it) != self._stamps.get(it)]
         for name in changed:
-            self.faults.pop(name, None)
-            try:
-                passages = list(_passages(kept_files.read(self._folder / f"{name}.md")))
-            except BadInput as error:
-                self.faults[name], passages = str(error), []
-            self._put(name, passages)
+            self._index_file(name)
         with self._lock:
             self._stamps = stamps
         return bool(changed)
@@ -67,6 +74,14 @@ class Library:
             Note(name, "\n".join(texts[row] for row in sorted(texts)))
             for name, texts in sorted(chosen.items())
         )
+
+    def _index_file(self, name: str) -> None:
+        self.faults.pop(name, None)
+        try:
+            text = kept_files.read(self._folder / f"{name}.md")
+        except BadInput as error:
+            self.faults[name], text = str(error), ""
+        self._put(name, list(_passages(self._sharing.shown(text, self._folder.parent))))
 
     def _matching(self, words: list[str]) -> list[_Passage]:
         """Runs resemble one another, so their summaries must not crowd out the notes."""

@@ -14,7 +14,7 @@ MAX_NOTE_CHARACTERS = 4000
 MAX_NOTE_FILE_CHARACTERS = 100_000
 
 _NAME = re.compile(r"(?:memory/)?(\w[\w -]{0,63})(?:\.md)?")
-_START, _END = "<!-- saccade keeps the list from here -->", "<!-- to here -->"
+LIST_START, LIST_END = "<!-- saccade keeps the list from here -->", "<!-- to here -->"
 
 
 class Memory:
@@ -47,11 +47,11 @@ class Memory:
         items = "".join(f"- {line}\n" for line in lines)
 
         def change(text: str) -> str:
-            if not items and _START not in text:
+            if not items and LIST_START not in text:
                 return text
-            before, _, rest = (text or "# Learned rules that work\n\n").partition(_START)
-            after = rest.partition(_END)[2] if _END in rest else f"\n{rest}"
-            return f"{before}{_START}\n{items}{_END}{after}"
+            before, _, rest = (text or "# Learned rules that work\n\n").partition(LIST_START)
+            after = rest.partition(LIST_END)[2] if LIST_END in rest else f"\n{rest}"
+            return f"{before}{LIST_START}\n{items}{LIST_END}{after}"
 
         with kept_files.locked(self._folder):
             kept_files.edit(self._folder / f"{LEARNED_RULES}.md", change)

@@ -1,45 +1,61 @@
 """The shell around a core that asks a model: the call runs on a thread, its reply is an input."""
 
 import re
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from saccade import calling, codec, models, spending
+from saccade import codec, models
+from saccade.calling import NOT_ASKED, ModelCaller
+from saccade.learning.library import library_of
 from saccade.messages import Meta
 from saccade.nodes.deciding import DecidingNode
 from saccade.nodes.run_clock import RunClock
 from saccade.nodes.worker import Worker
-from saccade_core.attention.events import Attention, Frame, ModelReply, ModelRequest, Role, Tick
+from saccade_core.attention.allowance import CAP_REACHED
+from saccade_core.attention.events import (
+    Answer,
+    Attention,
+    Frame,
+    ModelReply,
+    ModelRequest,
+    Role,
+    Tick,
+)
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
 from saccade_drivers.backends import Backend
 
 HELD_BACK_S = 2.0
 CAUSES_TOLD = 3  # in one outage
+MISBRIEFED = (
+    "its model is hosted, glance's host takes it for one that is not, and a sensor is local-only: "
+    "give both hosts the same backends"
+)
 _VARYING = re.compile(r"\S*\d\S*\d\S*\d\S*\d\S*|\d+(\.\d+)? ?m?s\b")  # request ids and waits
 
 
 class AskingNode(DecidingNode):
     """Its name is its role."""
 
-    # Spent, and missing from the home's count, by role. Glance sees those of its own process.
-    unsaved_tokens: ClassVar[dict[str, int]] = dict.fromkeys(Role, 0)
-
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
         self.clock = RunClock.of(self.settings)
         self._backend = models.for_role(self.name, self.settings)
         self._backend_name = self.settings.backend_of(self.name)[0]
-        traits = models.traits_of(self.name, self.settings)
-        self._capped = bool(traits and traits.daily_tokens)
+        self._caller = self._backend and ModelCaller(
+            Role(self.name),
+            self._backend,
+            self.settings,
+            uncounted=self.warn_uncounted,
+            paced=self.settings.lockstep,  # otherwise the core waits, in the same time
+        )
+        self._misbriefed = ""  # why no request may leave
         self.previews: dict[str, bytes] = {}  # replaced and never changed, as a call reads it
         self._worker = Worker(self, "model calls")
         self._briefed = self._loaded = False
         self._causes: set[str] = set()  # of the present outage
-        self._next_call_at = 0.0  # in lockstep, on the monotonic clock
         self._latency_s = 0.0
         self._totals = dict.fromkeys(("calls", "failed calls", "tokens in", "tokens out"), 0)
 
@@ -69,12 +85,22 @@ class AskingNode(DecidingNode):
         return apart and not tick.last and self.clock.now() - tick.t > HELD_BACK_S
 
     def on_attention(self, attention: Attention, meta: Meta) -> None:
+        guarded = bool(self.settings.local_only)
+        library_of(Path(self.settings.home)).share(attention.sources, guarded=guarded)
+        self._check_briefing(attention)
         if self._backend and not self._loaded and models.in_use(Role(self.name), attention):
             self._loaded = True
             self._worker.submit(
                 partial(self._load, self._backend, vital=not (self._briefed or self.seat.late))
             )
         self._briefed = True
+
+    def _check_briefing(self, attention: Attention) -> None:
+        """Glance's host says what each role's model is, and the core trusts that."""
+        hosted = self._backend and self._backend.hosted
+        misbriefed = hosted and not attention.traits[Role(self.name)].hosted
+        private = any(source.local_only for source in attention.sources)
+        self._misbriefed = MISBRIEFED if misbriefed and private else ""
 
     def _load(self, backend: Backend, *, vital: bool) -> None:
         """A watch that is added later must not end the run: its calls report the fault."""
@@ -85,19 +111,13 @@ class AskingNode(DecidingNode):
                 raise
 
     def decided(self, output: object) -> None:
-        if isinstance(output, ModelRequest) and self._backend:
-            self._worker.submit(partial(self._call, self._backend, output), self._replied)
+        if isinstance(output, ModelRequest) and self._caller:
+            self._worker.submit(partial(self._call, self._caller, output), self._replied)
 
-    def _call(self, backend: Backend, request: ModelRequest) -> ModelReply:
-        if self.settings.lockstep:  # the core waits in scene time, which a provider does not see
-            time.sleep(max(0.0, self._next_call_at - time.monotonic()))
-        started = time.monotonic()
-        reply = calling.call(backend, request, self.settings, self._record_shown, self.previews)
-        ended, per_minute = time.monotonic(), self.settings.calls_per_minute
-        spaced = started + 60 / per_minute if per_minute else 0.0
-        self._next_call_at = max(spaced, ended + reply.retry_after_s)
-        self._book(reply.answer.tokens_in + reply.answer.tokens_out)
-        return replace(reply, latency_s=ended - started)
+    def _call(self, caller: ModelCaller, request: ModelRequest) -> ModelReply:
+        if self._misbriefed:
+            return caller.refused(request, self._misbriefed)
+        return caller(request, self.previews, self._record_shown)
 
     def _record_shown(self, asked: ModelRequest, sent: ModelRequest) -> None:
         """The bag has the whole frames already, and here gets what was made of them."""
@@ -106,22 +126,18 @@ class AskingNode(DecidingNode):
                 region = shot.region or Region(0, 0, 0, 0)
                 self.send("shown", Frame(asked.t, shot.source, region, shot.digest, image))
 
-    def _book(self, tokens: int) -> None:
-        if self._capped and tokens:
-            tokens += self.unsaved_tokens[self.name]
-            try:
-                spending.add(Path(self.settings.home), self.name, tokens)
-                self.unsaved_tokens[self.name] = 0
-            except BadInput as error:
-                self.unsaved_tokens[self.name] = tokens
-                self.warn(f"{error} (until then, a restart forgets the tokens that were spent)")
+    def warn_uncounted(self, error: BadInput) -> None:
+        self.warn(f"{error} (until then, a restart forgets the tokens that were spent)")
 
     def _replied(self, reply: ModelReply) -> None:
         self._latency_s = reply.latency_s
         counts = (1, bool(reply.error), reply.answer.tokens_in, reply.answer.tokens_out)
         for name, count in zip(self._totals, counts, strict=True):
             self._totals[name] += count
-        self._announce(reply)
+        if self._caller and self._caller.cap and "glance" not in self.port.nodes:
+            self.send("bills", replace(reply, answer=Answer(*counts[2:])))
+        if not (reply.error.startswith(NOT_ASKED + CAP_REACHED) and "glance" in self.port.nodes):
+            self._announce(reply)  # glance tells of the cap, once
         self.submit("model_replies", replace(reply, received_t=self.clock.now()))
 
     def _announce(self, reply: ModelReply) -> None:

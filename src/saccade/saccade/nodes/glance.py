@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from saccade import models, resting, spending
+from saccade import models, resting, seat, spending
 from saccade.briefing import Briefing
 from saccade.messages import Meta, Run
 from saccade.nodes.asking import AskingNode
 from saccade.settings import Settings
-from saccade_core.attention.events import Attention, Frame, Tick, Today, Watch
+from saccade_core.attention.events import Attention, Frame, ModelReply, Tick, Today, Watch
 from saccade_core.errors import BadInput
 
 POLL_PERIOD_S = 0.2
@@ -50,6 +50,15 @@ class GlanceNode(AskingNode):
     def on_previews(self, preview: Frame, meta: Meta) -> None:
         self._latest_previews[preview.source] = preview
         self.previews = {it.digest: it.image for it in self._latest_previews.values()}
+
+    def on_bills(self, bill: ModelReply, meta: Meta) -> None:
+        """The cap is kept in this home, and a role on another host has counted in its own."""
+        home = Path(self.settings.home)
+        if not seat.is_taken_in(home, meta.node, self.settings.run_id):
+            try:
+                spending.add(home, bill.role, bill.answer.tokens_in + bill.answer.tokens_out)
+            except BadInput as error:
+                self.warn_uncounted(error)
 
     def _follow(self, briefing: Briefing) -> None:
         while True:
@@ -99,8 +108,7 @@ class GlanceNode(AskingNode):
             return 0
         was_reached = self._spent >= self._cap
         try:
-            self._spent = sum(spending.today(Path(self.settings.home)).values())
-            self._spent += sum(self.unsaved_tokens.values())
+            self._spent = spending.total(Path(self.settings.home))
         except BadInput as error:
             self.warn(f"{error} (until then, the daily token cap counts as reached)")
             return self._cap

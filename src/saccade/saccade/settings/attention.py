@@ -20,7 +20,9 @@ class AttentionSettings(Section):
     adaptive_cadence: bool = Field(True, description="Let Glance rest while nothing changes.")
     glance_max_interval: float = Field(15.0, gt=0, description="The longest such rest, seconds.")
     glance_max_dim: int = Field(
-        768, ge=0, description="The longer side of Glance's images, in pixels; 0 is their own."
+        768,
+        ge=0,
+        description="The longer side of Glance's and Reflect's images, in pixels; 0 is their own.",
     )
     calls_per_minute: int = Field(
         0, ge=0, le=10**6, description="Model calls a minute at most, for each role; 0 is no limit."

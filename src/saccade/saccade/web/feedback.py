@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from saccade import kept_files, pictures
-from saccade.evaluation.labels import FORMAT_VERSION
+from saccade.evaluation.labels import FORMAT_VERSION, LOCAL_ONLY_FILE
 from saccade.learning.memory import Memory
 from saccade.web.story import Story
 from saccade.web.timeline import Lane, Row
@@ -66,7 +66,7 @@ def of_miss(story: Story, frame: Frame | None, watch_name: str) -> Correction:
 def keep(home: Path, run_id: str, correction: Correction, comment: str) -> Path:
     """Gives the file of cases. Local-only ones are apart, as `eval` may ask a hosted model."""
     folder, comment = home / FOLDER, one_line(comment)
-    path = folder / ("local-only.jsonl" if correction.local_only else "feedback.jsonl")
+    path = folder / (LOCAL_ONLY_FILE if correction.local_only else "feedback.jsonl")
     verdict = "missed" if correction.should_alert else "wrong"
     case: dict[str, object] = {
         "version": FORMAT_VERSION,

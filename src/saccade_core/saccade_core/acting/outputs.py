@@ -1,6 +1,6 @@
 """What the actuator's core tells its node."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from saccade_core.commands import Command, Origin, Scan
 from saccade_core.effects import Effect
@@ -32,6 +32,7 @@ class Look:
 @dataclass(frozen=True, slots=True)
 class Say:
     text: str
+    rule: str = field(default="", compare=False)  # whose action it is
 
 
 @dataclass(frozen=True, slots=True)

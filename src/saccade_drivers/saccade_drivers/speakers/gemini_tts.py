@@ -5,7 +5,7 @@ import io
 import re
 import wave
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from saccade_drivers.backends.failures import Rejection, explain_break
 from saccade_drivers.backends.gemini import gemini_client, gemini_endpoint
@@ -16,11 +16,21 @@ from saccade_drivers.speakers.voice import Voice
 USUAL_RATE_HZ = 24_000
 
 
+class Meter(Protocol):
+    def refusal(self) -> str: ...
+
+    def add(self, tokens: int) -> None: ...
+
+
 class GeminiVoice(Voice):
     def __init__(self, settings: SpeakerSettings) -> None:
         self._settings, self._endpoint = settings, gemini_endpoint()
         self._endpoint.check_key(required=True)
+        self._meter: Meter | None = None
         super().__init__("gemini_tts", settings)
+
+    def count_on(self, meter: Meter) -> None:
+        self._meter = meter
 
     @cached_property
     def _client(self) -> Any:
@@ -32,6 +42,8 @@ class GeminiVoice(Voice):
     def _synthesise(self, alert: Alert) -> bytes:
         if alert.local_only:
             raise Withheld("it rests on a local-only sensor, and this voice is hosted")
+        if self._meter and (cause := self._meter.refusal()):
+            raise Refused(cause)
         try:
             reply = self._client.interactions.create(
                 model=self._settings.tts_model,
@@ -44,6 +56,8 @@ class GeminiVoice(Voice):
             audio = reply.output_audio
         except Exception as error:  # the SDK has several families of errors
             raise self._failure(error) from None
+        if self._meter and (usage := reply.usage):
+            self._meter.add((usage.total_input_tokens or 0) + (usage.total_output_tokens or 0))
         if not (audio and audio.data):
             raise Refused("Gemini answered with no sound")
         return _as_wav(audio)

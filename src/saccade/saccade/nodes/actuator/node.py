@@ -14,6 +14,7 @@ from saccade.nodes.actuator import held_file
 from saccade.nodes.actuator.controls import Controls
 from saccade.nodes.actuator.devices import Devices, JoyOutput
 from saccade.nodes.actuator.guardian import Brief, Guardian
+from saccade.nodes.actuator.private_rules import PrivateRules
 from saccade.nodes.actuator.releaser import Releaser
 from saccade.nodes.actuator.results import Results
 from saccade.nodes.actuator.robot import Robot
@@ -31,6 +32,7 @@ from saccade_core.commands import Command, Holding, Origin, Result, Scan
 from saccade_core.effects import Effect, RosEffect, device_of
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Reading, source_of
+from saccade_core.rules import RuleTable
 from saccade_core.senses.events import Steer
 
 FINISH_WITHIN_S = 5.0  # what scripts get once the sensors have ended
@@ -72,6 +74,7 @@ class Actuator(AgentNode):
         self._needed: tuple[str, ...] = ()
         self._failed: dict[str, float] = {}  # devices, and when to try each again
         self._results = Results()
+        self._private_rules = PrivateRules()
         self._sent_demand, self._sent_wake = Demand(), -math.inf
         self._give_up_t = math.inf
         self._ages_s: deque[float] = deque(maxlen=AGES_KEPT)  # of the rules' commands
@@ -182,6 +185,9 @@ class Actuator(AgentNode):
             self._voices.say(utterance)  # first, so that a death in between loses no alert
             self.seat.keep(f"said {meta.node}", place)
 
+    def on_rule_table(self, table: RuleTable, meta: Meta) -> None:
+        self._private_rules.follow(table)
+
     def on_interruptions(self, interruption: Interruption, meta: Meta) -> None:
         self._voices.interrupt()
 
@@ -281,8 +287,9 @@ class Actuator(AgentNode):
                 self._results.note(output)
             case acting.Look():
                 self.send("looks", messages.Look(self._clock.now()))
-            case acting.Say(text):
-                self.send("utterances", Utterance(self._clock.now(), text))
+            case acting.Say(text, rule):
+                private = self._private_rules.includes(rule, self.sources)
+                self.send("utterances", Utterance(self._clock.now(), text, local_only=private))
             case Scan():
                 self.send("scans", output)
             case acting.Notice(text):

@@ -7,6 +7,7 @@ from typing import Any
 
 from std_msgs.msg import String
 
+from saccade.nodes.actuator.voice_meter import VoiceMeter
 from saccade.settings import Settings
 from saccade_core.attention.events import Utterance
 from saccade_drivers import registry
@@ -90,6 +91,8 @@ class Voices:
 
 def _open(name: str, settings: Settings) -> Speaker:
     speaker: Speaker = registry.load("speaker", name, also=["ros"])(settings)
+    if count_on := getattr(speaker, "count_on", None):
+        count_on(VoiceMeter(name, settings))
     return speaker
 
 
