@@ -65,7 +65,7 @@ class Settings(
     namespace: str = Field("saccade", description="The ROS namespace of all nodes and topics.")
     transport: Literal["loopback", "system"] = Field(
         "loopback",
-        description="`loopback` is tuned, and closed unless a host is named; `system` is ROS as set.",
+        description="`loopback` is closed unless a host is named; `system` is ROS as you set it.",
     )
     run_id: str = Field("", description="Names the run and its bag. Each start makes a new one.")
 
