@@ -6,14 +6,12 @@ from hypothesis import HealthCheck, settings
 
 from saccade.bench.xvfb import xvfb
 
-pytest_plugins = ["testbed.agent", "testbed.pulse", "testbed.jack"]
+# `colcon test` runs in the system's Python, which has none of our libraries.
+UNDER_COLCON = "COLCON" in os.environ
+NEED_NO_LIBRARY = "saccade_core/test/*"
 
-# `colcon test` has none of the servers and models that `bin/saccade test` sets up.
-UNDER_COLCON = (
-    "saccade_core/test/*",
-    *(f"saccade_drivers/test/test_{it}.py" for it in ("pixel_gauges", "rule_files", "image_files")),
-    *(f"saccade/test/test_{it}.py" for it in ("settings", "bags", "launch")),
-)
+pytest_plugins = [] if UNDER_COLCON else ["testbed.agent", "testbed.pulse", "testbed.jack"]
+collect_ignore_glob = ["src/*/share"]  # links to the root's folders
 
 # Or each agent would spend its start on discovering those of the other workers.
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):
@@ -26,8 +24,8 @@ settings.load_profile("seeded")
 
 
 def pytest_ignore_collect(collection_path):
-    if "COLCON" in os.environ and collection_path.match("test_*.py"):
-        return not any(map(collection_path.match, UNDER_COLCON)) or None
+    if UNDER_COLCON and collection_path.match("test_*.py"):
+        return not collection_path.match(NEED_NO_LIBRARY) or None
     return None
 
 
@@ -51,7 +49,7 @@ def shared_data():
 @pytest.fixture
 def provider(monkeypatch):
     """The stand-in for every model provider, with the environment pointing at it."""
-    from testbed.providers import provider_server  # whose libraries `colcon test` may lack
+    from testbed.providers import provider_server  # whose libraries `colcon test` lacks
 
     with provider_server() as server:
         for name, value in server.environment.items():

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -29,10 +30,17 @@ def requirements(extra: str) -> list[str]:
 
 
 def describe(
-    name: str, files: dict[str, list[str]] | None = None, scripts: list[str] | None = None
+    name: str, shared: Sequence[str] = (), scripts: Sequence[str] = (), programs: Sequence[str] = ()
 ) -> dict[str, Any]:
-    """`files` are by their folder in the install space."""
+    """`shared` are patterns of the checkout's files, which the package's `share/` links to.
+
+    They must be named from within the package. `colcon build --symlink-install` repeats each path
+    under its build folder, so a `../../config` would replace files of the user's workspace.
+    """
     folder = ROOT / "src" / name
+    files: dict[str, list[str]] = {}
+    for path in sorted(it.relative_to(ROOT) for pattern in shared for it in ROOT.glob(pattern)):
+        files.setdefault(f"share/{name}/{path.parent}", []).append(f"share/{path}")
     manifest = ElementTree.parse(folder / "package.xml")
     modules = [it.parent.relative_to(folder) for it in folder.glob(f"{name}/**/__init__.py")]
     entry_points = {
@@ -49,10 +57,11 @@ def describe(
         "data_files": [
             ("share/ament_index/resource_index/packages", [f"resource/{name}"]),
             (f"share/{name}", ["package.xml"]),
-            *(files or {}).items(),
+            *files.items(),
+            *([("bin", list(programs))] if programs else []),
         ],
         "extras_require": extras | {"test": ["pytest"]},
-        "entry_points": entry_points | {"console_scripts": scripts or []},
+        "entry_points": entry_points | {"console_scripts": list(scripts)},
     }
 
 

@@ -15,6 +15,8 @@ SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packag
 PACKAGES = ("saccade", "saccade_drivers", "saccade_core", "saccade_msgs")
 # Without the mark the ROS wheels start Python a second time, to set the library path.
 FOR_WHEELS = {"_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1", "ROS_DISTRO": "jazzy"}
+# What a sourced ROS and install space set. `latest.sh` keeps it, for a stop from any other shell.
+SOURCED = ("ROS_DISTRO", "AMENT_PREFIX_PATH", "LD_LIBRARY_PATH", "PYTHONPATH")
 
 
 def ros_paths(venv: Path, *, standalone: bool) -> dict[str, list[Path]]:
@@ -40,24 +42,43 @@ def for_building(venv: Path, *, standalone: bool) -> dict[str, str]:
     return env | {"VIRTUAL_ENV": str(venv), "MAKEFLAGS": f"-j{os.cpu_count()}"}
 
 
-def write_script(root: Path, workspace: Path, *, standalone: bool) -> None:
-    """Write `env.sh`. colcon's own set-up script takes too long to run at every start."""
+def write_script(root: Path, workspace: Path, *, standalone: bool, built: bool) -> None:
+    """Write `env.sh`, or `libraries.sh` for packages that are `built` elsewhere.
+
+    colcon's own set-up script takes too long to run at every start.
+    """
     venv = workspace / "venv"
-    prefixes = [workspace / "install" / package for package in PACKAGES]
     paths = ros_paths(venv, standalone=standalone)
-    paths["AMENT_PREFIX_PATH"] = prefixes + paths.get("AMENT_PREFIX_PATH", [])
-    paths["LD_LIBRARY_PATH"] = [prefixes[-1] / "lib", *paths.get("LD_LIBRARY_PATH", [])]
-    # Sources come first, so that an edit needs no build.
-    sources = sorted(path.parent for path in root.glob("src/*/package.xml"))
-    paths["PYTHONPATH"] = sources + [prefix / SITE for prefix in prefixes]
-    values = {"VIRTUAL_ENV": venv, "_SACCADE_CHECKOUT": root, "_SACCADE_FLAVOUR": workspace.name}
+    if not built:
+        prefixes = [workspace / "install" / package for package in PACKAGES]
+        paths["AMENT_PREFIX_PATH"] = prefixes + paths.get("AMENT_PREFIX_PATH", [])
+        paths["LD_LIBRARY_PATH"] = [prefixes[-1] / "lib", *paths.get("LD_LIBRARY_PATH", [])]
+        # Sources come first, so that an edit needs no build.
+        sources = sorted(path.parent for path in root.glob("src/*/package.xml"))
+        paths["PYTHONPATH"] = sources + [prefix / SITE for prefix in prefixes]
+    values = {"VIRTUAL_ENV": str(venv), "_SACCADE_FLAVOUR": workspace.name}
+    if (root / "pyproject.toml").exists():  # and not the launcher's copy in an install space
+        values["_SACCADE_CHECKOUT"] = str(root)
     if standalone:
         values |= FOR_WHEELS
-    lines = [f"export {name}={shlex.quote(str(value))}" for name, value in values.items()]
+    lines = _exports(values)
     for name, entries in paths.items():
         joined = shlex.quote(os.pathsep.join(map(str, entries)))
         lines.append(f'export {name}={joined}"${{{name}:+:${name}}}"')
-    (workspace / "env.sh").write_text("\n".join(lines) + "\n")
+    _replace(workspace / ("libraries.sh" if built else "env.sh"), lines)
+    sourced = {name: os.environ.get(name, "") for name in SOURCED}
+    _replace(workspace.with_name("latest.sh"), _exports(sourced) + lines)
+
+
+def _exports(values: Mapping[str, str]) -> list[str]:
+    return [f"export {name}={shlex.quote(value)}" for name, value in values.items()]
+
+
+def _replace(script: Path, lines: list[str]) -> None:
+    """In one step, as a stop may read it at any moment."""
+    new = script.with_name(f"{script.name}.{os.getpid()}")
+    new.write_text("\n".join(lines) + "\n")
+    new.replace(script)
 
 
 def repair_cmake_files(venv: Path) -> None:

@@ -6,11 +6,15 @@ import contextlib
 import fcntl
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+REPEAT_EVERY_S = 10.0
 
 
 class Log:
@@ -23,7 +27,11 @@ class Log:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with self._path.with_name("lock").open("w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    print("saccade: waiting for another set-up ...", file=sys.stderr, flush=True)
+                    fcntl.flock(lock, fcntl.LOCK_EX)
                 yield
         except subprocess.CalledProcessError:
             tail = "".join(self._path.read_text().splitlines(keepends=True)[-25:])
@@ -34,21 +42,51 @@ class Log:
             sys.exit("\nsaccade: set-up interrupted; run again to resume")
 
     def call(self, *command: str, env: dict[str, str] | None = None) -> None:
-        """Shows the command's latest line on a terminal."""
+        """Shows the command's latest line: at once on a terminal, else now and then."""
         started = time.monotonic()
         env = (env or dict(os.environ)) | {"_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1"}
+        latest = ""
+
+        def progress() -> str:
+            return f"  {time.monotonic() - started:3.0f} s  {latest}"
+
         with (
             self._path.open("w") as log,
             subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env
             ) as process,
+            _repeating(progress),
         ):
-            for line in process.stdout or ():
-                log.write(line)
-                _show(f"  {time.monotonic() - started:3.0f} s  {line.strip()}")
+            try:
+                for line in process.stdout or ():
+                    log.write(line)
+                    latest = line.strip() or latest
+                    _show(progress())
+            except KeyboardInterrupt:
+                process.send_signal(signal.SIGINT)  # the signal may have been for us alone
+                raise
         _show("")
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
+
+
+@contextlib.contextmanager
+def _repeating(progress: Callable[[], str]) -> Iterator[None]:
+    """A step may say nothing for minutes, and `ros2 launch` shows only whole lines."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(REPEAT_EVERY_S):
+            if sys.stderr.isatty():
+                _show(progress())
+            else:
+                print(progress()[:100], file=sys.stderr, flush=True)
+
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def _show(line: str) -> None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import platform
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 REQUIREMENTS = ROOT / "requirements"
 MANIFESTS = (
     *("pyproject.toml", "launcher/colcon_package.py", "src/*/setup.*", "src/*/package.xml"),
-    *("launch/agent.*", "config/agent.yaml"),
+    *("launch/*.*", "config/agent.yaml"),
 )
 PYTORCH_CPU_BUILDS = "https://download.pytorch.org/whl/cpu"
 
@@ -55,9 +56,11 @@ class Workspace:
         self.log.call(*pip, "--no-deps", "--require-hashes", "-r", pins, *options)
 
     def make_venv(self) -> None:
-        # A sourced ROS needs the distribution's Python packages, such as lark.
-        shared = [] if self.standalone else ["--system-site-packages"]
-        self.log.call(sys.executable, "-m", "venv", "--clear", *shared, str(self.venv))
+        # It hides the system's packages. Built for an older NumPy, those fail to import beside
+        # ours, and transformers imports SciPy wherever it finds one.
+        self.log.call(sys.executable, "-m", "venv", "--clear", str(self.venv))
+        for mark in (*self.path.glob("ready.*"), *self.path.glob("*.sh")):
+            mark.unlink()
         (self.venv / "made-for").write_text(str(self.path))
 
     def install_libraries(self) -> None:
@@ -75,6 +78,9 @@ class Workspace:
     def install_ros(self) -> None:
         self.install("ros")
         environment.repair_cmake_files(self.venv)
+
+    def complete_sourced_ros(self) -> None:
+        self.install("sourced-ros")
 
     def install_test_tools(self) -> None:
         self.install("test")
@@ -115,27 +121,44 @@ class Workspace:
                 older.unlink()
             print(shutil.move(wheel, ROOT / "dist"))
 
-    def set_up(self, goal: str) -> None:
+    def has_venv(self) -> bool:
         made_for = self.venv / "made-for"
-        whole = made_for.exists() and Path(self.python).exists()
-        if not whole or made_for.read_text() != str(self.path):
+        return (
+            made_for.exists()
+            and made_for.read_text() == str(self.path)
+            and Path(self.python).exists()
+            and "include-system-site-packages = false" in (self.venv / "pyvenv.cfg").read_text()
+        )
+
+    def set_up(self, goal: str) -> None:
+        """`goal` is libraries, run or test."""
+        if not self.has_venv():
+            print(f"saccade: setting up, once, in {self.path}", file=sys.stderr, flush=True)
             self.make_venv()
         pins = REQUIREMENTS.glob
         self.step("installing libraries", pins("runtime.txt"), self.install_libraries)
         self.step("installing PyTorch", pins("torch-*.txt"), self.install_torch)
         if self.standalone:
             self.step("installing a private ROS 2 Jazzy", pins("ros.txt"), self.install_ros)
+        else:
+            self.step("installing ROS's parser", pins("sourced-ros.txt"), self.complete_sourced_ros)
         if goal == "test":
             self.step("installing test tools", pins("test.txt"), self.install_test_tools)
-        self.step("building messages", [*ROOT.glob("msg/*"), *pins("ros.txt")], self.build_messages)
-        inputs = [path for pattern in MANIFESTS for path in ROOT.glob(pattern)]
-        self.step("building packages", inputs, self.build_packages)
-        environment.write_script(ROOT, self.path, standalone=self.standalone)
+        if not (built := goal == "libraries"):
+            messages = [*ROOT.glob("msg/*"), *pins("ros.txt")]
+            self.step("building messages", messages, self.build_messages)
+            inputs = [
+                path for pattern in MANIFESTS for path in ROOT.glob(pattern) if path.is_file()
+            ]
+            self.step("building packages", inputs, self.build_packages)
+        environment.write_script(ROOT, self.path, standalone=self.standalone, built=built)
 
 
 def main(flavour: str, goal: str) -> None:
     if not (3, 11) <= sys.version_info[:2] <= (3, 13):
         sys.exit(f"saccade: python3 is {platform.python_version()}; it must be 3.11 to 3.13")
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job ignores the first
+        signal.signal(number, signal.default_int_handler)
     workspace = Workspace(flavour)
     if workspace.standalone and platform.machine() != "x86_64" and goal != "package":
         sys.exit("saccade: ROS 2 wheels exist for x86-64 only: install Jazzy and source it first")

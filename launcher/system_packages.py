@@ -22,7 +22,7 @@ def _file(pattern: str) -> bool:
 
 
 def _missing(goal: str) -> list[str]:
-    """`goal` is package, messages, run or test."""
+    """`goal` is package, messages, run, test, or libraries, which needs only what rosdep brings."""
     present: dict[str, object] = {}
     if goal != "messages":
         present["python3-venv"] = importlib.util.find_spec("ensurepip")
@@ -30,6 +30,9 @@ def _missing(goal: str) -> list[str]:
         present |= {
             "python3-dev": Path(sysconfig.get_path("include"), "Python.h").exists(),
             "g++": shutil.which("c++"),
+        }
+    if goal not in ("package", "libraries"):
+        present |= {
             "make": shutil.which("make"),
             "cmake": shutil.which("cmake"),
             "libssl-dev": _header("openssl/ssl.h"),

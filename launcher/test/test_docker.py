@@ -74,7 +74,7 @@ def test_the_image_sets_up_once_from_what_it_copies_and_then_only_runs(tmp_path)
             (image / target).mkdir(parents=True, exist_ok=True)
             for source in (ROOT / it for it in sources):
                 if source.is_dir():
-                    shutil.copytree(source, image / target, dirs_exist_ok=True)
+                    shutil.copytree(source, image / target, symlinks=True, dirs_exist_ok=True)
                 else:
                     shutil.copy(source, image / target)
     (tmp_path / "setup.bash").write_text(

@@ -33,7 +33,7 @@ def wheel(tmp_path_factory):
     for name in ("pyproject.toml", "colcon.meta", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, clone)
     for name in ("bin", "launcher", "msg", "requirements", "src"):
-        shutil.copytree(ROOT / name, clone / name)
+        shutil.copytree(ROOT / name, clone / name, symlinks=True)
     (clone / "dist").mkdir()
     (clone / "dist" / "saccade-0.0.1-py3-none-any.whl").touch()
     done = run(clone / "bin/saccade", "package", cwd="/")

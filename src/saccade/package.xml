@@ -24,14 +24,15 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>unique_identifier_msgs</exec_depend>
-  <exec_depend>python3-dotenv</exec_depend>
-  <exec_depend>python3-rich</exec_depend>
-  <exec_depend>python3-typer</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <!-- The distribution's other Python libraries are too old. The first start puts ours in a venv. -->
+  <exec_depend>python3-dev</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>geometry_msgs</test_depend>
   <test_depend>test_msgs</test_depend>
 
   <export>

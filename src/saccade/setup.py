@@ -6,15 +6,10 @@ from setuptools import setup
 ROOT = Path(__file__).resolve().parents[2]
 describe = run_path(str(ROOT / "launcher" / "colcon_package.py"))["describe"]
 
-FILES = {
-    "bin": ["resource/bin/saccade"],
-    "share/saccade/launch": ["../../launch/agent.launch.py"],
-    "share/saccade/config": ["../../config/agent.yaml"],
-}
-SCRIPTS = [
-    "saccade = saccade.__main__:main",
-    "replayer = saccade.nodes.replayer:main",
-    "nodes = saccade.nodes.__main__:main",
-]
+SHARED = ("launch/*.*", "config/agent.yaml", "bin/saccade", "launcher/*.py", "requirements/*.txt")
+SCRIPTS = ["saccade = saccade.colcon_scripts:command", "agent = saccade.colcon_scripts:agent"]
 
-setup(**describe("saccade", FILES, SCRIPTS))
+setup(
+    **describe("saccade", SHARED, SCRIPTS, programs=["resource/bin/saccade"]),
+    project_urls={"Checkout": ROOT.as_uri()},  # which `saccade.colcon_scripts` reads
+)

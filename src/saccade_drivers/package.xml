@@ -7,11 +7,11 @@
   <license>Apache-2.0</license>
 
   <exec_depend>saccade_core</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-pydantic</exec_depend>
-  <exec_depend>python3-xlib</exec_depend>
+  <!-- What the Python libraries load from the system. Those come from saccade's first start. -->
+  <exec_depend>libx11</exec_depend>
+  <exec_depend>libxcb-randr0-dev</exec_depend>
+  <exec_depend>libxkbcommon-dev</exec_depend>
+  <exec_depend>portaudio19-dev</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -6,6 +6,6 @@ from setuptools import setup
 ROOT = Path(__file__).resolve().parents[2]
 describe = run_path(str(ROOT / "launcher" / "colcon_package.py"))["describe"]
 
-PINS = ["../../requirements/paddleocr.txt", "../../requirements/ultralytics.txt"]
+PINS = ("requirements/paddleocr.txt", "requirements/ultralytics.txt")
 
-setup(**describe("saccade_drivers", {"share/saccade_drivers/requirements": PINS}))
+setup(**describe("saccade_drivers", PINS))

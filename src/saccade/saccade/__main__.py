@@ -4,21 +4,26 @@ import errno
 import io
 import logging
 import sys
+from collections.abc import Callable
 
 from saccade_core.errors import BadInput
 
 UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
-def main() -> None:
+def _command_line() -> int:
+    from saccade.cli import run_app
+
+    return run_app()
+
+
+def main(command: Callable[[], int] = _command_line) -> None:
     logging.basicConfig(format="saccade: warning: %(message)s", level=logging.WARNING)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        from saccade.cli import run_app
-
-        sys.exit(run_app())
+        sys.exit(command())
     except BadInput as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -37,13 +37,19 @@ def supervisor() -> Iterator[Supervisor]:
         child.wait()
 
 
-def run(child: Supervisor, start: "Start", farewell: str, on_success: Sequence[str]) -> NoReturn:
+def run(
+    child: Supervisor,
+    start: "Start",
+    farewell: str,
+    on_success: Sequence[str],
+    ros_arguments: Sequence[str],
+) -> NoReturn:
     """This process becomes `waiter`. `farewell` is printed if there is a bag."""
     from saccade.bag.unfinished import mark_path
 
     signal.pthread_sigmask(signal.SIG_BLOCK, [*STOP_SIGNALS, signal.SIGCHLD])
     settings = start.settings
-    processes = [start.arguments(it) for it in processes_of(settings)]
+    processes = [[*start.arguments(it), *ros_arguments] for it in processes_of(settings)]
     mark = str(mark_path(settings))
     assert child.stdin
     with contextlib.suppress(BrokenPipeError), child.stdin as pipe:

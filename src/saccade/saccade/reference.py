@@ -1,4 +1,4 @@
-"""Writes the reference pages and the SROS2 policy from the tables that drive the product.
+"""Writes the reference pages, the launch arguments and the SROS2 policy from the product's tables.
 
 Run `bin/saccade exec python -m saccade.reference docs` after changing a setting or a topic.
 """
@@ -8,7 +8,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import yaml
+
 from saccade.graph import NODES
+from saccade.launched import OWN_ARGUMENTS
 from saccade.security_policy import policy
 from saccade.settings import Settings
 from saccade.topics import TOPICS
@@ -94,7 +97,21 @@ def topics_page() -> str:
     return f"{GENERATED}\n{TOPIC_TABLE}\n{table}"
 
 
+def argument_table() -> str:
+    """For the launch file, which cannot import the settings."""
+    settings = {
+        name: f"{field.description} Unless set elsewhere: {json.dumps(field.default)}"
+        for name, field in Settings.model_fields.items()
+        if name != "run_id"
+    }
+    table = yaml.safe_dump(
+        OWN_ARGUMENTS | dict(sorted(settings.items())), sort_keys=False, width=999
+    )
+    return f"# Written by `python -m saccade.reference docs`.\n{table}"
+
+
 PAGES = {
+    "../launch/arguments.yaml": argument_table,
     "settings.md": settings_page,
     "topics.md": topics_page,
     "../config/sros2_policy.xml": policy,

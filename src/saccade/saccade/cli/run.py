@@ -1,6 +1,7 @@
 """`saccade run`."""
 
 import shlex
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Option
@@ -101,7 +102,12 @@ def run(
         run_graph(supervisor, with_defaults(layers.load(flags, config), endless=False))
 
 
-def run_graph(supervisor: handover.Supervisor, settings: "Settings", *on_success: str) -> NoReturn:
+def run_graph(
+    supervisor: handover.Supervisor,
+    settings: "Settings",
+    *on_success: str,
+    ros_arguments: Sequence[str] = (),
+) -> NoReturn:
     from saccade.start import prepared
 
     with prepared(settings) as start:
@@ -111,4 +117,4 @@ def run_graph(supervisor: handover.Supervisor, settings: "Settings", *on_success
         if settings.demonstrate:
             home = shlex.quote(settings.home)
             lines.append(f"To learn from it: {program()} learn {bag} --home {home}")
-        handover.run(supervisor, start, "\n".join(lines), on_success)
+        handover.run(supervisor, start, "\n".join(lines), on_success, ros_arguments)
