@@ -128,7 +128,10 @@ def test_a_signal_to_the_launcher_alone_ends_its_set_up(tmp_path, number):
     (python.parents[1] / "made-for").write_text(str(python.parents[2]))
     shutil.copy(Path(sys.prefix, "pyvenv.cfg"), python.parents[1])
     launcher = psutil.Popen(
-        [checkout / "bin/saccade", "demo"], env=BARE, stderr=subprocess.PIPE, text=True
+        ["env", "--default-signal", checkout / "bin/saccade", "demo"],
+        env=BARE,
+        stderr=subprocess.PIPE,
+        text=True,
     )
     eventually((tmp_path / "pip-runs").exists, 120)
     children = launcher.children(recursive=True)
@@ -162,13 +165,13 @@ def test_a_venv_that_shows_the_systems_packages_is_made_anew(tmp_path, monkeypat
     assert not workspace.has_venv()
 
 
-@pytest.mark.parametrize("name", ["launch_testing", "launch_ros", "launch_testing_ros"])
-def test_pytest_starts_beside_a_plugin_of_a_sourced_ros(tmp_path, name):
-    """It has the name of ROS's plugin, and the hook argument that pytest has removed."""
+def test_pytest_starts_beside_the_plugins_of_a_sourced_ros(tmp_path):
+    """These have the names of ROS's plugins, and the hook argument that pytest has removed."""
     (tmp_path / "ros_plugin.py").write_text("def pytest_pycollect_makemodule(path, parent): ...\n")
     (info := tmp_path / "ros_plugin-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: ros_plugin\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(f"[pytest11]\n{name} = ros_plugin\n")
+    entries = "".join(f"launch_{it} = ros_plugin\n" for it in ("testing", "ros", "testing_ros"))
+    (info / "entry_points.txt").write_text(f"[pytest11]\n{entries}")
     env = os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{os.environ.get('PYTHONPATH', '')}"}
     done = shell(
         f"{sys.executable} -m pytest --collect-only src/saccade_core/test/test_text_files.py",

@@ -27,6 +27,7 @@ def agent() -> NoReturn:
 
 
 def _launch(*words: str) -> NoReturn:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited
     environment = os.environ | {"_SACCADE_COLCON_PYTHON": sys.executable}
     os.execvpe("bash", ["bash", str(_launcher()), *words], environment)
 
