@@ -2,7 +2,7 @@
 params_file: A config file.
 log_level: 'Of ROS''s logs: debug, info, warn, error, fatal. Unless set elsewhere: info'
 replay: A bag to replay as `ros2 bag play` plays it, in place of a live run.
-adaptive_cadence: 'Let the model choose to rest between looks. Unless set elsewhere: true'
+adaptive_cadence: 'Let Glance rest while nothing changes. Unless set elsewhere: true'
 approve_learned_input: 'Let a learned rule that sends input go live without your approval. Unless set elsewhere: false'
 arm: 'Perform input commands, rather than log them. Unless set elsewhere: false'
 arm_on_open_network: 'Allow arming although other hosts can reach the graph without SROS2. Unless set elsewhere: false'
@@ -31,7 +31,7 @@ focus_model: 'Focus''s model, if its backend names none. Unless set elsewhere: "
 glance_backend: 'Glance''s backend, as NAME[:MODEL], or `off`. Unless set elsewhere: "local"'
 glance_effort: 'How hard Glance''s model thinks; empty for its default. Unless set elsewhere: ""'
 glance_fps: 'Glances a second at most; 0 is every frame. Unless set elsewhere: 1.0'
-glance_max_dim: 'The longer side of Glance''s images, in pixels; 0 is their own. Unless set elsewhere: 768'
+glance_max_dim: 'The longer side of Glance''s and Reflect''s images, in pixels; 0 is their own. Unless set elsewhere: 768'
 glance_max_interval: 'The longest such rest, seconds. Unless set elsewhere: 15.0'
 glance_model: 'Glance''s model, if its backend names none. Unless set elsewhere: ""'
 goal: 'A task for Focus to carry out in CLX. Unless set elsewhere: ""'
@@ -112,7 +112,7 @@ template_score: 'The score at which a template matches; 1 is exact. Unless set e
 token_budget: 'Tokens a second that the signal stream may cost, over any 10 seconds. Unless set elsewhere: 500.0'
 topic_gauge_hz: 'A faster topic''s gauges are thinned to their extremes and their rules'' edges. Unless set elsewhere: 50.0'
 topic_silence_s: 'A topic is named as silent after this long, or later if it is slow. Unless set elsewhere: 4.0'
-transport: '`loopback` is tuned and closed to other hosts; `system` is ROS as you set it. Unless set elsewhere: "loopback"'
+transport: '`loopback` is tuned, and closed unless a host is named; `system` is ROS as set. Unless set elsewhere: "loopback"'
 tts_dir: 'Where speech is saved when no output is chosen, relative to the home. Unless set elsewhere: "utterances"'
 tts_max_clips: 'Older clips are deleted. Unless set elsewhere: 200'
 tts_model: 'The model of `gemini_tts`. Unless set elsewhere: "gemini-3.8-flash-lite-tts"'
