@@ -199,7 +199,7 @@ def test_a_video_is_asked_about_as_a_lockstep_run_asks(command, server, lamp_vid
     in_process = asked()
 
     sensor = f"file:{lamp_video.parent / 'lamp.mp4'}"
-    words = ("--watch", RED, "--lockstep", "--reflect", "off", *OLLAMA)
+    words = ("--watch", RED, "--lockstep", *OLLAMA)
     run = saccade("run", "--sensor", sensor, *words).finish()
     assert [utterance["t"] for utterance in run.events("utterance")] == [3, 13]
     assert asked() == in_process
