@@ -45,6 +45,12 @@ class RobotRules:
             by_topic[probe.source or "/gauges"].append(probe)
         self.gauges.plan(by_topic, thresholds(parse_table(files)), self._t)
 
+    def restart_capture(self, table, t):
+        """The rules run on, as they do on another host."""
+        self.gauges = TopicGauges(Settings(), self._observe, self.warnings.append)
+        self.load(table)
+        self.gauges.disown(t)
+
     def hear(self, topic, message, t, **marks):
         self.gauges.take(Message(topic, type_of(message), lambda: message, **marks), t)
 

@@ -151,6 +151,14 @@ def test_an_expired_message_serves_no_gauge_that_is_written_later():
     assert not rules.fired
 
 
+def test_a_restarted_capture_withdraws_what_the_dead_one_read():
+    rules = RobotRules(AHEAD + DRIVE)
+    rules.hear("/scan", CLEAR, 0)
+    rules.restart_capture(AHEAD + DRIVE, 2)
+    rules.run_to(10)
+    assert ([it.t for it in rules.commands], rules.unknown_at) == ([0], [2])
+
+
 def test_after_a_leap_of_the_clock_nothing_repeats_before_all_has_expired():
     rules = RobotRules(
         gauge("a", "/a", "ranges[0]") + gauge("b", "/b", "data") + AHEAD + DRIVE

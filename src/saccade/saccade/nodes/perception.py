@@ -7,7 +7,7 @@ from typing import Any
 from saccade.messages import Crops, Demand, Findings, Meta
 from saccade.nodes.base import AgentNode
 from saccade_core.attention.events import Attention, ModelRequest, Percept, Role, Tick
-from saccade_core.observations import PICTURE_KINDS, Kind, Observation, Probe, Reading, source_of
+from saccade_core.observations import PICTURE_KINDS, Kind, Observation, Probe, Reading
 from saccade_core.topic_probes import DEVICE_MARK
 from saccade_drivers.perceivers.pixels import PixelGauges
 
@@ -24,20 +24,8 @@ class Perception(AgentNode):
         self._latest: dict[str, Reading] = {}
         self._verdicts: dict[str, float] = {}  # by the key of the watch's probe
         self._unknown_since: dict[str, float] = {}  # by the key of a probe whose camera has stopped
-        self._remote: dict[str, frozenset[str]] = {}  # the keys of those that only a message renews
-        self._capture_epoch: int | None = None
         self._t = 0.0
         self._restated = -math.inf
-
-    def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
-        if meta.node == "capture" and topic != "run" and meta.epoch != self._capture_epoch:
-            before, self._capture_epoch = self._capture_epoch, meta.epoch
-            keys = frozenset[str]().union(*self._remote.values()) & self._latest.keys()
-            # The new capture knows nothing of what the old one heard, so it would never expire it.
-            if before is not None and keys:
-                unknown = tuple(Reading(key, math.nan) for key in sorted(keys))
-                self.on_states(Findings(self._t, unknown), meta)
-        super().dispatch(topic, payload, meta)
 
     def on_crops(self, crops: Crops, meta: Meta) -> None:
         readings = [
@@ -110,7 +98,6 @@ class Perception(AgentNode):
         fresh = meta.number == 1  # a node that was restarted knows no reading
         before = frozenset[str]() if fresh else self._wanted.get(meta.node, frozenset())
         self._wanted[meta.node] = frozenset(probe.key for probe in demand.probes)
-        self._remote[meta.node] = frozenset(it.key for it in demand.probes if self._is_remote(it))
         self._forget_unwanted()
         # Capture answers the same demand, and its answer may have got here first.
         new = sorted(self._wanted[meta.node] - before)
@@ -118,10 +105,6 @@ class Perception(AgentNode):
         standing = self._latest | {key: Reading(key, it) for key, it in self._verdicts.items()}
         if known := [standing[key] for key in new if key in standing]:
             self._observe(self._t, known)
-
-    def _is_remote(self, probe: Probe) -> bool:
-        source = source_of(probe, self.sources) if probe.kind in PICTURE_KINDS else None
-        return probe.kind in (Kind.TOPIC, Kind.NAMED) or bool(source and source.topics)
 
     def _forget_unwanted(self) -> None:
         wanted = frozenset[str]().union(*self._wanted.values())

@@ -25,7 +25,7 @@ def distances(message: Any, name: str, *, finite: bool = False) -> Any:
     returns = getattr(message, name)
     if name == "range":
         # A bumper or a simulator may measure contact, where it declares that it can.
-        return float(_cleaned(returns, low, high, zero_counts=high > 0, finite=finite))
+        return float(_cleaned(returns, low, high, zero_counts=bool(high > 0), finite=finite))
     if len(returns) and hasattr(returns[0], "echoes"):
         return [Echoes(_cleaned(it.echoes, low, high, finite=finite)) for it in returns]
     return _cleaned(returns, low, high, finite=finite)

@@ -227,6 +227,8 @@ class Conductor:
             self.agenda.take(self._t)
         self._flow.start(self._t)
         self._flowing = True
+        if self.resumed:
+            self.intake.keep_up(self._t)
         self._node.send("ticks", Tick(self._t))
         node, flow, stopping = self._node, self._flow, self.stopping
         pumps = [

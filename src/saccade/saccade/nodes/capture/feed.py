@@ -146,6 +146,12 @@ class Feed:
             self.witness.take(sample, t)
         self.begun = True
 
+    def disown(self, t: float) -> None:
+        """After a restart: a camera that has yet to deliver has expired."""
+        with self._lock:
+            if self._streams and not self._picture:
+                self.expiry_due = t
+
     def expire(self, t: float) -> list[Reading]:
         """The gauges of a camera that has stopped become unknown."""
         if t < self.expiry_due - EPSILON_S:

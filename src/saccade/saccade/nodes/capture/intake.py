@@ -79,6 +79,10 @@ class Intake:
         for source in sources:
             own = (it for it, by in served.items() if by is source and it not in heard_at)
             self.feeds[source.name].plan(own, self._now())
+        if self._node.seat.restarted:
+            self.gauges.disown(self._now())
+            for feed in self.feeds.values():
+                feed.disown(self._now())
 
     def _heard_at(self, topic: str, source: Source | None) -> float:
         return self.feeds[source.name].heard_at if source else self.gauges.heard_at.get(topic, 0.0)

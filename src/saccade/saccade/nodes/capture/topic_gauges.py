@@ -54,6 +54,11 @@ class TopicGauges:
                 meter.expire(t, backlog_over=True)
         self.restate(t)
 
+    def disown(self, t: float) -> None:
+        """After a restart: another process may still hold what the dead capture read."""
+        with self._lock:
+            self._send([[it for meter in self._meters.values() for it in meter.disown()]], t)
+
     def _waited_s(self) -> float:
         return 0.0 if self._waiting_since is None else time.monotonic() - self._waiting_since
 

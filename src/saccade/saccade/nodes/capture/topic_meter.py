@@ -114,6 +114,13 @@ class TopicMeter:
     def _diagnosed(self, t: float) -> list[Row]:
         return [self.thinning.overwrite(self.mentions.diagnosed(t))]
 
+    def disown(self) -> Row:
+        """Each gauge that has had no message is unknown."""
+        unheard = (
+            it for series in self._series.values() if not series.last for it in series.probes
+        )
+        return self.thinning.overwrite({it.key: math.nan for it in unheard})
+
     def measure_again(self, t: float) -> list[Row]:
         """The last message serves a gauge that has only just been written, unless it is too old."""
         return self.thinning.take(t, self._measure(self._series.values(), t)) + self._diagnosed(t)
