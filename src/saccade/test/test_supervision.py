@@ -10,6 +10,7 @@ import pytest
 from mcap.reader import make_reader
 
 from saccade.transport.segments import MARK, SHM
+from testbed.agent import suspended
 from testbed.desktop import eventually
 
 RULES = """
@@ -103,6 +104,16 @@ def test_a_hung_node_is_announced_killed_and_restarted(saccade, monkeypatch):
         with path.open("rb") as file:
             recorded += [message.data for _, _, message in make_reader(file).iter_messages()]
     assert all(any(text.encode() in data for data in recorded) for text in told)
+
+
+def test_an_executor_that_waits_for_ever_is_a_hang(saccade, display, monkeypatch):
+    monkeypatch.setenv("SACCADE_HUNG_AFTER_S", "3")
+    run = saccade("run", "--sensor", "stub", "--glance", "off", "--arm").ready()
+    server = next(it for it in psutil.Process().children() if it.name() == "Xvfb")
+    with suspended(server):
+        saccade("do", "k a", "--arm")
+        run.says("warning", "actuator hung (blocked", 60)
+    run.says("warning", "actuator died, and is back")
 
 
 def test_a_hang_ends_a_run_that_restarts_nothing(saccade, monkeypatch):
