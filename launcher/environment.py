@@ -15,7 +15,7 @@ SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packag
 PACKAGES = ("saccade", "saccade_drivers", "saccade_core", "saccade_msgs")
 # Without the mark the ROS wheels start Python a second time, to set the library path.
 FOR_WHEELS = {"_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1", "ROS_DISTRO": "jazzy"}
-# What a sourced ROS and install space set. `latest.sh` keeps it, for a stop from any other shell.
+# What a sourced ROS and install space set. `stop.sh` keeps it, for a stop from any other shell.
 SOURCED = ("ROS_DISTRO", "AMENT_PREFIX_PATH", "LD_LIBRARY_PATH", "PYTHONPATH")
 
 
@@ -67,7 +67,7 @@ def write_script(root: Path, workspace: Path, *, standalone: bool, built: bool) 
         lines.append(f'export {name}={joined}"${{{name}:+:${name}}}"')
     _replace(workspace / ("libraries.sh" if built else "env.sh"), lines)
     sourced = {name: os.environ.get(name, "") for name in SOURCED}
-    _replace(workspace.with_name("latest.sh"), _exports(sourced) + lines)
+    _replace(workspace / "stop.sh", _exports(sourced) + lines)
 
 
 def _exports(values: Mapping[str, str]) -> list[str]:

@@ -56,11 +56,11 @@ class Workspace:
         self.log.call(*pip, "--no-deps", "--require-hashes", "-r", pins, *options)
 
     def make_venv(self) -> None:
+        for mark in (*self.path.glob("ready.*"), *self.path.glob("*.sh")):
+            mark.unlink()
         # It hides the system's packages. Built for an older NumPy, those fail to import beside
         # ours, and transformers imports SciPy wherever it finds one.
         self.log.call(sys.executable, "-m", "venv", "--clear", str(self.venv))
-        for mark in (*self.path.glob("ready.*"), *self.path.glob("*.sh")):
-            mark.unlink()
         (self.venv / "made-for").write_text(str(self.path))
 
     def install_libraries(self) -> None:

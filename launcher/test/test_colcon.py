@@ -118,6 +118,14 @@ def test_a_stop_before_the_first_set_up_is_kept_and_sets_nothing_up(tmp_path):
     assert not (checkout / ".workspace").exists()
 
 
+def test_a_stop_does_not_rely_on_the_set_up_of_a_checkout_that_has_moved(tmp_path):
+    checkout = copy_of_checkout(tmp_path)
+    (workspace := checkout / ".workspace/standalone").joinpath("venv").mkdir(parents=True)
+    (workspace / "venv/made-for").write_text("/moved/.workspace/standalone")
+    (workspace / "env.sh").write_text("PATH=/moved/.workspace/standalone/venv/bin")
+    assert "The stop is kept" in shell("bin/saccade stop", checkout).stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_to_the_launcher_alone_ends_its_set_up(tmp_path, number):
     checkout = copy_of_checkout(tmp_path)

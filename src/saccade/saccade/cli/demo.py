@@ -5,7 +5,8 @@ from pathlib import Path
 
 from saccade import handover
 from saccade.cli import options
-from saccade.cli.run import program, run_graph
+from saccade.cli.run import run_graph
+from saccade_drivers.program import program
 
 WATCH = "the lamp is red"
 INTRODUCTION = f"""\

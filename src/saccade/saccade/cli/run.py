@@ -8,7 +8,7 @@ from typer import Option
 
 from saccade import handover
 from saccade.cli import options
-from saccade_drivers.program import program as program
+from saccade_drivers.program import program
 
 if TYPE_CHECKING:
     from saccade.settings import Settings

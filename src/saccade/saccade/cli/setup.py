@@ -9,8 +9,8 @@ import typer
 from typer import Option
 
 from saccade.cli import options
-from saccade.cli.run import program
 from saccade_core.errors import BadInput
+from saccade_drivers.program import program
 
 if TYPE_CHECKING:
     from saccade.wizard.plan import Plan

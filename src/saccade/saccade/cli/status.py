@@ -21,10 +21,10 @@ def status(
     saccade status --json --namespace robot1
     """
     from saccade.cli.control import find_agent
-    from saccade.cli.run import program
     from saccade.cli.survey import survey
     from saccade.settings import layers
     from saccade.stop_file import StopFile
+    from saccade_drivers.program import program
     from saccade_drivers.speakers.terminal import write_line
 
     settings = layers.load({"namespace": namespace, "home": home}, config)
