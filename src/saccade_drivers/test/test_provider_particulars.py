@@ -95,3 +95,12 @@ def test_live_mixes_stereo_down_and_refuses_what_is_no_wav(provider):
 def test_live_trusts_no_unknown_certificate(provider, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE")
     assert "is not trusted" in str(failure(ROUTES["live"].open())) and not provider.live.setups
+
+
+def test_ollama_s_window_grows_to_hold_the_request(provider):
+    backend = ROUTES["ollama"].open("qwen2.5vl")
+    clip = replace(GLANCE, images=(jpeg(1920, 1080),) * 4)
+    for request in (GLANCE, clip, replace(GLANCE, prompt="t=1.5 " * 10_000), GLANCE):
+        backend.answer(request)
+    windows = [request.body["options"]["num_ctx"] for request in provider.requests]
+    assert windows == [8192, 16384, 32768, 32768]

@@ -1,8 +1,11 @@
 """Models served by Ollama, at OLLAMA_HOST."""
 
+import io
 import math
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
+
+from PIL import Image
 
 from saccade_core.attention.events import ModelRequest, Role
 from saccade_drivers.backends.endpoint import Endpoint, variable
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     from ollama import AsyncClient
 
 PORT = 11434
+BYTES_A_TOKEN = 3  # fewer than in prose, as logs and rules are full of numbers
+REPLY_TOKENS = 1024
 
 
 class Ollama(CataloguedModel["AsyncClient"]):
@@ -26,6 +31,7 @@ class Ollama(CataloguedModel["AsyncClient"]):
         endpoint = Endpoint("Ollama", url, "OLLAMA_HOST", key, "OLLAMA_API_KEY")
         super().__init__(model, settings, endpoint, url)
         self.hosted = not endpoint.on_loopback or model.lower().endswith((":cloud", "-cloud"))
+        self._windows: dict[str, int] = {}  # in tokens, by model
 
     def image_tokens(self, width: int, height: int) -> int:
         if self._models[Role.GLANCE].startswith("gemma3"):
@@ -45,6 +51,18 @@ class Ollama(CataloguedModel["AsyncClient"]):
         hooks = {"response": [_keep_rejection]}
         return AsyncClient(self._endpoint.url, event_hooks=hooks, **self._transport(httpx))
 
+    def _window_for(self, model: str, request: ModelRequest) -> int:
+        """Ollama drops what does not fit, with no error. A change reloads the model, so the window
+        only grows."""
+        sizes = (Image.open(io.BytesIO(image)).size for image in request.images)
+        needed = sum(self.image_tokens(*size) for size in sizes) + REPLY_TOKENS
+        needed += len((request.system + request.prompt).encode(errors="replace")) // BYTES_A_TOKEN
+        window = self._windows.get(model, self._settings.ollama_context_tokens)
+        while window < needed:
+            window *= 2
+        self._windows[model] = window
+        return window
+
     async def _complete(
         self, client: "AsyncClient", model: str, request: ModelRequest
     ) -> Completion:
@@ -53,7 +71,7 @@ class Ollama(CataloguedModel["AsyncClient"]):
             raise blind(model)
         options = {"temperature": 0, "num_predict": self._settings.model_max_tokens}
         if self._settings.ollama_context_tokens:
-            options["num_ctx"] = self._settings.ollama_context_tokens
+            options["num_ctx"] = self._window_for(model, request)
         effort = self._efforts[request.role]
         think: Any = False if effort in ("", "none") else effort
         reply = await client.chat(

@@ -21,7 +21,7 @@ class ProviderSettings(Section):
         "", pattern=EFFORT, description="How hard Focus's model thinks; empty for its default."
     )
     ollama_context_tokens: int = Field(
-        8192, ge=0, description="The context window asked of Ollama; 0 takes the server's own."
+        8192, ge=0, description="Ollama's least context window; 0 takes the server's own."
     )
     openai_api: str = Field(
         "auto",
