@@ -32,7 +32,8 @@ def examine(saccade, variables, *flags, code):
     report = json.loads(done.out)
     assert (report["version"], report["ok"], done.err) == (1, code == 0, "")
     assert all(bool(it["fix"]) == (it["status"] != "ok") for it in report["checks"])
-    assert KEY not in done.out and sorted(saccade.home.rglob("*")) == before
+    counted = {saccade.home / "spending.json"} if "--ask-models" in flags else set()
+    assert KEY not in done.out and set(saccade.home.rglob("*")) - counted == set(before)
     return report["checks"]
 
 

@@ -116,7 +116,7 @@ def test_at_a_terminal_it_asks_tries_and_saves(server, home, display):
         ("claude-sonnet-5-6", 1),
     ]
     assert stat.S_IMODE((home / ".env").stat().st_mode) == 0o600
-    assert sorted(it.name for it in home.iterdir()) == [".env", "watches.toml"]
+    assert sorted(it.name for it in home.iterdir()) == [".env", "spending.json", "watches.toml"]
     assert [it.text for it in watch_file.read(home)] == ["the café's door is open"]
     saved = layers.load({"home": str(home)})
     assert (saved.sensor, saved.capture_fps) == (["screen:1"], 3)

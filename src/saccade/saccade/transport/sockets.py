@@ -74,7 +74,7 @@ def _links() -> set[tuple[str, int]]:
     """The far ends of the TCP connections that this process has made."""
     own = psutil.Process().net_connections("tcp")
     served = {it.laddr.port for it in own if it.status == psutil.CONN_LISTEN}
-    return {tuple(it.raddr) for it in own if it.raddr and it.laddr.port not in served}
+    return {(it.raddr.ip, it.raddr.port) for it in own if it.raddr and it.laddr.port not in served}
 
 
 def reachable_through(addresses: Iterable[tuple[str, int]]) -> Iterator[str]:
