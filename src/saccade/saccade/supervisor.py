@@ -128,10 +128,8 @@ def _supervise() -> int:
                 _announce_death(child, codes.pop(pid), "a restart follows")
                 children.fork(child.arguments)
     unfinished = Path(mark)
-    recording = unfinished.exists() or not asked  # one that has yet to begin has nothing to finish
-    _end(children, codes, EXIT_WITHIN_S if asked else SELF_EXIT_WITHIN_S, recording=recording)
+    cut_off = _end(children, codes, unfinished, asked=asked)
     importlib.import_module("saccade.transport").segments.sweep()
-    cut_off = recording and codes[children.recorder] == -signal.SIGKILL
     if short := unfinished.exists():
         _warn(SHORT_BAG)
     elif cut_off:
@@ -164,9 +162,15 @@ def _reap(codes: dict[int, int]) -> None:
             codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
 
 
-def _end(children: _Children, codes: dict[int, int], within_s: float, *, recording: bool) -> None:
-    """A recorder gets longer than `within_s`, and so do the nodes that hold what it lacks."""
+def _end(children: _Children, codes: dict[int, int], unfinished: Path, *, asked: bool) -> bool:
+    """A recorder gets longer than the others, and so do the nodes that hold what it lacks.
+
+    Returns whether it had to be cut short all the same.
+    """
     recorder, began = children.recorder, time.monotonic()
+    # One that is still starting has nothing to finish. One that ends by itself may be past its bag.
+    recording = unfinished.exists() or not asked
+    within_s = EXIT_WITHIN_S if asked else SELF_EXIT_WITHIN_S
     for pid in children.keys() - codes.keys():
         os.kill(pid, signal.SIGINT)
     if recorder not in codes:
@@ -176,6 +180,7 @@ def _end(children: _Children, codes: dict[int, int], within_s: float, *, recordi
     while children.keys() - codes.keys() and time.monotonic() < deadline:
         if signal.sigwait(_WATCHED) == signal.SIGINT and announced:
             break
+        recording = recording or unfinished.exists()
         finishing, now = recording and recorder not in codes, time.monotonic()
         _reap(codes)
         if finishing and now < began + RECORDER_FINISH_WITHIN_S:
@@ -186,9 +191,11 @@ def _end(children: _Children, codes: dict[int, int], within_s: float, *, recordi
             for pid in children.keys() - codes.keys() - {recorder}:
                 if children[pid].heartbeat.count:  # it has not begun to leave: it hangs
                     os.kill(pid, signal.SIGKILL)
+    cut_off = recording and recorder not in codes
     for pid in children.keys() - codes.keys():
         os.kill(pid, signal.SIGKILL)
         codes[pid] = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    return cut_off
 
 
 if __name__ == "__main__":
