@@ -117,7 +117,7 @@ def _rotate(path: str) -> None:
         with contextlib.closing(
             RotatingFileHandler(log, backupCount=OLD_LOGS_KEPT, delay=True)
         ) as handler:
-            handler.rotator = lambda _, older: shutil.move(copy, older)
+            handler.rotator = lambda _, older: os.replace(copy, older)  # noqa: PTH105
             handler.doRollover()
         os.truncate(log, 0)
     except OSError as error:
