@@ -54,9 +54,9 @@ def python(host, script, *words, **variables):
 def test_a_range_of_localhost_is_no_leave_to_arm(saccade, hosts):  # noqa: F811
     shell = as_ros_comes(SACCADE_TRANSPORT="system", ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
     there = {"prefix": hosts[0].prefix, "environment": shell}
-    assert "UDP socket on 0.0.0.0" in saccade(*RUN, "--arm", "--duration", 5, **there).finish(2).err
+    assert "by its UDP socket on" in saccade(*RUN, "--arm", "--duration", 5, **there).finish(2).err
     run = saccade(*RUN, **there).ready()
-    assert "UDP socket on 0.0.0.0" in saccade("arm", **there).finish(2).err
+    assert "by its UDP socket on" in saccade("arm", **there).finish(2).err
     run.interrupt()
 
 
