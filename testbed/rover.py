@@ -1,4 +1,4 @@
-"""The closed-loop robot: a `DifferentialBase` in real time, as a ROS node, and the guide's guard."""
+"""The closed-loop robot: a `DifferentialBase` in real time, as a ROS node."""
 
 import contextlib
 import math
@@ -59,8 +59,8 @@ class Rover:
         """The files that the guide shows, on this robot's topics. Returns the config's path."""
         shown = re.findall(r"^`([\w.]+)`:\n\n```\w+\n(.*?)^```", GUIDE.read_text(), re.M | re.S)
         for name, text in shown:
-            text = re.sub(r"/(scan|cmd_vel|planner)\b", rf"{self.prefix}/\1", text)
-            (folder / name).write_text(text.replace("rules: ", f"rules: {folder}/"))
+            moved = re.sub(r"/(scan|cmd_vel|planner)\b", rf"{self.prefix}/\1", text)
+            (folder / name).write_text(moved.replace("rules: ", f"rules: {folder}/"))
         return folder / "robot.yaml"
 
     def _on_twist(self, message):
