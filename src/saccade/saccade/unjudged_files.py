@@ -36,7 +36,7 @@ class UnjudgedFiles:
         self._restored: set[str] = set()
 
     def restore(self, now: float) -> list[Unjudged]:
-        """Oldest first, in this run's time."""
+        """Those that the core lacks, oldest first, in this run's time."""
         found = []
         for record in self._records():
             it = record.incident
@@ -45,7 +45,7 @@ class UnjudgedFiles:
                 age_s = max(0.0, time.time() - record.opened_unix_s)
                 it = replace(it, t=now - age_s, seen_at=f"{opened:%Y-%m-%d %H:%M:%S}")
             found.append(it)
-        return sorted(found, key=lambda it: it.t)
+        return sorted((it for it in found if it.id not in self._written), key=lambda it: it.t)
 
     def adopt(self, incident: Unjudged) -> None:
         """A restored one is in the core's hands from now on. Its file keeps its first date."""

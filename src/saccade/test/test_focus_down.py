@@ -7,7 +7,7 @@ import pytest
 
 from saccade.unjudged_files import FOLDER, UnjudgedFiles
 from saccade.web.story import Story
-from saccade_core.attention.events import Decision, Role, Today, Utterance
+from saccade_core.attention.events import Decision, Percept, Role, Today, Utterance
 from saccade_core.attention.focus import CANNOT_KEEP, MAX_WAITING
 from saccade_core.carryover import Carryover
 from saccade_core.senses.events import Sense
@@ -63,6 +63,14 @@ def test_an_incident_that_finds_the_queue_full_is_told_too():
     rig = Rig(PERSON, interval_s=0, patience_s=600)
     rig.run(1.5 * (MAX_WAITING + 3), lambda: rig.see(rig.t % 1.5 == 0.5))
     assert (len(rig.all(Utterance)), len(rig.focus.unjudged())) == (2, MAX_WAITING + 1)
+
+
+def test_an_incident_whose_pictures_a_restarted_focus_never_got_is_told_at_once():
+    (percept,) = (it for it in visited().all(Percept) if it.opened)
+    successor = Rig(PERSON)
+    successor.show(30)
+    successor.feed(percept)
+    assert [it.text for it in successor.all(Utterance)] == [UNCONFIRMED]
 
 
 def kept(rig, home):

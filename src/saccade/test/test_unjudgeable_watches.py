@@ -144,3 +144,4 @@ def test_watch_add_goes_by_the_models_of_the_running_agent(saccade):
     saccade("watch", "add", NOBODY, "--home", saccade.home).finish()
     run.says("utterance", NOBODY, 120)
     run.interrupt()
+    assert "cannot judge" in saccade("replay", run.bag, "--glance", "local").finish(2).err

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from dataclasses import replace
 
-from saccade import models
+from saccade import models, watch_checks
 from saccade.bag.comparison import Comparison, Incident, LooseComparison
 from saccade.bag.local_only import LocalOnly
 from saccade.bag.other_prompts import OtherPrompts
@@ -102,6 +102,10 @@ class OtherModels:
         for role, traits in self._traits.items():
             changes = {role.value: bool(traits)} | ({f"{role}_traits": traits} if traits else {})
             attention = replace(attention, **changes)  # type: ignore[arg-type]
+        scorers = [role for role in attention.scorers if role in self._traits]
+        for watch in attention.watches:
+            if refusal := watch_checks.refusal(watch, scorers):
+                raise BadInput(refusal)
         return self._prompts.applied(attention) if self._prompts else attention
 
     def _deliver(self, nodes: list[Role], event: object) -> None:
