@@ -1,6 +1,6 @@
 """Recording and replay. The format is described in docs/replay.md."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # MCAP metadata records.
 HEADER_RECORD = "saccade"  # marks a file as ours

@@ -32,7 +32,10 @@ def write(folder: Path, parts: Iterable[Summary], *, finished: bool) -> None:
         }
         for stream, count in sorted(counts.items())
     ]
-    own = {"saccade_format_version": str(FORMAT_VERSION)} | ({} if finished else {UNFINISHED: "1"})
+    version = (
+        parts[0].header["format_version"] if parts else str(FORMAT_VERSION)
+    )  # of an older bag too
+    own = {"saccade_format_version": version} | ({} if finished else {UNFINISHED: "1"})
     information = {
         "version": 8,
         "storage_identifier": "mcap",
