@@ -1,1 +1,0 @@
-"""The checks of `saccade doctor`, and the trial of `saccade setup`."""

@@ -1,1 +1,0 @@
-"""`saccade setup`: the questions, what their answers change, and the files that keep them."""
