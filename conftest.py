@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from saccade.bench.xvfb import xvfb
+from testbed.xvfb import xvfb
 
 # `colcon test` runs in the system's Python, which has none of our libraries.
 UNDER_COLCON = "COLCON" in os.environ

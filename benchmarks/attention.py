@@ -9,14 +9,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from saccade import models
-from saccade.bench import attention_scene
-from saccade.bench.report import Report, Target
-from saccade.briefing import Briefing
+from benchmarks.report import Report, Target
 from saccade.evaluation import labels as label_files
-from saccade.evaluation.caller import Caller
 from saccade.evaluation.cores import Cores
 from saccade.evaluation.playback import Playback, open_file
+from saccade.models import roles
+from saccade.models.briefing import Briefing
+from saccade.models.caller import Caller
 from saccade.settings import Settings, layers
 from saccade_core.attention.events import (
     Answer,
@@ -33,6 +32,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 from saccade_core.scoring import Period
 from saccade_drivers.sensors import Sensor
+from testbed import attention_scene
 
 WITHIN_S = 3.0
 FIXED, CHOSEN, TRIPWIRES = "fixed rate", "model's rests", "tripwires"
@@ -134,7 +134,7 @@ def _perfect(visits: tuple[Period, ...]) -> Judge:
 
 
 def _model(settings: Settings) -> Judge:
-    backend = models.for_role("glance", settings)
+    backend = roles.for_role("glance", settings)
     if not (backend and backend.needs_watch):
         raise BadInput("the attention benchmark takes --glance local, or local:MODEL")
 

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageDraw, ImageFont
 
-from saccade.bench.observed_agent import armed_agent
-from saccade.bench.ocr import REGION
-from saccade.bench.reflex_stage import Stage
-from saccade.bench.report import Report, Target, Timing
-from saccade.bench.xvfb import xvfb
+from benchmarks.observed_agent import armed_agent
+from benchmarks.ocr import REGION
+from benchmarks.reflex_stage import Stage
+from benchmarks.report import Report, Target, Timing
+from testbed.xvfb import xvfb
 
 AIM_MS = 50
 PATIENCE_S = 10.0

@@ -7,22 +7,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from saccade.bench.demonstration_game import (
-    CUES,
-    HEIGHT,
-    WIDTH,
-    Game,
-    Press,
-    at_random,
-    delays,
-    played,
-)
-from saccade.bench.demonstration_stage import Stage
-from saccade.bench.observed_agent import on_screen
-from saccade.bench.processes import SACCADE, output_of
-from saccade.bench.report import Report, Target, Timing
-from saccade.bench.xvfb import xvfb
-from saccade.learning.ledger import Ledger
+from benchmarks.demonstration_stage import Stage
+from benchmarks.observed_agent import on_screen
+from benchmarks.processes import SACCADE, output_of
+from benchmarks.report import Report, Target, Timing
+from saccade.learning.learned_rules import LearnedRules
+from testbed.cue_game import CUES, HEIGHT, WIDTH, Game, Press, at_random, delays, played
+from testbed.xvfb import xvfb
 
 DEMONSTRATIONS = 20
 NEW_EVENTS = 60
@@ -47,14 +38,14 @@ def run() -> Report:
         started = time.monotonic()
         account = _learn(taught / "home")
         learned_s = time.monotonic() - started
-        for learned in Ledger(taught / "home").learned():
+        for learned in LearnedRules(taught / "home").learned():
             output_of([*SACCADE, "rules", "approve", learned.id, "--home", str(taught / "home")])
         stage.show(new, 0.0)
         with on_screen(["--arm"], display, taught):
             rules = _answers(new, stage.play(new))
         _demonstrate(stage, display, misled, shown, at_random(shown.events, SEED))
         account += [f"At random, {line}" for line in _learn(misled / "home")]
-        false_rules = len(Ledger(misled / "home").learned())
+        false_rules = len(LearnedRules(misled / "home").learned())
     timings = [
         Timing(
             f"{cue}: {who}", [it * 1000 for it in answers[key][0]], events - len(answers[key][0])

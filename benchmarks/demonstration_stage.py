@@ -9,9 +9,9 @@ from typing import Any
 
 from Xlib import XK, X
 
-from saccade.bench.demonstration_game import CUES, HEIGHT, WIDTH, Game, Press
 from saccade_drivers.x11.connection import Extension, connect
-from saccade_drivers.x11.devices import Devices
+from saccade_drivers.x11.devices import InputDevices
+from testbed.cue_game import CUES, HEIGHT, WIDTH, Game, Press
 
 FRAME_S = 1 / 60
 _FAKE_INPUT = 2
@@ -33,7 +33,7 @@ class Stage:
         self._window.set_input_focus(X.RevertToParent, X.CurrentTime)
         self._canvas = self._window.create_pixmap(WIDTH, HEIGHT, screen.root_depth)
         self._pen = self._window.create_gc(graphics_exposures=False)
-        self._xtest, devices = Extension(self._display, "XTEST"), Devices(self._display)
+        self._xtest, devices = Extension(self._display, "XTEST"), InputDevices(self._display)
         self._first_event = devices.extension.first_event
         self._keyboard = next(
             it.id for it in devices.attached() if it.keyboard and not it.synthetic

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from saccade.bench import detection_baseline
-from saccade.bench.report import Report, Target, Timing, time_in_turns
+from benchmarks import detection_baseline
+from benchmarks.report import Report, Target, Timing, time_in_turns
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Region
 from saccade_drivers.perceivers.objects import ObjectDetector

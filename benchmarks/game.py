@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from saccade.bench import game_doom
-from saccade.bench.game_doom import Episode
-from saccade.bench.game_players import Blind, Product, play
-from saccade.bench.report import Report, Target
+from benchmarks import game_doom
+from benchmarks.game_doom import Episode
+from benchmarks.game_players import Blind, Product, play
+from benchmarks.report import Report, Target
 from saccade_core.errors import BadInput, Unavailable
 
 PRODUCT = "saccade"

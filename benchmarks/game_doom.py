@@ -72,7 +72,7 @@ def _watch(vizdoom: Any, game: Any, seed: int) -> Episode:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m saccade.bench.game_doom", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.game_doom", description=__doc__)
     parser.add_argument("seeds", metavar="SEED", type=int, nargs="*")
     seeds = parser.parse_args().seeds or itertools.count()
     try:

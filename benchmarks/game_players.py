@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from saccade.bench import game_doom
-from saccade.bench.game_doom import Episode
-from saccade.bench.observed_agent import START_S, armed_agent
-from saccade.bench.processes import last_words, running
-from saccade.bench.xvfb import xvfb
+from benchmarks import game_doom
+from benchmarks.game_doom import Episode
+from benchmarks.observed_agent import START_S, armed_agent
+from benchmarks.processes import last_words, running
 from saccade_core.errors import Unavailable
 from saccade_drivers.x11.connection import connect
 from saccade_drivers.x11.keyboard import Keyboard
+from testbed.xvfb import xvfb
 
 
 @dataclass(frozen=True)

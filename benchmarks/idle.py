@@ -7,12 +7,12 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from saccade.bench.observed_agent import Observed, cpu_s, observed, pss_mb
-from saccade.bench.reflex import PRODUCT
-from saccade.bench.reflex_contestants import rule_table
-from saccade.bench.reflex_stage import Stage
-from saccade.bench.report import Report, Target, Timing, time_in_turns
-from saccade.bench.xvfb import xvfb
+from benchmarks.observed_agent import Observed, cpu_s, observed, pss_mb
+from benchmarks.reflex import PRODUCT
+from benchmarks.reflex_contestants import rule_table
+from benchmarks.reflex_stage import Stage
+from benchmarks.report import Report, Target, Timing, time_in_turns
+from testbed.xvfb import xvfb
 
 STARTS = 5
 SETTLE_S = 25.0  # by when the senses have let go of their OCR model
@@ -25,7 +25,7 @@ MODES = {
     "compact, with --events": (["--compact"], True),
 }
 BARE_NODE = """
-from saccade.transport import ros_started
+from saccade.ros.transport import ros_started
 import rclpy
 with ros_started("loopback"):
     rclpy.create_node("bare").destroy_node()

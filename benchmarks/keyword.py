@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from faster_whisper import WhisperModel
 
-from saccade.bench.report import Report, Target, Timing, time_in_turns
+from benchmarks.report import Report, Target, Timing, time_in_turns
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Kind, Probe
 from saccade_drivers.perceivers.keywords import KeywordSpotter

@@ -21,12 +21,12 @@ import mss
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from saccade.bench.processes import agent_command, environment
-from saccade.bench.reflex_stage import FLASH_COLOR, Stage
-from saccade.bench.report import Report, Target, Timing
-from saccade.bench.xvfb import xvfb
+from benchmarks.processes import agent_command, environment
+from benchmarks.reflex_stage import FLASH_COLOR, Stage
+from benchmarks.report import Report, Target, Timing
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
+from testbed.xvfb import xvfb
 
 INCIDENTS = 40
 PATCH = Region(0, 0, 40, 40)

@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from saccade.bench.processes import agent_command, last_words, running
+from benchmarks.processes import agent_command, last_words, running
 from saccade_core.errors import Unavailable
 
 START_S = 120.0

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from saccade.bench.report import Report, Target, time_in_turns
+from benchmarks.report import Report, Target, time_in_turns
 from saccade_core.observations import Region
 from saccade_drivers.perceivers.text import TextReader
 from saccade_drivers.sensors import Pixels

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from saccade.bench.observed_agent import Event, Observed, observed
-from saccade.bench.processes import SACCADE, finished
-from saccade.bench.reflex_stage import FLASH_COLOR, Stage
-from saccade.bench.report import Report, Target, Timing
-from saccade.bench.xvfb import xvfb
-from saccade.graph import PROCESSES
+from benchmarks.observed_agent import Event, Observed, observed
+from benchmarks.processes import SACCADE, finished
+from benchmarks.reflex_stage import FLASH_COLOR, Stage
+from benchmarks.report import Report, Target, Timing
+from saccade.graph.processes import PROCESSES
 from saccade_core.observations import Region
 from saccade_drivers.sensors import stub
+from testbed.xvfb import xvfb
 
 BACK_WITHIN_S = 5.0
 PATIENCE_S = 30.0

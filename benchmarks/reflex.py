@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from saccade.bench import reflex_page, reflex_video
-from saccade.bench.reflex_contestants import (
+from benchmarks import reflex_page, reflex_video
+from benchmarks.reflex_contestants import (
     CAPTION_RULE,
     Contestant,
     Lane,
@@ -17,11 +17,11 @@ from saccade.bench.reflex_contestants import (
     product,
     read_events,
 )
-from saccade.bench.reflex_stage import Stage
-from saccade.bench.report import Report, Target, Timing
-from saccade.bench.xvfb import xvfb
+from benchmarks.reflex_stage import Stage
+from benchmarks.report import Report, Target, Timing
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Region
+from testbed.xvfb import xvfb
 
 PRODUCT = Lane("saccade", Region(100, 100, 40, 40), "a")
 BASELINES = {

@@ -1,6 +1,6 @@
 """The bare scripts that the reflex benchmark compares against, each run as a process of its own.
 
-    python -m saccade.bench.reflex_baselines NAME KEY COLOR X Y WIDTH HEIGHT
+    python -m benchmarks.reflex_baselines NAME KEY COLOR X Y WIDTH HEIGHT
 
 Each taps KEY when the patch turns COLOR. It prints a line once it is watching.
 """

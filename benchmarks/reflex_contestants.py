@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from saccade.bench import reflex_baselines
-from saccade.bench.processes import agent_command, last_words, running
-from saccade.bench.reflex_stage import CAPTION, CAPTION_WORD, FLASH_COLOR
+from benchmarks import reflex_baselines
+from benchmarks.processes import agent_command, last_words, running
+from benchmarks.reflex_stage import CAPTION, CAPTION_WORD, FLASH_COLOR
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from saccade.bench.report import Target
+from benchmarks.report import Target
 from saccade.web.address import HOST
 from saccade_core.errors import Unavailable
 

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from saccade.bench.processes import running
-from saccade.bench.report import Target
+from benchmarks.processes import running
+from benchmarks.report import Target
 from saccade_core.errors import Unavailable
 
 FPS = 30

@@ -4,8 +4,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from saccade.bench.processes import SACCADE, agent_command, finished, output_of
-from saccade.bench.report import Report, Target, Timing
+from benchmarks.processes import SACCADE, agent_command, finished, output_of
+from benchmarks.report import Report, Target, Timing
 
 SCENE_S = 120
 ROUNDS = 5

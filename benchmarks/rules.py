@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable
 from functools import partial
 
-from saccade.bench.report import Report, Target, Timing, time_in_turns
+from benchmarks.report import Report, Target, Timing, time_in_turns
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import Observation, Reading
 from saccade_core.rules import Reflexes, RuleFile, RuleTable, Table, parse_table

@@ -7,13 +7,13 @@ import mss
 import numpy as np
 from PIL import Image
 
-from saccade.bench.report import Report, Target, time_in_turns
-from saccade.bench.xvfb import xvfb
+from benchmarks.report import Report, Target, time_in_turns
 from saccade.settings import Settings
 from saccade_core.observations import Kind, Probe, Region
 from saccade_drivers.perceivers.pixels import measure
 from saccade_drivers.sensors import Picture
 from saccade_drivers.sensors.screen import Screen
+from testbed.xvfb import xvfb
 
 REGION = Region(800, 600, 200, 60)
 ROUNDS = 2000

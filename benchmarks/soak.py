@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import psutil
 
-from saccade.bench import soak_inputs as inputs
-from saccade.bench.observed_agent import Observed, observed
-from saccade.bench.processes import SACCADE, output_of
-from saccade.bench.reflex_stage import Stage
-from saccade.bench.report import Report, Target, Timing
-from saccade.bench.xvfb import xvfb
+from benchmarks import soak_inputs as inputs
+from benchmarks.observed_agent import Observed, observed
+from benchmarks.processes import SACCADE, output_of
+from benchmarks.reflex_stage import Stage
+from benchmarks.report import Report, Target, Timing
+from testbed.xvfb import xvfb
 
 WARM_UP_SHARE = 1 / 6
 WINDOW_SHARE = 1 / 12  # of the run: its medians after the warm-up and at the end are compared

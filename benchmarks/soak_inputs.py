@@ -14,11 +14,11 @@ from unittest import mock
 
 import av
 
-from saccade.bench.microphone import VirtualMicrophone
-from saccade.bench.reflex_stage import CAPTION, CAPTION_WORD, FLASH_COLOR, Stage
+from benchmarks.reflex_stage import CAPTION, CAPTION_WORD, FLASH_COLOR, Stage
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
 from saccade_drivers.sensors import stub
+from testbed.microphone import VirtualMicrophone
 
 REPAINTS_PER_S = 10
 CAPTION_S = 1.0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from saccade.bench.report import Report, Target, Timing
+from benchmarks.report import Report, Target, Timing
 from saccade_core.errors import Unavailable
 from saccade_core.senses.events import Sense, Tuning
 from saccade_drivers.perceivers.phrases import spelling

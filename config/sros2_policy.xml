@@ -1,4 +1,4 @@
-<!-- Written by `python -m saccade.reference docs`. -->
+<!-- Written by `python -m tools.reference docs`. -->
 <policy version="0.2.0">
   <enclaves>
     <enclave path="/saccade">

@@ -1,4 +1,4 @@
-# Written by `python -m saccade.reference docs`.
+# Written by `python -m tools.reference docs`.
 params_file: A config file.
 log_level: 'Of ROS''s logs: debug, info, warn, error, fatal. Unless set elsewhere: info'
 replay: A bag to replay as `ros2 bag play` plays it, in place of a live run.

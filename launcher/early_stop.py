@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def main(folder: str, *words: str) -> None:
     sys.path[:0] = map(str, ROOT.glob("src/*/"))
-    from saccade.stop_file import StopFile
+    from saccade.home.stop_file import StopFile
     from saccade_core.errors import BadInput
 
     parser = argparse.ArgumentParser(prog="saccade stop", description=__doc__)

@@ -153,7 +153,7 @@ def ros():
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
 
-    from saccade.transport import ros_started
+    from saccade.ros.transport import ros_started
 
     with ros_started("loopback"):
         node = rclpy.create_node(f"test_{secrets.token_hex(4)}")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from saccade.briefing import Briefing
+from saccade.models.briefing import Briefing
 from saccade.settings import Settings
 from saccade_core.attention.events import (
     Answer,

@@ -6,7 +6,7 @@ import os
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from saccade.bench import reflex_page
+from benchmarks import reflex_page
 from saccade_core.errors import Unavailable
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}

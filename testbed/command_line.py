@@ -5,7 +5,7 @@ import shlex
 
 import typer.main
 
-from saccade.cli import app
+from saccade.cli.app import app
 from saccade.cli.completion import LAUNCHER_VERBS
 
 ROOT_COMMAND = typer.main.get_command(app)

@@ -7,17 +7,17 @@ import cv2
 import numpy as np
 from rclpy.serialization import serialize_message
 
-from saccade import codec
 from saccade.bag.writer import BagWriter
-from saccade.bench.demonstration_game import latest, moments
-from saccade.messages import Findings
-from saccade.nodes.capture.witness import JPEG
+from saccade.capture.demonstration_recorder import JPEG
+from saccade.graph.messages import Findings
+from saccade.graph.topics import TOPICS
+from saccade.ros import codec
 from saccade.settings import Settings
-from saccade.topics import TOPICS
 from saccade_core.attention.events import Frame
 from saccade_core.observations import Kind, Observation, Probe, Reading, Region
 from saccade_core.rules import Reflexes, RuleFile, RuleTable
 from saccade_drivers.perceivers.pixels import PixelGauges
+from testbed.cue_game import latest, moments
 
 
 def painted(shapes, scale=1.0):

@@ -13,7 +13,7 @@ from Xlib.display import Display
 from Xlib.error import XError
 
 from saccade_drivers.x11.connection import Extension, connect
-from saccade_drivers.x11.devices import Devices
+from saccade_drivers.x11.devices import InputDevices
 from saccade_drivers.x11.keysyms import name_of
 from saccade_drivers.x11.xkb import Xkb
 
@@ -44,7 +44,7 @@ class Person:
     def __init__(self, display: str) -> None:
         self._display = connect(display)
         self._xtest = Extension(self._display, "XTEST")
-        devices = Devices(self._display)
+        devices = InputDevices(self._display)
         self._first_event = devices.extension.first_event
         real = {device.keyboard: device.id for device in devices.attached() if not device.synthetic}
         self.keyboard, self._mouse = real[True], real[False]

@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 
-from saccade.transport import discovery
+from saccade.ros.transport import discovery
 
 PORT = 11811
 _ROBOT = """

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from saccade.bench.attention_scene import HEIGHT, SOURCE, WIDTH, Drawn
 from saccade_core.attention.events import Answer, Sighting, Verdict
 from saccade_drivers.sensors import Picture
+from testbed.attention_scene import HEIGHT, SOURCE, WIDTH, Drawn
 
 FPS = 2
 

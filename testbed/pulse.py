@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from saccade.bench.microphone import VirtualMicrophone
+from testbed.microphone import VirtualMicrophone
 
 
 def _require(program, package):

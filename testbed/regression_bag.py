@@ -16,9 +16,9 @@ import numpy as np
 
 from saccade.bag import metadata, part_writer
 from saccade.bag.part import summary_of
-from saccade.bench.xvfb import xvfb
 from testbed.agent import Saccade
 from testbed.providers import provider_server, quiet_answer
+from testbed.xvfb import xvfb
 
 BAG = Path(__file__).parent / "regression"
 KINDS = ("command", "percept", "decision", "utterance")

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from saccade.nodes.capture.topic_gauges import TopicGauges
+from saccade.capture.topic_gauges import TopicGauges
 from saccade.settings import Settings
 from saccade_core.observations import Observation
 from saccade_core.rules import Reflexes, RuleFile, RuleTable, parse_table

@@ -3,15 +3,15 @@
 import random
 from collections import Counter, defaultdict, deque
 
-from saccade import codec
-from saccade.bag.keeping import keep
 from saccade.bag.reader import Bag
-from saccade.bag.session import Session
 from saccade.bag.writer import BagWriter
-from saccade.deciders import DECIDERS
-from saccade.messages import Demand, Journal, Phase, Run, Span
+from saccade.graph.deciders import DECIDERS
+from saccade.graph.messages import Demand, Journal, Phase, Run, Span
+from saccade.graph.topics import TOPICS
+from saccade.nodes.recorder.topic_storage import keep
+from saccade.replay.session import ReplaySession
+from saccade.ros import codec
 from saccade.settings import Settings
-from saccade.topics import TOPICS
 from saccade_core.attention import events as attention
 from saccade_core.observations import PICTURE_KINDS, Observation, Reading, Region, Source
 from saccade_core.rules import RuleFile, RuleTable, parse_table
@@ -95,6 +95,6 @@ def replayed(path, rules=None):
     """The session, and what it gave out on each topic."""
     outputs = defaultdict(list)
     files = (RuleFile("other.toml", rules),) if rules is not None else None
-    session = Session(Bag(path), lambda topic, payload: outputs[topic].append(payload), files)
+    session = ReplaySession(Bag(path), lambda topic, payload: outputs[topic].append(payload), files)
     session.play()
     return session, outputs

@@ -1,6 +1,6 @@
 """Draws the graph of the architecture page, by starting an agent and asking ROS about it.
 
-Run `bin/saccade exec python -m saccade.architecture docs/architecture.md` after changing a topic.
+Run `bin/saccade exec python -m tools.draw_graph docs/architecture.md` after changing a topic.
 """
 
 import re
@@ -17,8 +17,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from saccade.graph import NODES
-from saccade.topics import TOPICS
+from saccade.graph.topics import TOPICS
+from saccade.settings.nodes import NODES
 
 START_WITHIN_S = 120.0
 SETTLE_S = 3.0
@@ -78,7 +78,7 @@ def diagram(links: Iterable[Link]) -> str:
 def _ask_a_running_agent(home: str) -> set[Link]:
     import rclpy
 
-    from saccade.transport import ros_started
+    from saccade.ros.transport import ros_started
 
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

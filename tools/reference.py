@@ -1,6 +1,6 @@
 """Writes the reference pages, the launch arguments and the SROS2 policy from the product's tables.
 
-Run `bin/saccade exec python -m saccade.reference docs` after changing a setting or a topic.
+Run `bin/saccade exec python -m tools.reference docs` after changing a setting or a topic.
 """
 
 import json
@@ -10,14 +10,14 @@ from pathlib import Path
 
 import yaml
 
-from saccade.graph import NODES
-from saccade.launched import OWN_ARGUMENTS
-from saccade.security_policy import policy
+from saccade.cli.launched import OWN_ARGUMENTS
+from saccade.graph.topics import TOPICS
 from saccade.settings import Settings
-from saccade.topics import TOPICS
+from saccade.settings.nodes import NODES
 from saccade_drivers.settings import Section
+from tools.security_policy import policy
 
-GENERATED = "<!-- Written by `python -m saccade.reference docs`. -->"
+GENERATED = "<!-- Written by `python -m tools.reference docs`. -->"
 
 SETTINGS = """\
 # Settings
@@ -107,7 +107,7 @@ def argument_table() -> str:
     table = yaml.safe_dump(
         OWN_ARGUMENTS | dict(sorted(settings.items())), sort_keys=False, width=999
     )
-    return f"# Written by `python -m saccade.reference docs`.\n{table}"
+    return f"# Written by `python -m tools.reference docs`.\n{table}"
 
 
 PAGES = {

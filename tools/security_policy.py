@@ -1,12 +1,12 @@
-"""The SROS2 policy, from the topic table. `saccade.reference` writes it to `config/`."""
+"""The SROS2 policy, from the topic table. `tools.reference` writes it to `config/`."""
 
 from collections.abc import Iterable
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from saccade.graph import EVERY_HOST, NODES, name_in_graph
-from saccade.topics import TOPICS, view_topic
-from saccade.transport.security import ENCLAVE
+from saccade.graph.topics import TOPICS, view_topic
+from saccade.ros.transport.security import ENCLAVE
+from saccade.settings.nodes import EVERY_HOST, NODES, name_in_graph
 
 NAMESPACE = "/saccade"
 COMMAND_LINE = "_saccade"
@@ -59,7 +59,7 @@ def policy() -> str:
         _add(profiles, name, [("reply", ["~/*"])])  # in one enclave, it shares the recorder's
     ElementTree.indent(root)
     text = ElementTree.tostring(root, encoding="unicode")
-    return f"<!-- Written by `python -m saccade.reference docs`. -->\n{text}\n"
+    return f"<!-- Written by `python -m tools.reference docs`. -->\n{text}\n"
 
 
 def _add(profiles: Element, node: str, rights: Iterable[tuple[str, list[str]]]) -> None:

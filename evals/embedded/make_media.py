@@ -14,9 +14,9 @@ import cv2
 import numpy as np
 from PIL import ImageGrab
 
-from saccade.bench.xvfb import xvfb
 from saccade_drivers.sensors import Picture, stub
 from saccade_drivers.sensors.video_file import VideoFile
+from testbed.xvfb import xvfb
 
 HERE = Path(__file__).parent
 DIALOGS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from saccade.transport import ROOM_FOR_LARGE_BYTES
+from saccade.ros.transport import ROOM_FOR_LARGE_BYTES
 from testbed.extras import cached, call
 
 ROOT = Path(__file__).parents[2]

@@ -45,7 +45,15 @@ def test_a_running_agent_follows_its_files_and_outlasts_an_outage(saccade, serve
     assert len([text for text in run.texts("warning") if "failed" in text]) == 1
     assert sizes(server.requests[0]) == [(320, 240)]
 
-    add = ("watch", "add", "the lamp is red", "--region", "100,50,400,300", "--home", saccade.home)
+    add = (
+        "watch",
+        "add",
+        "the lamp is red",
+        "--region",
+        "100,50,400,300",
+        "--home",
+        saccade.home,
+    )
     saccade(*add).finish()
     run.says("utterance", "Look.")
     judged = next(request for request in server.requests if request.task == "judge")
@@ -68,7 +76,9 @@ def test_the_daily_cap_announces_itself_once_and_survives_a_restart(saccade, ser
         assert len([text for text in run.texts("warning") if "cap is reached" in text]) == 1
         if calls:
             saccade.replays(run)
-    assert json.loads((saccade.home / "spending.json").read_text())["tokens"] == {"glance": 1098}
+    assert json.loads((saccade.home / "spending.json").read_text())["tokens"] == {
+        "glance": 1098
+    }
 
 
 def test_a_goal_recovers_from_a_bad_statement_and_ends_the_run(saccade, server):

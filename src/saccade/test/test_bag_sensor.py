@@ -13,11 +13,12 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from sensor_msgs.msg import BatteryState, Image
 from std_msgs.msg import Int32
 
-from saccade.robot import bag_storage, message_types
-from saccade.robot.bag_folder import BagFolder
+from saccade.bag import rosbag_storage
+from saccade.bag.rosbag_folder import BagFolder
+from saccade.capture.sources import open_sensor, open_sensors
+from saccade.robot import message_types
 from saccade.robot.message_types import Decoder, installed
 from saccade.settings import Settings
-from saccade.sources import open_sensor, open_sensors
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Message, Picture
@@ -201,9 +202,9 @@ def test_each_camera_is_a_source_with_its_own_masks(tmp_path, caplog):
         ("absent", None, "does not exist"),
         ("notes.txt", b"hello", "neither MCAP nor sqlite3"),
         ("killed.mcap", b"", "it is empty"),
-        ("bare.mcap", bag_storage.MCAP, "holds no messages"),
-        ("cut.db3", bag_storage.SQLITE + bytes(99), "cannot be read as a bag"),
-        ("cut.mcap.zstd", bag_storage.ZSTD + b"\xff" * 9, "cannot be read as a bag"),
+        ("bare.mcap", rosbag_storage.MCAP, "holds no messages"),
+        ("cut.db3", rosbag_storage.SQLITE + bytes(99), "cannot be read as a bag"),
+        ("cut.mcap.zstd", rosbag_storage.ZSTD + b"\xff" * 9, "cannot be read as a bag"),
         ("old.bag", b"#ROSBAG V2.0\n", "rosbags-convert"),
         ("", None, "holds no .mcap or .db3 file"),
     ],
@@ -224,8 +225,8 @@ def test_rosbag2_reads_what_pure_python_reads(tmp_path, monkeypatch, storage):
     def read():
         with closing(BagFolder(path)) as bag:
             [file] = [it for it in path.iterdir() if it.suffix != ".yaml"]
-            with closing(bag_storage.open_storage(file, None)) as opened:
-                by_rosbag2 = isinstance(opened, bag_storage.Rosbag2File)
+            with closing(rosbag_storage.open_storage(file, None)) as opened:
+                by_rosbag2 = isinstance(opened, rosbag_storage.Rosbag2File)
             return (
                 by_rosbag2,
                 bag.topics,

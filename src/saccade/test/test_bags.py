@@ -13,9 +13,9 @@ import yaml
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from saccade.bag import decoding, shelf, writer
+from saccade.bag import decoding, directory, writer
 from saccade.bag.part import summary_of
-from saccade.bag.pruning import Limits
+from saccade.bag.pruning import DiskLimits
 from saccade.bag.reader import Bag
 from saccade_core.attention.events import Role, Shot
 from saccade_core.errors import BadInput
@@ -108,7 +108,7 @@ def test_when_even_the_log_outgrows_the_cap_its_oldest_parts_go(tmp_path, capsys
 
 
 def test_the_floor_prunes_only_where_that_helps():
-    limits = Limits(cap_bytes=0, floor_bytes=1000, part_bytes=10)
+    limits = DiskLimits(cap_bytes=0, floor_bytes=1000, part_bytes=10)
     assert limits.excess_bytes(used=500, prunable=500, free=900) == 110
     assert limits.excess_bytes(used=500, prunable=500, free=100) <= 0
     assert limits.excess_bytes(used=500, prunable=500, free=2000) <= 0
@@ -181,7 +181,7 @@ def test_a_killed_run_loses_at_most_a_second_and_the_next_start_repairs_it(sacca
     kept = [round(it.payload.t, 6) for it in Bag(file).entries({"percepts"})]
     assert kept == told[: len(kept)] and len(kept) >= len(told) - 1 > 0  # they are a second apart
     before = summary_of(file).counts
-    assert shelf.is_idle(run.bag)
+    assert directory.is_idle(run.bag)
     SimulatedRun(saccade.home / "bags", "next").end()
     assert is_whole(file.parent) and summary_of(file).counts == before
     session, outputs = replayed(file.parent)

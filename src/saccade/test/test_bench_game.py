@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from saccade.bench import game
-from saccade.bench.game_doom import Episode
-from saccade.bench.game_players import Blind
+from benchmarks import game
+from benchmarks.game_doom import Episode
+from benchmarks.game_players import Blind
 from saccade_core.errors import Unavailable
 from testbed.canvas import Canvas
 from testbed.desktop import eventually, keys_down

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from saccade.bench import keyword
+from benchmarks import keyword
 
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is missing")

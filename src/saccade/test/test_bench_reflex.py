@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from saccade.bench import reflex
-from saccade.bench.reflex import BASELINES, compete, judge
-from saccade.bench.reflex_contestants import baseline
-from saccade.bench.reflex_stage import Stage
-from saccade.bench.report import Timing
+from benchmarks import reflex
+from benchmarks.reflex import BASELINES, compete, judge
+from benchmarks.reflex_contestants import baseline
+from benchmarks.reflex_stage import Stage
+from benchmarks.report import Timing
 from saccade_core.errors import Unavailable
 
 PATIENT = {script: replace(lane, patience_s=20, rest_s=0.3) for script, lane in BASELINES.items()}

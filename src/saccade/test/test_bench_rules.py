@@ -1,4 +1,4 @@
-from saccade.bench import rules
+from benchmarks import rules
 
 
 def test_the_benchmark_and_its_baseline_do_the_same_work(monkeypatch):

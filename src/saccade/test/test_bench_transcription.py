@@ -1,6 +1,6 @@
 import pytest
 
-from saccade.bench import transcription
+from benchmarks import transcription
 from saccade_core.errors import Unavailable
 from saccade_drivers.settings.sound import SoundSettings
 from testbed.sounds import people

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from saccade.bench import click, detection, ocr, scan
+from benchmarks import click, detection, ocr, scan
 from saccade_core.errors import BadInput, Unavailable
 from testbed import extras
 

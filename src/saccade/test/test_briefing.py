@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from saccade import briefing, models, pictures, spending
+from saccade.home import spending
+from saccade.models import briefing, pictures, roles
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
@@ -71,11 +72,11 @@ def test_a_watch_that_this_run_cannot_serve_is_left_out_aloud(tmp_path):
 
 def test_the_embedded_model_says_what_it_cannot_do(tmp_path, caplog):
     attention = briefing_of(tmp_path, SCORER, (MIC, CAMERA), watch=["a dog barks"]).read()
-    assert "judges pictures only" in next(models.blind_spots(attention))
-    models.check(Settings(home=str(tmp_path)), (CAMERA,))
+    assert "judges pictures only" in next(roles.blind_spots(attention))
+    roles.check(Settings(home=str(tmp_path)), (CAMERA,))
     assert "judges watches only" in caplog.text
     with pytest.raises(BadInput, match="--goal needs a model that writes CLX"):
-        models.check(Settings(home=str(tmp_path), goal="save it"), (CAMERA,))
+        roles.check(Settings(home=str(tmp_path), goal="save it"), (CAMERA,))
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from saccade import models, pictures, spending
-from saccade.bag.other_models import OtherModels
 from saccade.bag.reader import Bag
-from saccade.bag.session import Session
-from saccade.checkup import trial
-from saccade.evaluation.caller import Caller
-from saccade.nodes.actuator import voices
+from saccade.cli.setup import trial
+from saccade.home import spending
+from saccade.models import pictures, roles
+from saccade.models.caller import Caller
+from saccade.nodes.actuator import speakers
+from saccade.replay.session import ReplaySession
+from saccade.replay.what_if_models import WhatIfModels
 from saccade.settings import Settings
 from saccade_core.attention.events import ModelRequest, Role, Shot, Task, Utterance
 from saccade_drivers.speakers import NotDelivered
@@ -27,7 +28,7 @@ RECORDED = Path(__file__).parents[3] / "testbed" / "regression"
 
 @pytest.fixture(autouse=True)
 def fresh_backends(monkeypatch):
-    monkeypatch.setattr(models, "_open", {})
+    monkeypatch.setattr(roles, "_open", {})
 
 
 @pytest.mark.parametrize("role", [Role.GLANCE, Role.FOCUS])
@@ -37,8 +38,8 @@ def test_a_what_if_replay_shares_the_home_s_cap(provider, tmp_path, role):
 
     def replay():
         bag = Bag(RECORDED)
-        others = OtherModels(bag, {role}, settings, None)
-        Session(bag, lambda topic, payload: None, None, None, others).play()
+        others = WhatIfModels(bag, {role}, settings, None)
+        ReplaySession(bag, lambda topic, payload: None, None, None, others).play()
         return others.failed
 
     spending.add(tmp_path, "reflect", 999)
@@ -63,7 +64,7 @@ def test_a_hosted_voice_counts_and_is_capped(tmp_path, monkeypatch):
         usage = {"total_input_tokens": 4, "total_output_tokens": 6}
         gemini.reply = gemini_speech(wav_of(tone(0.01))) | {"usage": usage}
         settings = Settings(home=str(tmp_path), daily_token_cap=10, play_cmd="true")
-        voice = voices._open("gemini_tts", settings)
+        voice = speakers._open("gemini_tts", settings)
         voice.say(Utterance(0, "reaches the cap"))
         voice.say(Utterance(0, "passes it once"))
         with pytest.raises(NotDelivered, match="the daily token cap is reached"):
@@ -79,7 +80,7 @@ def test_reflect_gets_frames_of_glance_s_size(provider, tmp_path):
     request = ModelRequest(
         0.0, Role.REFLECT, 1, shots, (), task=Task.REFLECT, system="s", prompt="p", images=(frame,)
     )
-    assert not Caller(Role.REFLECT, models.for_role("reflect", settings), settings)(request).error
+    assert not Caller(Role.REFLECT, roles.for_role("reflect", settings), settings)(request).error
     assert Image.open(io.BytesIO(provider.requests[0].images[0])).size == (640, 360)
 
 
@@ -87,7 +88,7 @@ def test_a_role_whose_key_is_on_another_host_is_still_hosted_and_capped(monkeypa
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     settings = Settings(nodes=["glance"], focus_backend="anthropic", reflect_backend="anthropic")
     for role in ("focus", "reflect"):
-        traits = models.traits_of(role, settings)
+        traits = roles.traits_of(role, settings)
         assert traits.hosted and traits.daily_tokens == spending.HOSTED_DAILY_TOKENS
 
 

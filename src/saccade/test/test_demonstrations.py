@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
+from benchmarks import demonstration as benchmark
+from benchmarks.demonstration_stage import Stage
 from saccade.bag.reader import Bag
-from saccade.bench import demonstration as benchmark
-from saccade.bench.demonstration_game import CUES, Game, Press, at_random, delays, played
-from saccade.bench.demonstration_stage import Stage
 from saccade.learning.demonstration import learn
-from saccade.learning.ledger import Ledger
+from saccade.learning.learned_rules import LearnedRules
 from saccade.learning.presses import strokes
+from testbed.cue_game import CUES, Game, Press, at_random, delays, played
 from testbed.demonstrations import Night, commands, painted, write_bag
 
 
@@ -22,7 +22,7 @@ def test_it_learns_rules_that_beat_the_player_and_none_from_random_presses(sacca
     out = saccade("learn", bag, "--home", saccade.home).finish().out
     assert "# x: nothing predicts" in out and "# z: too few presses" in out
     assert "held-out presses" in out and "rules approve press_q" in out
-    learned = Ledger(saccade.home).learned()
+    learned = LearnedRules(saccade.home).learned()
     assert {it.id for it in learned} == {"press_e", "press_f", "press_q"}
     assert (saccade.home / "rules/live.toml").read_text().count('state = "shadow"') == 3
 
@@ -62,7 +62,9 @@ def test_a_run_records_real_keys_and_the_frames_between_them(saccade, display):
     assert [it.key for it in recorded] == ["a", "space", "h"]
     assert all(it.down_t < it.up_t for it in recorded)
     assert sum(1 for _ in bag.entries({"footage"})) > 3 * len(presses)
-    assert "too few presses" in saccade("learn", run.bag, "--home", saccade.home).finish().out
+    assert (
+        "too few presses" in saccade("learn", run.bag, "--home", saccade.home).finish().out
+    )
 
 
 def test_a_bag_without_a_demonstration_is_bad_input(saccade, tmp_path):

@@ -26,7 +26,7 @@ Gamepads.__init__ = start_and_plug_in
 OPEN_EACH = """
 import sys
 from saccade.settings import Settings
-from saccade.sources import open_sensor
+from saccade.capture.sources import open_sensor
 for text in sys.argv[1:]:
     settings = Settings.model_validate_json(text)
     for spec in settings.sensor:

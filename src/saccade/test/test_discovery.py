@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from saccade.transport import discovery, profile
+from saccade.ros.transport import discovery, profile
 from saccade_core.errors import BadInput
 from testbed.discovery_server import PORT, as_ros_comes, client_profile, robot, server
 from testbed.hosts import hosts  # noqa: F401

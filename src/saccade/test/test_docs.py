@@ -13,7 +13,7 @@ from unittest import mock
 
 import pytest
 
-from saccade import watch_file
+from saccade.home import watch_file
 from saccade.settings import layers
 from saccade_core import clx
 from saccade_core.rules import RuleFile, parse_table

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from saccade.checkup import apart, machine
-from saccade.checkup.findings import Finding, Status
+from saccade.cli.doctor import machine_checks, parallel
+from saccade.cli.doctor.findings import CheckStatus, Finding
 from saccade.settings import Settings
 from testbed.ollama_shelf import SEES, stocked_server
 from testbed.providers import KEY
@@ -83,8 +83,8 @@ def test_each_fault_is_named_with_its_fix(saccade, server, monkeypatch):
 @pytest.mark.parametrize(
     ("check", "free_mb", "status"),
     [
-        *((machine.disk, *it) for it in ((50, "fail"), (900, "warn"), (9000, "ok"))),
-        *((machine.shared_memory, *it) for it in ((1, "fail"), (64, "warn"), (900, "ok"))),
+        *((machine_checks.disk, *it) for it in ((50, "fail"), (900, "warn"), (9000, "ok"))),
+        *((machine_checks.shared_memory, *it) for it in ((1, "fail"), (64, "warn"), (900, "ok"))),
     ],
 )
 def test_little_room_is_a_warning_and_none_a_failure(check, free_mb, status, tmp_path, monkeypatch):
@@ -98,8 +98,12 @@ def test_a_check_that_dies_or_hangs_is_a_failure_and_stops_no_other():
         os.write(2, b"no such middleware\n")
         os._exit(1)
 
-    fine = Finding("fine", Status.OK, "yes")
-    died, other = apart.run({"dies": dies, "fine": lambda: [fine]}, 120)
-    assert (died.status, "no such middleware" in died.found, other) == (Status.FAIL, True, fine)
-    (hung,) = apart.run({"hangs": lambda: time.sleep(300)}, 0.05)
-    assert (hung.check, hung.status) == ("hangs", Status.FAIL)
+    fine = Finding("fine", CheckStatus.OK, "yes")
+    died, other = parallel.run({"dies": dies, "fine": lambda: [fine]}, 120)
+    assert (died.status, "no such middleware" in died.found, other) == (
+        CheckStatus.FAIL,
+        True,
+        fine,
+    )
+    (hung,) = parallel.run({"hangs": lambda: time.sleep(300)}, 0.05)
+    assert (hung.check, hung.status) == ("hangs", CheckStatus.FAIL)

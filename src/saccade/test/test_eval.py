@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 import pytest
 
-from saccade import models, spending
-from saccade.cli import app
+from saccade.cli.app import app
+from saccade.home import spending
+from saccade.models import roles
 from saccade_core.errors import BadInput
 from saccade_drivers.sensors import stub
 from testbed import sounds
@@ -50,7 +51,7 @@ def server(provider):
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     """Runs a verb in this process, and gives what it printed."""
-    monkeypatch.setattr(models, "_open", {})
+    monkeypatch.setattr(roles, "_open", {})
 
     def run(*words, code=0):
         with pytest.raises(SystemExit) as end:

@@ -5,7 +5,7 @@ import os
 import resource
 import stat
 
-from saccade.event_log import OLD_LOGS_KEPT, EventLog, begin_event_log
+from saccade.bag.event_log import OLD_LOGS_KEPT, EventLog, begin_event_log
 
 STUB = ("--sensor", "stub", "--glance", "stub", "--focus", "stub", "--reflect", "off")
 

@@ -11,9 +11,9 @@ from saccade_msgs.msg import Gauge
 from sensor_msgs.msg import Image, Imu, LaserScan, PointCloud2, Range
 from std_msgs.msg import Bool, Float64
 
+from saccade.capture.sources import open_sensors
 from saccade.robot.bag_sensor import BagSensor
 from saccade.settings import Settings
-from saccade.sources import open_sensors
 from saccade_core.errors import BadInput
 from saccade_core.rules import RuleFile, parse_table, render_table
 from testbed.robot_bags import plain, write_bag

@@ -15,7 +15,7 @@ RUN = ("run", "--sensor", "stub", "--glance", "off", "--compact")
 CYCLONE = """
 import socket, sys
 from saccade import exposure
-from saccade.transport import sockets
+from saccade.ros.transport import sockets
 udp = socket.socket(type=socket.SOCK_DGRAM)
 udp.bind(("", 7410))
 udp.set_inheritable(True)
@@ -38,7 +38,7 @@ sys.stdin.read()
 SESSION = """
 import contextlib, socket, sys
 from saccade import exposure
-from saccade.transport import sockets
+from saccade.ros.transport import sockets
 with sockets.noting_routers(), contextlib.suppress(ConnectionError):
     link = socket.create_connection((sys.argv[1], 7447))
 print(exposure.opening() or "closed")

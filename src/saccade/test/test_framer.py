@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from saccade import pictures
-from saccade.nodes.capture.framer import Framer
+from saccade.capture.frame_encoder import FrameEncoder
+from saccade.models import pictures
 from saccade.settings import Settings
 from saccade_core.attention.events import ModelRequest, Role, Shot
 from saccade_core.observations import Region, Source
@@ -12,8 +12,10 @@ from saccade_core.observations import Region, Source
 def sent_for(width, height, **settings):
     blotches = np.random.default_rng(0).integers(0, 256, (9, 16, 3), np.uint8)
     sent = {}
-    framer = Framer(Source("cam", "cam", ()), True, Settings(**settings), sent.__setitem__, print)
-    framer.send(cv2.resize(blotches, (width, height)), 1.0)
+    encoder = FrameEncoder(
+        Source("cam", "cam", ()), True, Settings(**settings), sent.__setitem__, print
+    )
+    encoder.send(cv2.resize(blotches, (width, height)), 1.0)
     return sent
 
 

@@ -11,7 +11,7 @@ import pexpect
 import pytest
 from typer.testing import CliRunner
 
-from saccade.cli import app
+from saccade.cli.app import app
 from saccade_drivers.program import program
 from testbed.command_line import commands_in, parse, verbs
 

@@ -18,9 +18,9 @@ import pytest
 import yaml
 from ament_index_python import get_package_prefix, get_package_share_path
 
-from saccade import launched
-from saccade.graph import NODES
+from saccade.cli import launched
 from saccade.settings import Settings
+from saccade.settings.nodes import NODES
 from testbed.desktop import eventually
 from testbed.regression_bag import BAG
 

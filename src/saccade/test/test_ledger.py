@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from saccade import kept_files
-from saccade.cli import app
-from saccade.learning.ledger import Ledger
+from saccade.cli.app import app
+from saccade.home import files
+from saccade.learning.learned_rules import LearnedRules
 from saccade_core.attention.events import Proposal
 from saccade_core.errors import BadInput
 from saccade_core.learning import editing, vetting
@@ -41,10 +41,10 @@ def proposal(name, key="x"):
 
 @pytest.fixture
 def ledger(tmp_path, monkeypatch):
-    monkeypatch.setattr(kept_files, "AT_REST_S", 0.0)
+    monkeypatch.setattr(files, "AT_REST_S", 0.0)
     (tmp_path / "rules").mkdir()
     (tmp_path / "rules/live.toml").write_text(OWN)
-    return Ledger(tmp_path)
+    return LearnedRules(tmp_path)
 
 
 def states(ledger):
@@ -85,7 +85,7 @@ def test_a_save_in_the_middle_of_an_edit_is_not_overwritten(ledger):
             ledger.path.write_text(f"{text}# saved\n")
         return f"{text}# ours\n"
 
-    kept_files.edit(ledger.path, change)
+    files.edit(ledger.path, change)
     assert ledger.file().text == f"{OWN}# saved\n# ours\n"
 
 
@@ -132,8 +132,8 @@ def test_the_verbs_list_approve_reject_and_roll_back(ledger, tmp_path):
 WRITER = """
 import itertools, os, pathlib, signal, sys
 from saccade import kept_files
-from saccade.learning.ledger import Ledger
-from saccade.learning.memory import Memory
+from saccade.learning.learned_rules import Ledger
+from saccade.home.memory import Memory
 kept_files.AT_REST_S = 0
 home = pathlib.Path(sys.argv[1])
 for fatal in itertools.count():
@@ -170,11 +170,11 @@ def test_a_kill_at_any_line_of_a_write_leaves_every_file_whole(ledger, tmp_path)
 def test_an_edit_waits_for_a_file_that_is_being_saved(tmp_path, monkeypatch):
     (path := tmp_path / "file").write_text("")
     os.utime(path, (time.time(),) * 2)
-    monkeypatch.setattr(kept_files, "AT_REST_S", 1000)
+    monkeypatch.setattr(files, "AT_REST_S", 1000)
 
     def finish_saving(_):
         path.write_text("saved")
         os.utime(path, (0, 0))
 
-    monkeypatch.setattr(kept_files.time, "sleep", finish_saving)
-    assert kept_files.edit(path, lambda text: f"{text}!") == ("saved", "saved!")
+    monkeypatch.setattr(files.time, "sleep", finish_saving)
+    assert files.edit(path, lambda text: f"{text}!") == ("saved", "saved!")

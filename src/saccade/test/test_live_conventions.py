@@ -8,9 +8,9 @@ from rclpy.parameter import Parameter
 from saccade_msgs.srv import Do, Query
 from std_srvs.srv import Trigger
 
-from saccade import architecture
-from saccade.graph import NODES
+from saccade.settings.nodes import NODES
 from testbed.services import call
+from tools import draw_graph
 
 PAGE = Path(__file__).parents[3] / "docs" / "architecture.md"
 RULES = '[[rule]]\nid = "never"\ntrigger = { nothing = ">0" }\naction = "ros beep"\n'
@@ -18,8 +18,8 @@ RULES = '[[rule]]\nid = "never"\ntrigger = { nothing = ">0" }\naction = "ros bee
 
 def test_the_architecture_page_shows_every_link_of_the_topic_table():
     drawn = [line for line in PAGE.read_text().splitlines() if '-->|"' in line]
-    between_nodes = [line for line in drawn if architecture.OUTSIDE not in line]
-    assert between_nodes == architecture.arrows(architecture.table_links()), architecture.__doc__
+    between_nodes = [line for line in drawn if draw_graph.OUTSIDE not in line]
+    assert between_nodes == draw_graph.arrows(draw_graph.table_links()), draw_graph.__doc__
 
 
 def test_parameters_services_diagnostics_and_status(saccade, ros, monkeypatch):
@@ -66,8 +66,8 @@ def test_parameters_services_diagnostics_and_status(saccade, ros, monkeypatch):
     assert "mouse" in ask("query", Query, clx="? mouse").error
     assert "? statements alone" in ask("query", Query, clx="? time; k a").error
 
-    ours = {link for link in architecture.table_links() if "web" not in link[:2]}
-    run.until(lambda: architecture.live_links(ros, saccade.namespace) >= ours)
+    ours = {link for link in draw_graph.table_links() if "web" not in link[:2]}
+    run.until(lambda: draw_graph.live_links(ros, saccade.namespace) >= ours)
 
     ask("halt", Trigger)
     found = json.loads(saccade("status", "--json", *where).finish().out)

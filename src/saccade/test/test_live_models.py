@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from saccade.bench import models as models_bench
+from benchmarks import models as models_bench
 from testbed.desktop import text_field, window_manager
 from testbed.providers import KEY, quiet_answer
 from testbed.speaking import recording

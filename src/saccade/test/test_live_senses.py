@@ -12,9 +12,9 @@ from mcap.reader import make_reader
 from rcl_interfaces.srv import GetParameters
 from saccade_msgs.msg import Crops, Frame, Scene, Signal
 
-from saccade import codec
 from saccade.bag.reader import Bag
-from saccade.nodes.port import qos_of
+from saccade.ros import codec
+from saccade.ros.port import qos_of
 from testbed.canvas import Canvas
 from testbed.desktop import Person, eventually, program, text_field, window_manager
 from testbed.providers import provider_server

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from saccade import models
-from saccade.bag.local_only import LocalOnly
 from saccade.cli.evaluate import evaluate
+from saccade.home.memory import Memory
 from saccade.learning.lessons import Lessons
-from saccade.learning.memory import Memory
+from saccade.models import roles
 from saccade.nodes.actuator.private_rules import PrivateRules
+from saccade.replay.local_only import LocalOnly
 from saccade.settings import Settings
 from saccade_core.attention.events import Attention, Frame, Note, Recall, Tick
 from saccade_core.errors import BadInput
@@ -39,7 +39,7 @@ note = "{note}"
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    monkeypatch.setattr(models, "_open", {})
+    monkeypatch.setattr(roles, "_open", {})
     (tmp_path / "rules").mkdir()
     (tmp_path / "rules" / "live.toml").write_text(RULES)
     return tmp_path
@@ -62,7 +62,7 @@ def test_a_list_of_rules_that_is_on_disk_is_checked_as_it_is_read(
     with (home / "memory" / "rules-learned.md").open("a") as file:
         file.write("\nMy own remark.\n")
     settings = Settings(home=str(home), focus_backend="openai", local_only=local_only)
-    (read,) = models.briefing(settings, sources).read().memory
+    (read,) = roles.briefing(settings, sources).read().memory
     assert {word for word in ("build", "patient", "retired") if word in read.text} == shown
     assert "My own remark." in read.text
 
@@ -100,7 +100,7 @@ def test_reflect_is_not_told_whether_a_watch_is_met_on_a_local_only_sensor(home,
 
     def prompt(source):
         core = Reflect()
-        core.step(models.briefing(settings, (SCREEN, source)).read())
+        core.step(roles.briefing(settings, (SCREEN, source)).read())
         core.step(RuleTable(1, (RuleFile("live.toml", table),)))
         core.step(Frame(0.0, "screen", Region(0, 0, 640, 480), "digest", b"picture"))
         return core.step(Tick(100.0))[-1].prompt

@@ -9,11 +9,11 @@ from fnmatch import fnmatch
 import numpy as np
 import pytest
 
-from saccade.bench.reflex_page import free_port
-from saccade.graph import NODES
-from saccade.security_policy import rights_of
+from benchmarks.reflex_page import free_port
+from saccade.settings.nodes import NODES
 from testbed.agent import Saccade
 from testbed.hosts import hosts, wrong_clocks  # noqa: F401
+from tools.security_policy import rights_of
 
 EDGE = ("--nodes", "capture,perception,rule_executor,actuator,reflect", "--sensor", "stub")
 MODELS = ("--nodes", "glance,focus", "--glance", "stub", "--focus", "stub")

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from saccade.learning.library import MEMORY_CHARACTERS, Library
-from saccade.learning.memory import Memory
+from saccade.home.memory import Memory
+from saccade.home.memory_search import MEMORY_CHARACTERS, MemorySearch
 from saccade_core.attention import prompts
 from saccade_core.attention.events import Attention
 from saccade_core.errors import BadInput
@@ -67,7 +67,7 @@ def test_the_one_passage_that_matters_is_found_in_a_large_memory_within_the_budg
     for number in range(300):
         (folder / f"{'session-' * (number % 2)}{number}.md").write_text(filler)
     (folder / "binary.md").write_bytes(b"a\0\0\0\0b")
-    library = Library(folder)
+    library = MemorySearch(folder)
     assert library.refresh() and not library.refresh() and list(library.faults) == ["binary"]
 
     def recalled(question):

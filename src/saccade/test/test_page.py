@@ -17,11 +17,10 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from playwright.sync_api import expect
 
-from saccade import watch_file
-from saccade.bench.reflex_page import Served, free_port
-from saccade.bench.xvfb import xvfb
+from benchmarks.reflex_page import Served, free_port
 from saccade.evaluation import labels
-from saccade.learning.ledger import Ledger
+from saccade.home import watch_file
+from saccade.learning.learned_rules import LearnedRules
 from saccade_core.attention.events import Proposal, digest_of
 from testbed.agent import Saccade
 from testbed.browser import PHONE, chromium, drag, tab
@@ -29,6 +28,7 @@ from testbed.canvas import Canvas
 from testbed.desktop import keys_down, text_field, window_manager
 from testbed.page_client import PageClient
 from testbed.providers import provider_server, quiet_answer
+from testbed.xvfb import xvfb
 
 SIZE = (800, 600)
 RED, BLUE, WHITE = 0xD02020, 0x2070D0, 0xFFFFFF
@@ -196,7 +196,7 @@ def test_a_drawn_region_shows_its_value_and_its_rule_fires(page, bench):
 
 
 def test_a_learned_rule_acts_once_approved_and_a_rejected_one_goes(page, bench):
-    ledger = Ledger(bench.saccade.home)
+    ledger = LearnedRules(bench.saccade.home)
     for name, action in (("lamp", "k l"), ("other", "k o")):
         proposal = Proposal(name, rule(name, LAMP, action), REPLY)
         ledger.propose(proposal, evidence="would have fired 3 times", by="reflect")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from saccade.bench.reflex_page import free_port
+from benchmarks.reflex_page import free_port
 from testbed.agent import Saccade
 from testbed.page_client import PageClient
 

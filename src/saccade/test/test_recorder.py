@@ -7,18 +7,18 @@ import signal
 
 import pytest
 
-from saccade import backlog
+from saccade.bag import event_backlog
 from saccade.bag.reader import Bag
-from saccade.bag.tally import Tally
-from saccade.messages import Cursor, Meta
-from saccade.topics import TOPICS
+from saccade.bag.sequence_check import SequenceCheck
+from saccade.graph.messages import Cursor, Meta
+from saccade.graph.topics import TOPICS
 
 STUB = ("run", "--sensor", "stub", "--glance", "stub", "--focus", "stub", "--reflect", "off")
 NEVER_KILLED = {"SACCADE_HUNG_AFTER_S": "0"}
 
 
 def test_the_tally_counts_what_this_hosts_nodes_sent_and_the_bag_lacks():
-    tally = Tally({"capture", "actuator"}, {"ticks capture": [1, 5]}, {"frames": 2})
+    tally = SequenceCheck({"capture", "actuator"}, {"ticks capture": [1, 5]}, {"frames": 2})
     arrivals = [
         ("ticks", "capture", 1, 5),  # an earlier recorder had it
         ("ticks", "capture", 1, 8),
@@ -33,16 +33,18 @@ def test_the_tally_counts_what_this_hosts_nodes_sent_and_the_bag_lacks():
 
 
 def test_the_tally_knows_a_node_that_died_before_a_new_recorder_had_heard_it():
-    tally = Tally({"capture", "glance"}, {"ticks capture": [1, 5], "percepts glance": [1, 5]}, {})
+    tally = SequenceCheck(
+        {"capture", "glance"}, {"ticks capture": [1, 5], "percepts glance": [1, 5]}, {}
+    )
     tally.add(TOPICS["ticks"], Meta("run", "capture", 1, 5))
     assert not tally.died_unheard(Meta("run", "capture", 2, 1))
     assert tally.died_unheard(Meta("run", "glance", 2, 1))
 
 
 def test_a_backlog_has_a_bound_and_says_what_it_dropped(monkeypatch):
-    monkeypatch.setattr(backlog, "MAX_EVENTS", 2)
+    monkeypatch.setattr(event_backlog, "MAX_EVENTS", 2)
     written = []
-    events = backlog.Backlog(written.append, lambda: False)
+    events = event_backlog.EventBacklog(written.append, lambda: False)
     for t in range(5):
         events.add({"kind": "tick", "t": t})
     assert not events.flush(wait=False) and not written

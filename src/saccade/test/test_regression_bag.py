@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 from saccade.bag.reader import Bag
-from saccade.bag.session import Session
+from saccade.replay.session import ReplaySession
 from testbed import regression_bag
 from testbed.providers import quiet_answer
 from testbed.regression_bag import ALERT, BAG, RELOADED, WATCH
@@ -83,7 +83,7 @@ def test_a_model_that_fails_is_no_pass(saccade, server):
 def test_memory_stays_flat_for_a_bag_ten_times_as_long(tmp_path):
     def peak_bytes(seconds):
         run = SimulatedRun(tmp_path, f"run{seconds}", watch=True, frame_bytes=20_000)
-        session = Session(Bag(run.go_on(seconds).end()), lambda topic, payload: None)
+        session = ReplaySession(Bag(run.go_on(seconds).end()), lambda topic, payload: None)
         tracemalloc.start()
         try:
             session.play()

@@ -7,7 +7,7 @@ from mcap.reader import make_reader
 from mcap.writer import Writer
 
 from saccade.bag.reader import Bag
-from saccade.bag.session import Session
+from saccade.replay.session import ReplaySession
 from saccade_core.attention import glance
 from testbed.agent import Saccade
 
@@ -89,7 +89,7 @@ def test_other_rules_with_the_same_outcome_are_no_difference(saccade, recorded):
 
 def test_a_changed_core_is_found(recorded, monkeypatch, capsys):
     monkeypatch.setattr(glance, "MISSES_TO_CLOSE", 3)
-    session = Session(Bag(recorded.bag), lambda topic, payload: None)
+    session = ReplaySession(Bag(recorded.bag), lambda topic, payload: None)
     session.play()
     assert not session.print_verdict()
     assert "model_requests" in capsys.readouterr().out

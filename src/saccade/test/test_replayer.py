@@ -9,12 +9,12 @@ from collections import defaultdict
 import pytest
 from rclpy.qos import QoSProfile
 
-from saccade import codec
-from saccade.bag.follower import Follower
 from saccade.bag.reader import Bag
-from saccade.bag.session import NEEDED, Session
-from saccade.nodes.port import qos_of
-from saccade.topics import TOPICS
+from saccade.graph.topics import TOPICS
+from saccade.replay.play_follower import PlayFollower
+from saccade.replay.session import NEEDED, ReplaySession
+from saccade.ros import codec
+from saccade.ros.port import qos_of
 from saccade_core.rules import RuleFile
 from testbed.desktop import eventually
 from testbed.regression_bag import ALERT, BAG, RELOADED
@@ -28,10 +28,10 @@ class Followed:
     def __init__(self, rules=None, path=BAG):
         bag, self.outputs = Bag(path), defaultdict(list)
         files = rules and (RuleFile("other.toml", rules),)
-        self.session = session = Session(
+        self.session = session = ReplaySession(
             bag, lambda topic, it: self.outputs[topic].append(it), files
         )
-        self.follower, self.messages = Follower(bag, session), list(bag.messages(NEEDED))
+        self.follower, self.messages = PlayFollower(bag, session), list(bag.messages(NEEDED))
         first, *_, last = (it.stored.log_ns / 1e9 for it in self.messages)
         self.now, self._step_s = 0.0, (last - first) / len(self.messages)
 

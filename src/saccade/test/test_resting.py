@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
-from saccade import pictures
-from saccade.bench import attention as bench
+from benchmarks import attention as bench
+from saccade.models import pictures
 from saccade.settings import Settings
 from saccade_core.attention.events import Percept, Role, Today, Watch
 from saccade_core.observations import Region

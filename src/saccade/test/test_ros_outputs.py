@@ -8,10 +8,11 @@ import yaml
 from builtin_interfaces.msg import Time
 from rclpy.serialization import deserialize_message, serialize_message
 
-from saccade import models, start
+from saccade.models import roles
 from saccade.robot.declarations import declared
+from saccade.ros.parameters import parameter_file
+from saccade.run import start
 from saccade.settings import layers, ros_outputs
-from saccade.settings.parameters import parameter_file
 from saccade_core.attention.events import Answer, ModelReply, Role, Step
 from saccade_core.attention.goal import Goal
 from saccade_core.commands import Result
@@ -133,7 +134,7 @@ def test_an_armed_agent_does_not_start_with_a_rule_that_cannot_act(load, tmp_pat
 def test_focus_is_told_the_outputs_and_what_they_answered(load):
     keys = f"{TWIST}; description: Rolls; values: linear.x; bounds: {{linear.x: [-0.5, 1]}}"
     settings = load(keys, goal="Park", glance_backend="off", focus_backend="stub")
-    attention = models.briefing(settings, ()).read()
+    attention = roles.briefing(settings, (), tuple(map(str, declared(settings).values()))).read()
     goal, answer = Goal(attention), Answer(step=Step("ros out 1", "working", ""))
     (command,) = goal.hear(ModelReply(0, Role.FOCUS, 1, "stub", answer), 0, ended=False)
     goal.learn(Result(command, True, replies=("light: success=true",)), 1)

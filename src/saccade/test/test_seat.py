@@ -2,7 +2,7 @@
 
 import pytest
 
-from saccade import seat
+from saccade.home import node_state
 from saccade_core.carryover import Carryover
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Reading
@@ -13,9 +13,9 @@ from saccade_core.rules import Reflexes, RuleFile, RuleTable
 def sit(tmp_path, monkeypatch):
     """Seats a node. Each life would be a process of its own, so the lock is left out."""
     (tmp_path / "tmp" / "nodes").mkdir(parents=True)
-    monkeypatch.setattr(seat, "_lock", lambda *_: -1)
-    seat.admit(tmp_path, ["actuator"], "run", late=False)
-    return lambda run="run": seat.Seat(tmp_path, "actuator", run)
+    monkeypatch.setattr(node_state, "_lock", lambda *_: -1)
+    node_state.admit(tmp_path, ["actuator"], "run", late=False)
+    return lambda run="run": node_state.NodeState(tmp_path, "actuator", run)
 
 
 def test_a_successor_finds_all_but_a_torn_last_line(sit, tmp_path):
@@ -25,7 +25,7 @@ def test_a_successor_finds_all_but_a_torn_last_line(sit, tmp_path):
         first.keep("said focus", [first.epoch, number])
     first.keep("safety", [True, True])
     with (tmp_path / "tmp/nodes/actuator.jsonl").open("a") as file:
-        assert file.tell() < 1.1 * seat.REWRITE_BEYOND_BYTES
+        assert file.tell() < 1.1 * node_state.REWRITE_BEYOND_BYTES
         file.write('{"safety": [true, fa')
     second = sit()
     assert second.restarted and second.epoch > first.epoch
@@ -37,7 +37,7 @@ def test_a_write_that_fails_leaves_nothing_stale(sit, monkeypatch):
     first = sit()
     first.keep("safety", [True, False])
     with monkeypatch.context() as full:
-        full.setattr(seat.os, "write", lambda *_: 0)
+        full.setattr(node_state.os, "write", lambda *_: 0)
         first.keep("safety", [True, True])
     second = sit()
     assert second.restarted and second.get("safety") is None
@@ -56,12 +56,12 @@ def test_crashes_back_off_further_than_kills(sit):
 def test_a_seat_is_reserved_once(tmp_path):
     (tmp_path / "tmp").mkdir()
     with (
-        seat.reserved(tmp_path, ["capture"]),
-        seat.reserved(tmp_path, ["glance"]),
+        node_state.reserved(tmp_path, ["capture"]),
+        node_state.reserved(tmp_path, ["glance"]),
         pytest.raises(BadInput, match="capture runs on the home"),
     ):
-        seat.reserved(tmp_path, ["capture"]).__enter__()
-    with seat.reserved(tmp_path, ["capture"]):
+        node_state.reserved(tmp_path, ["capture"]).__enter__()
+    with node_state.reserved(tmp_path, ["capture"]):
         pass
 
 

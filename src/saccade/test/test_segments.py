@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from saccade.transport import segments
+from saccade.ros.transport import segments
 
 
 @pytest.fixture

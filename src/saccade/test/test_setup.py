@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from saccade import watch_file
-from saccade.cli import app
+from saccade.cli.app import app
+from saccade.cli.setup import env_file, extras
+from saccade.home import watch_file
 from saccade.settings import layers
-from saccade.wizard import env_file, extras
 from saccade_core.errors import BadInput
 from saccade_core.text_files import decode
 from testbed.ollama_shelf import READS, SEES, stocked_server

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from saccade.capture.sources import open_sensor, open_sensors
 from saccade.settings import Settings
-from saccade.sources import open_sensor, open_sensors, without_secrets
+from saccade.settings.sensor_specs import without_secrets
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
 from saccade_drivers.sensors.masking import WithoutWindows, blanked

@@ -9,10 +9,10 @@ import time
 
 import pytest
 
-from saccade import stop_file
+from saccade.home import stop_file
+from saccade.home.stop_file import StopFile
 from saccade.nodes.actuator import held_file
 from saccade.nodes.actuator.stop_latch import REWRITE_PERIOD_S, STALLED_AFTER_S, StopLatch
-from saccade.stop_file import StopFile
 from saccade_core.effects import Bend, Button, Call, Control, Drive, Key, Note, PadAxis, PadButton
 from saccade_core.errors import BadInput
 
@@ -119,7 +119,7 @@ def test_what_is_held_is_left_behind_only_by_the_dead(tmp_path):
     )
     subprocess.run([sys.executable, "-P", "-c", program], check=True)
     assert [held for _, held in held_file.left_behind(tmp_path)] == [
-        held_file.Held("dead", releases)
+        held_file.HeldRecord("dead", releases)
     ]
 
 

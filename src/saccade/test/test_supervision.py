@@ -9,7 +9,7 @@ import psutil
 import pytest
 from mcap.reader import make_reader
 
-from saccade.transport.segments import MARK, SHM
+from saccade.ros.transport.segments import MARK, SHM
 from testbed.agent import suspended
 from testbed.desktop import eventually
 

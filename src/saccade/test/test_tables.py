@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
 
-from saccade import codec, reference
-from saccade.deciders import DECIDERS
-from saccade.graph import NODES
-from saccade.messages import Cursor, Fault, Status
-from saccade.nodes.capture.traffic import waiting_for
-from saccade.topics import TOPICS
+from saccade.graph.deciders import DECIDERS
+from saccade.graph.messages import Cursor, Fault, Status
+from saccade.graph.topics import TOPICS
+from saccade.nodes.capture.quiescence import waiting_for
+from saccade.ros import codec
+from saccade.settings.nodes import NODES
+from tools import reference
 
 ROOT = Path(__file__).parents[3]
 

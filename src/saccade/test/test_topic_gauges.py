@@ -10,8 +10,8 @@ from rcl_interfaces.msg import Log
 from sensor_msgs.msg import BatteryState, LaserScan
 from std_msgs.msg import Bool, Byte, String
 
-from saccade.nodes.capture.thinning import Thinning
-from saccade.nodes.capture.time_flow import SimTime
+from saccade.capture.clock import SimClock
+from saccade.capture.gauge_throttle import GaugeThrottle
 from saccade.robot.message_fields import FieldReader, NoValue
 from saccade.robot.summaries import subjects_of
 from testbed.robot_bags import both_ways
@@ -94,15 +94,15 @@ def test_thinning_changes_no_firing(pairs):
 
 
 def test_a_fast_topic_is_thinned_to_its_extremes():
-    thinning, noise, sent = Thinning(0.02), random.Random(1), []
+    throttle, noise, sent = GaugeThrottle(0.02), random.Random(1), []
     for ms in range(1000):
-        rows = thinning.take(ms / 1000, {"a": {505: 9.0, 506: -9.0}.get(ms, noise.random())})
+        rows = throttle.take(ms / 1000, {"a": {505: 9.0, 506: -9.0}.get(ms, noise.random())})
         sent += [reading.value for row in rows for reading in row]
     assert len(sent) <= 151
     assert sent.index(9.0) + 1 == sent.index(-9.0)
-    assert thinning.take(1.0, {"a": 0.25})[-1][0].value == 0.25
-    assert thinning.take(1.001, {"a": 0.75}) == []
-    assert thinning.due == pytest.approx(1.02)
+    assert throttle.take(1.0, {"a": 0.25})[-1][0].value == 0.25
+    assert throttle.take(1.001, {"a": 0.75}) == []
+    assert throttle.due == pytest.approx(1.02)
 
 
 def test_a_gauge_that_is_written_later_reads_the_last_message():
@@ -157,7 +157,7 @@ def test_a_diagnostic_holds_across_the_messages_of_others_until_it_is_mended_or_
 
 def test_sim_time_starts_at_0_and_never_goes_back():
     warnings, seen = [], []
-    flow = SimTime(warnings.append)
+    flow = SimClock(warnings.append)
     flow.hear(99 * 10**9)
     flow.hear(100 * 10**9)
     flow.start()

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from saccade import pictures
-from saccade.bench import attention as bench
+from benchmarks import attention as bench
 from saccade.learning.tripwires import Tripwires
+from saccade.models import pictures
 from saccade_core.attention.events import Attention, Frame, Percept, Question, Role, Shot, Watch
 from saccade_core.learning.editing import with_learned
 from saccade_core.observations import PICTURE_KINDS, Kind, Region

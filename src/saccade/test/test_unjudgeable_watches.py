@@ -7,9 +7,10 @@ import pytest
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
-from saccade import models, watch_file
-from saccade.bench.reflex_page import free_port
-from saccade.cli import app
+from benchmarks.reflex_page import free_port
+from saccade.cli.app import app
+from saccade.home import watch_file
+from saccade.models import roles
 from saccade.settings import Settings
 from saccade_core.attention.wording import beyond_scoring
 from saccade_core.errors import BadInput
@@ -98,19 +99,19 @@ def test_a_kept_one_stays_for_a_model_that_reads_and_takes_no_other_down(command
     assert "is refused" in command("watch", "list")
     settings = Settings(home=str(tmp_path))
     with pytest.raises(BadInput, match=r"watches\.toml: .* is refused"):
-        models.check(settings, (CAMERA,))
+        roles.check(settings, (CAMERA,))
 
     command("watch", "add", "a person is in view")
-    briefing = models.briefing(settings, (CAMERA,))
+    briefing = roles.briefing(settings, (CAMERA,))
     assert [it.text for it in briefing.read().watches] == ["a person is in view"]
     assert "is refused" in briefing.doubts[0]
     reading = settings.model_copy(update={"glance_backend": "stub", "focus_backend": "stub"})
-    assert models.briefing(reading, (CAMERA,)).read().watches[0].text == NOBODY
+    assert roles.briefing(reading, (CAMERA,)).read().watches[0].text == NOBODY
 
 
 def test_a_watch_on_a_microphone_alone_is_refused(tmp_path):
     with pytest.raises(BadInput, match="judges pictures only, and there are none from mic"):
-        models.check(Settings(home=str(tmp_path), watch=["a dog barks"]), (MIC,))
+        roles.check(Settings(home=str(tmp_path), watch=["a dog barks"]), (MIC,))
 
 
 def test_a_run_refuses_it_from_a_flag_and_from_a_config(saccade, tmp_path):

@@ -10,9 +10,9 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import String
 
-from saccade.nodes.actuator.voices import Voices, check
+from saccade.nodes.actuator.speakers import Speakers, check
+from saccade.ros.transport import ros_started
 from saccade.settings import Settings
-from saccade.transport import ros_started
 from saccade_core.attention.events import Utterance
 from saccade_core.errors import BadInput
 from testbed.desktop import eventually
@@ -20,7 +20,7 @@ from testbed.speaking import HANG, gemini_speech, receiver, tone, wav_of
 
 KILLED_AGENT = """
 import sys, time
-from saccade.nodes.actuator.voices import Voices
+from saccade.nodes.actuator.speakers import Voices
 from saccade.settings import Settings
 from saccade_core.attention.events import Utterance
 
@@ -52,7 +52,7 @@ def start(tmp_path):
     def start(*speakers, ros=None, **settings):
         warnings, spoken = [], []
         chosen = Settings(home=str(tmp_path), speaker=list(speakers), **settings)
-        started.append(Voices(ros, chosen, warnings.append, spoken.append))
+        started.append(Speakers(ros, chosen, warnings.append, spoken.append))
         return started[-1], warnings, spoken
 
     yield start

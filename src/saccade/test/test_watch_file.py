@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from typer.testing import CliRunner
 
-from saccade import watch_file
 from saccade.cli.watch import app
+from saccade.home import watch_file
 from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region

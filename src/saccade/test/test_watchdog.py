@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from saccade.watchdog import BUSY_FACTOR, ROUND_S, MainThread, Watchdog
+from saccade.run.watchdog import BUSY_FACTOR, ROUND_S, MainThread, Watchdog
 from testbed.desktop import eventually
 
 LIMIT_S = 10.0

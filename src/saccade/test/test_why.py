@@ -6,8 +6,8 @@ import cv2
 import pytest
 
 from saccade.bag.reader import Bag
-from saccade.bag.why.moment import Timeline
 from saccade.cli.why import why
+from saccade.replay.why.moment import BagTimes
 from saccade_core.errors import BadInput
 from testbed.regression_bag import ALERT, BAG, WATCH
 from testbed.regression_events import recorded
@@ -59,7 +59,7 @@ def test_a_silence_is_explained(ask, tmp_path):
 
 
 def test_a_time_is_seconds_minutes_or_the_clock():
-    timeline = Timeline(Bag(BAG))
+    timeline = BagTimes(Bag(BAG))
     assert {timeline.find(it) for it in ("5", "5.0s", "t=5", "0:05", "0:00:05")} == {5.0}
     clock = timeline.clock(5)
     assert 4 <= timeline.find(clock) == timeline.find(clock.split()[1]) <= 5

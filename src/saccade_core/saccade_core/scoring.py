@@ -13,7 +13,7 @@ CONFIDENCE = 0.95
 _Z = statistics.NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
-class Outcome(StrEnum):
+class Judged(StrEnum):
     HIT = "hit"
     MISS = "miss"
     FALSE_ALARM = "false alarm"
@@ -35,7 +35,7 @@ class Mark:
     """What became of one case, or of one period of a video."""
 
     expected: bool
-    outcome: Outcome
+    outcome: Judged
     delay_s: float | None = None  # of a hit in a video
     false_alarms_t: tuple[float, ...] = ()  # in a video; a second alert on one interval is one
 
@@ -67,8 +67,8 @@ class Scores:
 
 def mark_case(expected: bool, alerted: bool) -> Mark:
     if expected:
-        return Mark(True, Outcome.HIT if alerted else Outcome.MISS)
-    return Mark(False, Outcome.FALSE_ALARM if alerted else Outcome.QUIET)
+        return Mark(True, Judged.HIT if alerted else Judged.MISS)
+    return Mark(False, Judged.FALSE_ALARM if alerted else Judged.QUIET)
 
 
 def periods_of(
@@ -109,11 +109,11 @@ def mark_periods(
     for (period, expected), times in zip(periods, alerts, strict=True):
         if expected and times:
             delay_s = max(times[0] - period.start_s, 0.0)  # if it is early, the label is late
-            marks.append(Mark(True, Outcome.HIT, delay_s, tuple(times[1:])))
+            marks.append(Mark(True, Judged.HIT, delay_s, tuple(times[1:])))
         elif times:
-            marks.append(Mark(False, Outcome.FALSE_ALARM, None, tuple(times)))
+            marks.append(Mark(False, Judged.FALSE_ALARM, None, tuple(times)))
         elif any(period.overlaps(outage) for outage in outages):
-            marks.append(Mark(expected, Outcome.FAILED))
+            marks.append(Mark(expected, Judged.FAILED))
         else:
             marks.append(mark_case(expected, alerted=False))
     return marks
@@ -122,17 +122,17 @@ def mark_periods(
 def score(marks: Sequence[Mark], length_s: float = 0.0) -> Scores:
     """`length_s` is a video's, and 0 for separate cases."""
     counts = Counter(mark.outcome for mark in marks)
-    scored = [mark for mark in marks if mark.outcome is not Outcome.SKIPPED]
-    hits, quiet, alarmed = (counts[it] for it in (Outcome.HIT, Outcome.QUIET, Outcome.FALSE_ALARM))
+    scored = [mark for mark in marks if mark.outcome is not Judged.SKIPPED]
+    hits, quiet, alarmed = (counts[it] for it in (Judged.HIT, Judged.QUIET, Judged.FALSE_ALARM))
     wanted = sum(mark.expected for mark in scored)
-    false_alarms = sum(len(m.false_alarms_t) or m.outcome is Outcome.FALSE_ALARM for m in scored)
+    false_alarms = sum(len(m.false_alarms_t) or m.outcome is Judged.FALSE_ALARM for m in scored)
     return Scores(
         hits,
-        counts[Outcome.MISS],
+        counts[Judged.MISS],
         false_alarms,
         quiet,
-        counts[Outcome.FAILED],
-        counts[Outcome.SKIPPED],
+        counts[Judged.FAILED],
+        counts[Judged.SKIPPED],
         precision=proportion(hits, hits + false_alarms),
         recall=proportion(hits, wanted),
         accuracy=proportion(hits + quiet, len(scored)),

@@ -23,7 +23,7 @@ from saccade_core.learning import vetting
 from saccade_core.learning.backtest import Backtest, Reference
 from saccade_core.learning.events import TRIPWIRE, Lesson, Review
 from saccade_core.learning.reflect import Reflect
-from saccade_core.learning.summary import Summary
+from saccade_core.learning.summary import RunSummary
 from saccade_core.observations import PICTURE_KINDS, Observation, Reading, Region, Source
 from saccade_core.rules import Reflexes, RuleFile, RuleTable, parse_table
 from saccade_core.senses.events import Sense, Signal
@@ -210,7 +210,7 @@ def test_a_backtest_objects_to_a_trigger_that_always_holds_or_flickers():
 @pytest.mark.parametrize("local_only", [False, True])
 def test_feedback_and_the_summary_leave_out_the_rules_of_a_local_only_sensor(local_only):
     rig = Rig(rule(), local_only, traits=Traits(reads=True), period_s=3)
-    summary = Summary(rig.core.private)
+    summary = RunSummary(rig.core.private)
     for event in (
         Outcome(Command(0, "k left", Origin.LEARNED, rule="r"), True, ""),
         Review(0, "r", True, "promoted"),

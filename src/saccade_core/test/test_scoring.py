@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saccade_core import scoring
-from saccade_core.scoring import Mark, Outcome, Period
+from saccade_core.scoring import Judged, Mark, Period
 
 VISITS = [Period(5, 10), Period(20, 30)]
 
@@ -45,8 +45,8 @@ def test_always_speaking_on_69_of_120():
 
 
 def test_a_failure_is_wrong_whatever_was_expected_and_a_skip_counts_nowhere():
-    unanswered = [Mark(e, it) for e in (True, False) for it in (Outcome.FAILED, Outcome.SKIPPED)]
-    scores = scoring.score([*unanswered, Mark(True, Outcome.HIT)])
+    unanswered = [Mark(e, it) for e in (True, False) for it in (Judged.FAILED, Judged.SKIPPED)]
+    scores = scoring.score([*unanswered, Mark(True, Judged.HIT)])
     assert (scores.failed, scores.skipped, scores.quiet, scores.misses) == (2, 2, 0, 0)
     assert (scores.accuracy.value, scores.recall.value) == (1 / 3, 1 / 2)
     assert scores.false_alarm_share is None

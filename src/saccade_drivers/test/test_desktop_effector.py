@@ -7,7 +7,6 @@ from contextlib import closing
 import pytest
 from Xlib import XK, X
 
-from saccade.bench.xvfb import xvfb
 from saccade_core.clx import KEY_NAMES
 from saccade_core.effects import Button, Key, MoveBy, MoveTo, Scroll, Type
 from saccade_core.errors import BadInput, Unavailable
@@ -24,6 +23,7 @@ from testbed.desktop import (
     text_field,
     window_manager,
 )
+from testbed.xvfb import xvfb
 
 MIXED = "Zy qa@1!<(~^`é ñ € 日本 Жж ß😀"
 KEYSYM_NAMES = {

@@ -3,7 +3,6 @@ from itertools import takewhile
 
 import pytest
 
-from saccade.bench.xvfb import xvfb
 from saccade_core.effects import Button, Key, MoveBy, MoveTo, Scroll, Type
 from saccade_core.errors import BadInput, Unavailable
 from saccade_drivers.effectors.desktop import Desktop
@@ -12,6 +11,7 @@ from saccade_drivers.x11.connection import connect
 from saccade_drivers.x11.human import HumanInput, MotionFilter
 from saccade_drivers.x11.raw_input import Motion
 from testbed.desktop import Person, set_layout
+from testbed.xvfb import xvfb
 
 pytestmark = pytest.mark.timeout(60)
 

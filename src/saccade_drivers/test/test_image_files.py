@@ -12,7 +12,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
 from saccade_drivers.sensors import Alive, Picture
 from saccade_drivers.sensors.file import open_file
-from saccade_drivers.sensors.fitting import fit
+from saccade_drivers.sensors.resizing import fit
 from saccade_drivers.settings.pictures import PictureSettings
 
 

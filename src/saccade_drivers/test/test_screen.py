@@ -14,13 +14,13 @@ import pytest
 from Xlib import X
 from Xlib.display import Display
 
-from saccade.bench.xvfb import xvfb
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Alive, Picture
 from saccade_drivers.sensors.screen import Screen
 from saccade_drivers.settings.pictures import PictureSettings
 from saccade_drivers.x11.connection import Extension
+from testbed.xvfb import xvfb
 
 PATCH = Region(30, 40, 20, 10)
 

@@ -7,12 +7,12 @@ import pytest
 
 from saccade_core.attention.events import Utterance
 from saccade_drivers.speakers import Alert, NotDelivered, Refused, Withheld
-from saccade_drivers.speakers.delivery import Delivery, Limits
+from saccade_drivers.speakers.delivery import Delivery, DeliveryLimits
 from saccade_drivers.speakers.outbox import MAX_SET_ASIDE, Outbox
-from saccade_drivers.speakers.room import Room
+from saccade_drivers.speakers.turn_taking import TurnTaking
 from testbed.desktop import eventually
 
-QUICK = Limits(max_age_s=1e6, first_retry_s=0.02, longest_retry_s=0.1, adopt_every_s=0.02)
+QUICK = DeliveryLimits(max_age_s=1e6, first_retry_s=0.02, longest_retry_s=0.1, adopt_every_s=0.02)
 
 
 class Agent:
@@ -21,7 +21,7 @@ class Agent:
     def __init__(self, folder, fault, limits):
         self.fault, self.warnings, self.attempts, self.said = fault, [], [], []
         outbox = folder and Outbox(folder, self.warnings.append)
-        self.delivery = Delivery("test", self, Room(), outbox, limits, self.warnings.append)
+        self.delivery = Delivery("test", self, TurnTaking(), outbox, limits, self.warnings.append)
 
     def say(self, alert):
         self.attempts.append(time.monotonic())
@@ -204,7 +204,7 @@ def test_a_speaker_that_never_returns_is_announced_and_not_waited_for(agent):
 
 def test_the_room_is_quiet_only_when_the_last_sound_has_ended():
     heard = []
-    room = Room(heard.append)
+    room = TurnTaking(heard.append)
     with room.sounding("one"), room.sounding("two"):
         pass
     assert heard == ["one", "one two", "one", ""]

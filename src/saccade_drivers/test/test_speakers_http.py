@@ -12,7 +12,7 @@ from saccade_drivers.settings.speakers import SECRET_VARIABLES, SpeakerSettings
 from saccade_drivers.speakers import NotDelivered, Refused, home_assistant
 from saccade_drivers.speakers.home_assistant import HomeAssistant
 from saccade_drivers.speakers.ntfy import Ntfy
-from saccade_drivers.speakers.room import Room
+from saccade_drivers.speakers.turn_taking import TurnTaking
 from saccade_drivers.speakers.webhook import Webhook
 from testbed.speaking import HANG, receiver
 
@@ -79,7 +79,9 @@ def test_home_assistant_speaks_for_an_estimated_time(server, monkeypatch):
     monkeypatch.setattr(home_assistant, "START_S", 0.0)
     heard = []
     speaker = HomeAssistant(SETTINGS)
-    speaker.start(Room(lambda text: heard.append((text, len(server.requests), time.monotonic()))))
+    speaker.start(
+        TurnTaking(lambda text: heard.append((text, len(server.requests), time.monotonic())))
+    )
     speaker.say(Utterance(0, "Tea."))
     (request,) = server.requests
     assert request.path == "/secret-path/api/services/tts/speak"
@@ -94,7 +96,7 @@ def test_home_assistant_speaks_for_an_estimated_time(server, monkeypatch):
 
 
 def test_an_interruption_stops_home_assistants_player(server):
-    speaker, room = HomeAssistant(SETTINGS), Room()
+    speaker, room = HomeAssistant(SETTINGS), TurnTaking()
     speaker.start(room)
     server.status = lambda request: room.interrupt() or 200
     speaker.say(Utterance(0, "A long story. " * 1000))

@@ -18,7 +18,7 @@ from saccade_drivers.speakers.gemini_tts import GeminiVoice
 from saccade_drivers.speakers.outputs import open_output
 from saccade_drivers.speakers.piper import Piper
 from saccade_drivers.speakers.piper_voices import VoiceFiles
-from saccade_drivers.speakers.room import Room
+from saccade_drivers.speakers.turn_taking import TurnTaking
 from testbed.desktop import eventually
 from testbed.speaking import HANG, gemini_speech, receiver, recording, tone, wav_of
 
@@ -61,7 +61,7 @@ def test_piper_is_heard_in_the_room_and_is_kept_warm(opened, microphone, tmp_pat
     heard = []
     piper = opened(Piper, audio_out="default", play_cmd="false")
     piper.fetch()
-    piper.start(Room(heard.append))
+    piper.start(TurnTaking(heard.append))
     (process,) = pipers()
     text = "Someone is standing\nat the front door."
     with recording(tmp_path / "room") as room:
@@ -113,7 +113,7 @@ def test_what_piper_lacks_is_told_at_once(opened, monkeypatch):
     "settings", [{"audio_out_index": 0}, {"play_cmd": "paplay --latency-msec=50"}]
 )
 def test_an_interruption_cuts_the_sound(opened, microphone, tmp_path, settings):
-    output, room = opened(**settings), Room()
+    output, room = opened(**settings), TurnTaking()
     playing = threading.Thread(target=output.play, args=(HELLO, wav_of(tone(60)), room))
     with recording(tmp_path / "room") as recorded:
         playing.start()
@@ -132,10 +132,10 @@ def test_sound_returns_with_its_server(opened, microphone, tmp_path):
     output.check()
     microphone.stop()
     with pytest.raises(NotDelivered, match="audio output"):
-        output.play(HELLO, wav_of(tone(0.3)), Room())
+        output.play(HELLO, wav_of(tone(0.3)), TurnTaking())
     microphone.start()
     with recording(tmp_path / "room") as recorded:
-        output.play(HELLO, wav_of(tone(0.3)), Room())
+        output.play(HELLO, wav_of(tone(0.3)), TurnTaking())
         eventually(lambda: recorded.loud_s >= 0.29)  # all of it, to the end
 
 
@@ -152,7 +152,7 @@ def test_an_output_that_takes_only_stereo_at_its_own_rate(opened, jack, tmp_path
         f'pcm.default {{ type file file "{copy}" format raw slave.pcm {{ type jack {ports} }} }}'
     )
     monkeypatch.setenv("ALSA_CONFIG_PATH", str(tmp_path / "alsa.conf"))
-    opened(audio_out="DEFA").play(HELLO, wav_of(tone(0.5, 22_050), 22_050), Room())
+    opened(audio_out="DEFA").play(HELLO, wav_of(tone(0.5, 22_050), 22_050), TurnTaking())
     left, right = np.fromfile(copy, "<f4").reshape(-1, 2).T
     assert np.array_equal(left, right)
     pitch_hz = np.argmax(np.abs(np.fft.rfft(left))) * 48_000 / len(left)
@@ -164,7 +164,7 @@ def test_the_play_command_gets_a_path_and_no_text(opened, tmp_path):
     script.write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" > "{tmp_path}/arguments"\n')
     script.chmod(0o755)
     output = opened(play_cmd=f"{shlex.quote(str(script))} -v '$HOME;'")
-    output.play(Alert(0, "; $(echo text)"), wav_of(tone(0.1)), Room())
+    output.play(Alert(0, "; $(echo text)"), wav_of(tone(0.1)), TurnTaking())
     arguments = (tmp_path / "arguments").read_text().splitlines()
     assert arguments == ["-v", "$HOME;", *map(str, clips(tmp_path))]
 
@@ -176,7 +176,7 @@ def test_the_play_command_gets_a_path_and_no_text(opened, tmp_path):
 def test_a_play_command_that_fails_or_hangs(opened, command, cause):
     output = opened(play_cmd=command, speaker_timeout_s=0.2 if "sleep" in command else 30)
     with pytest.raises(NotDelivered, match=cause):
-        output.play(HELLO, wav_of(tone(0.1)), Room())
+        output.play(HELLO, wav_of(tone(0.1)), TurnTaking())
 
 
 @pytest.mark.parametrize("command", ["no-such-player", "aplay 'unclosed"])

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from saccade.bench.xvfb import xvfb
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Kind, Probe, Region
 from saccade_drivers.perceivers import text
@@ -20,6 +19,7 @@ from saccade_drivers.perceivers.text import TextReader
 from saccade_drivers.settings.vision import VisionSettings
 from testbed import extras
 from testbed.desktop import eventually
+from testbed.xvfb import xvfb
 
 SMALL = Region(800, 600, 200, 60)
 SCREEN = Region(0, 0, 1920, 1080)

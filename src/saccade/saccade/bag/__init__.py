@@ -6,4 +6,3 @@ FORMAT_VERSION = 2
 HEADER_RECORD = "saccade"  # marks a file as ours
 SETTINGS_RECORD = "saccade.settings"
 INCIDENT_RECORD = "saccade.incident"
-GUEST_MARK = "+"  # the bag of a host that has joined a run is named RUN+NODE

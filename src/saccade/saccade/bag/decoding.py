@@ -15,7 +15,7 @@ from typing import Any
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from saccade.bag.part import Stream
-from saccade.messages import Meta
+from saccade.graph.messages import Meta
 from saccade_core.observations import Region
 from saccade_core.senses.events import Wav
 

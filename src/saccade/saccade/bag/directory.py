@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from saccade.bag import FORMAT_VERSION, GUEST_MARK, INCIDENT_RECORD, metadata, part_writer
+from saccade.bag import FORMAT_VERSION, INCIDENT_RECORD, metadata, part_writer
 from saccade.bag.part import Part, number_of, summary_of
+from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput
 
 PICTURES = "pictures"  # in a part's header: "pruned" once they are
@@ -18,7 +19,7 @@ _PICTURE_TOPIC = re.compile(r"/(view/[^/]+/compressed|snippets|shown)$")
 
 
 @dataclass(frozen=True)
-class Shelved:
+class StoredBag:
     """One part of one of our bags."""
 
     path: Path
@@ -29,13 +30,13 @@ class Shelved:
     first_ns: int
 
 
-def bags_in(shelf: Path) -> dict[Path, list[Shelved]]:
+def bags_in(shelf: Path) -> dict[Path, list[StoredBag]]:
     """Those that lie there under the name of their run. A renamed, copied or linked one is not."""
     found = {folder: parts_in(folder) for folder in shelf.iterdir() if not folder.is_symlink()}
     return {folder: parts for folder, parts in found.items() if parts}
 
 
-def parts_in(folder: Path) -> list[Shelved]:
+def parts_in(folder: Path) -> list[StoredBag]:
     parts = []
     with contextlib.suppress(OSError):  # it is no folder, or none of this user's
         for path in sorted(folder.iterdir(), key=number_of):
@@ -47,7 +48,7 @@ def parts_in(folder: Path) -> list[Shelved]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _shelved(path: Path, size_bytes: int, changed_ns: int) -> Shelved | None:
+def _shelved(path: Path, size_bytes: int, changed_ns: int) -> StoredBag | None:
     try:
         part = Part(path)
         ours = part.header.get("run") == path.parent.name.partition(GUEST_MARK)[0]
@@ -58,7 +59,7 @@ def _shelved(path: Path, size_bytes: int, changed_ns: int) -> Shelved | None:
         return None
     incident = bool(summary and INCIDENT_RECORD in summary.records)
     first_ns = (summary and summary.first_ns) or changed_ns
-    return Shelved(path, size_bytes, part.finished, PICTURES in part.header, incident, first_ns)
+    return StoredBag(path, size_bytes, part.finished, PICTURES in part.header, incident, first_ns)
 
 
 def claim(folder: Path) -> int:
@@ -80,12 +81,12 @@ def is_idle(folder: Path) -> bool:
     return True
 
 
-def repair(part: Shelved) -> None:
+def repair(part: StoredBag) -> None:
     """Gives a part that was never finished its index."""
     part_writer.rewrite(part.path, lambda topic: True)
 
 
-def thin(part: Shelved) -> None:
+def thin(part: StoredBag) -> None:
     """Frames are still named by their digests, so the run still replays exactly."""
     part_writer.rewrite(part.path, lambda it: not _PICTURE_TOPIC.search(it), **{PICTURES: "pruned"})
 

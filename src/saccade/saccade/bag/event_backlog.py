@@ -3,12 +3,12 @@
 from collections import deque
 from collections.abc import Callable
 
-from saccade.events import Event
+from saccade.graph.events import Event
 
 MAX_EVENTS = 20_000
 
 
-class Backlog:
+class EventBacklog:
     """Beyond its bound the oldest events are dropped, and a warning takes their place."""
 
     def __init__(self, write: Callable[[Event], None], has_room: Callable[[], bool]) -> None:

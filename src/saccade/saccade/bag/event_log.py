@@ -12,8 +12,7 @@ import shutil
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from saccade.events import Event, print_warning
-from saccade.watchdog import has_room
+from saccade.graph.events import Event, has_room, print_warning
 from saccade_core.errors import BadInput
 
 OLD_LOGS_KEPT = 9

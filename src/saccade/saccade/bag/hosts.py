@@ -4,9 +4,10 @@ import heapq
 from collections.abc import Collection, Iterator, Mapping
 from operator import itemgetter
 
-from saccade.bag import GUEST_MARK, decoding
-from saccade.bag.reader import Bag, Message
-from saccade.graph import EVERY_HOST, placed
+from saccade.bag import decoding
+from saccade.bag.reader import Bag, BagMessage
+from saccade.home.folder import GUEST_MARK
+from saccade.settings.nodes import EVERY_HOST, placed
 
 
 def hosts_of(bag: Bag) -> dict[Bag, frozenset[str]]:
@@ -21,7 +22,7 @@ def hosts_of(bag: Bag) -> dict[Bag, frozenset[str]]:
     return hosts
 
 
-def merged(hosts: Mapping[Bag, frozenset[str]], topics: Collection[str]) -> Iterator[Message]:
+def merged(hosts: Mapping[Bag, frozenset[str]], topics: Collection[str]) -> Iterator[BagMessage]:
     """Each message comes from its sender's bag, which no broken link has thinned.
 
     The hosts' clocks play no part: the bags are kept in step by the ticks that each has heard.
@@ -37,7 +38,7 @@ def merged(hosts: Mapping[Bag, frozenset[str]], topics: Collection[str]) -> Iter
 
 def _timed(
     bag: Bag, topics: Collection[str], senders: frozenset[str], *, wanted: bool
-) -> Iterator[tuple[float, Message]]:
+) -> Iterator[tuple[float, BagMessage]]:
     t = 0.0
     for message in bag.messages(topics):
         if message.topic == "ticks":

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from saccade import kept_files
-from saccade.bag import metadata, shelf
-from saccade.bag.part import Summary, summary_of
-from saccade.bag.pruning import GB, Cut, Limits, next_cut
-from saccade.bag.shelf import Shelved
+from saccade.bag import directory, metadata
+from saccade.bag.directory import StoredBag
+from saccade.bag.part import PartSummary, summary_of
+from saccade.bag.pruning import GB, Cut, DiskLimits, next_cut
+from saccade.home import files
 from saccade.settings.recording import RecordingSettings
 from saccade_core.errors import BadInput
 
@@ -21,7 +21,7 @@ METADATA_PERIOD_S = 10.0
 ROUND_PERIOD_S = 60.0  # other agents may be recording there too
 
 
-class Housekeeper:
+class Maintenance:
     """Of the bag in `folder` and of all idle ones. Another running agent looks after its own."""
 
     def __init__(
@@ -29,9 +29,9 @@ class Housekeeper:
     ) -> None:
         self._folder, self._bags, self._warn = folder, folder.parent, warn
         disk = next(path for path in folder.parents if path.exists())
-        self.limits = Limits.of(settings, shutil.disk_usage(disk).total)
+        self.limits = DiskLimits.of(settings, shutil.disk_usage(disk).total)
         self._claim: int | None = None
-        self._open: Summary | None = None  # the part that is being written
+        self._open: PartSummary | None = None  # the part that is being written
         self._describing = threading.Lock()
         self._woken = threading.Event()
         self._round_due = 0.0
@@ -43,12 +43,12 @@ class Housekeeper:
     def claim(self) -> None:
         if self._claim is None:
             self._folder.mkdir(parents=True, exist_ok=True)
-            self._claim = shelf.claim(self._folder)
+            self._claim = directory.claim(self._folder)
 
     def start(self) -> None:
         self._thread.start()
 
-    def follow(self, part: Summary | None) -> None:
+    def follow(self, part: PartSummary | None) -> None:
         """Called with the open part after each flush, and with None when recording stops."""
         before, self._open = self._open, part and replace(part, counts=part.counts.copy())
         if not (before and part) or before.name != part.name:
@@ -91,7 +91,7 @@ class Housekeeper:
             if closed or time.monotonic() >= self._round_due:
                 self._round_due = time.monotonic() + ROUND_PERIOD_S
                 try:
-                    with kept_files.locked(self._bags):
+                    with files.locked(self._bags):
                         self._round()
                 except (OSError, BadInput) as error:
                     self._tell(f"{self._bags} cannot be pruned: {error}")
@@ -103,11 +103,11 @@ class Housekeeper:
 
     def _round(self) -> None:
         """Repairs come first, as only a finished part tells whether it holds an incident."""
-        idle = {folder for folder in shelf.bags_in(self._bags) if self._may_touch(folder)}
+        idle = {folder for folder in directory.bags_in(self._bags) if self._may_touch(folder)}
         for folder in sorted(idle):
-            self._repair(shelf.parts_in(folder))
+            self._repair(directory.parts_in(folder))
             self._describe_idle(folder)
-        self._repair(self._own_past(shelf.parts_in(self._folder)))
+        self._repair(self._own_past(directory.parts_in(self._folder)))
         while cut := self._next_cut(idle):
             self._make(cut)
             if (folder := cut.parts[0].path.parent) == self._folder:
@@ -116,25 +116,25 @@ class Housekeeper:
                 self._describe_idle(folder)
 
     def _may_touch(self, folder: Path) -> bool:
-        return folder != self._folder and os.access(folder, os.W_OK) and shelf.is_idle(folder)
+        return folder != self._folder and os.access(folder, os.W_OK) and directory.is_idle(folder)
 
     @staticmethod
-    def _own_past(parts: list[Shelved]) -> list[Shelved]:
+    def _own_past(parts: list[StoredBag]) -> list[StoredBag]:
         """All but the newest, which is open or is where the run stands."""
         return parts[:-1]
 
-    def _repair(self, parts: list[Shelved]) -> None:
+    def _repair(self, parts: list[StoredBag]) -> None:
         for part in parts:
             room = shutil.disk_usage(self._bags).free > 2 * part.size_bytes
             if room and not (part.finished or part.path in self._damaged):
                 try:
-                    shelf.repair(part)
+                    directory.repair(part)
                 except (OSError, BadInput) as error:
                     self._damaged.add(part.path)
                     self._tell(f"the index of {part.path.name} cannot be repaired: {error}")
 
     def _next_cut(self, idle: set[Path]) -> Cut | None:
-        bags = shelf.bags_in(self._bags)
+        bags = directory.bags_in(self._bags)
         ended = [parts for folder, parts in bags.items() if folder in idle]
         own = self._own_past(bags.get(self._folder, []))
         used = sum(part.size_bytes for parts in bags.values() for part in parts)
@@ -155,19 +155,19 @@ class Housekeeper:
     def _make(self, cut: Cut) -> None:
         if cut.pictures_only:
             with contextlib.suppress(OSError, BadInput):  # no room for that, or it is damaged
-                return shelf.thin(cut.parts[0])
+                return directory.thin(cut.parts[0])
         for part in cut.parts:
             part.path.unlink(missing_ok=True)
         return None
 
     def _describe_idle(self, folder: Path) -> None:
         with contextlib.suppress(OSError, BadInput):  # the next round tries again
-            shelf.describe(folder)
+            directory.describe(folder)
 
     def _describe(self) -> None:
         with self._describing, contextlib.suppress(OSError, BadInput):  # as above
             writing = [self._open] if self._open else []
-            parts = shelf.parts_in(self._folder)
+            parts = directory.parts_in(self._folder)
             names = [part.name for part in writing]
             past = [summary_of(it.path) for it in parts if it.path.name not in names]
             if parts:

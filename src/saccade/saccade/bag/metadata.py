@@ -8,14 +8,14 @@ from typing import Any
 import yaml
 
 from saccade.bag import FORMAT_VERSION
-from saccade.bag.part import Stream, Summary
+from saccade.bag.part import PartSummary, Stream
 
 NAME = "metadata.yaml"
 DRAFT = ".metadata.draft"
 UNFINISHED = "saccade_unfinished"
 
 
-def write(folder: Path, parts: Iterable[Summary], *, finished: bool) -> None:
+def write(folder: Path, parts: Iterable[PartSummary], *, finished: bool) -> None:
     """Raises `OSError`."""
     parts = list(parts)
     counts = sum((part.counts for part in parts), Counter[Stream]())
@@ -64,7 +64,7 @@ def is_current(folder: Path, parts: list[Path]) -> bool:
     return listed and UNFINISHED not in text
 
 
-def _extent(parts: list[Summary]) -> dict[str, Any]:
+def _extent(parts: list[PartSummary]) -> dict[str, Any]:
     first_ns = min((part.first_ns for part in parts if part.counts), default=0)
     last_ns = max((part.last_ns for part in parts), default=0)
     return {

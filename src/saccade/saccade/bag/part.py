@@ -50,7 +50,7 @@ class Stored(NamedTuple):
 
 
 @dataclass
-class Summary:
+class PartSummary:
     name: str
     first_ns: int = 0
     last_ns: int = 0
@@ -152,7 +152,7 @@ def number_of(path: Path) -> int:
     return int(number[1]) if number else 0
 
 
-def summary_of(path: Path) -> Summary:
+def summary_of(path: Path) -> PartSummary:
     """From its index; an unfinished file is read through. Raises `BadInput`."""
     with _blamed(path):
         found = path.stat()
@@ -160,8 +160,8 @@ def summary_of(path: Path) -> Summary:
 
 
 @lru_cache(maxsize=4096)
-def _summary(path: Path, stamp: object) -> Summary:
-    summary = Summary(path.name)
+def _summary(path: Path, stamp: object) -> PartSummary:
+    summary = PartSummary(path.name)
     with path.open("rb") as file:
         start = _footer(file)
         data = _read(file, start, -1)[: -_FOOTER.size] if start else b""

@@ -9,7 +9,7 @@ from mcap.writer import Writer
 
 from saccade import __version__
 from saccade.bag import HEADER_RECORD
-from saccade.bag.part import Part, Stored, Stream, Summary
+from saccade.bag.part import Part, PartSummary, Stored, Stream
 
 CHUNK_BYTES = 1 << 20
 DRAFT = ".draft"
@@ -20,7 +20,7 @@ class PartWriter:
 
     def __init__(self, path: Path, records: Mapping[str, dict[str, str]]) -> None:
         self.path, self.file = path, path.open("xb")
-        self.summary = Summary(path.name)
+        self.summary = PartSummary(path.name)
         self.unflushed_bytes = 0
         self._channels: dict[Stream, int] = {}
         self._mcap = Writer(self.file, chunk_size=sys.maxsize)  # `flush` ends a chunk

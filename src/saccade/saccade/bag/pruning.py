@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from saccade.bag.shelf import Shelved
+from saccade.bag.directory import StoredBag
 from saccade.settings.recording import RecordingSettings
 
 GB, MB = 10**9, 10**6
@@ -12,13 +12,13 @@ MARGIN_BYTES = 32 * MB
 
 
 @dataclass(frozen=True)
-class Limits:
+class DiskLimits:
     cap_bytes: int  # 0: none
     floor_bytes: int
     part_bytes: int
 
     @classmethod
-    def of(cls, settings: RecordingSettings, disk_bytes: int) -> "Limits":
+    def of(cls, settings: RecordingSettings, disk_bytes: int) -> "DiskLimits":
         cap, floor = settings.bag_cap_gb * GB, settings.bag_min_free_gb * GB
         if floor < 0:
             floor = min(GB, disk_bytes / 20)
@@ -39,11 +39,11 @@ class Limits:
 
 
 class Cut(NamedTuple):
-    parts: list[Shelved]
+    parts: list[StoredBag]
     pictures_only: bool
 
 
-def next_cut(bags: list[list[Shelved]], running: list[Shelved]) -> Cut | None:
+def next_cut(bags: list[list[StoredBag]], running: list[StoredBag]) -> Cut | None:
     """`bags` have ended; `running` is what may go of the one that is being recorded.
 
     A replay needs a run from its start, but not its pictures, which are most of it. So a part
@@ -65,5 +65,5 @@ def next_cut(bags: list[list[Shelved]], running: list[Shelved]) -> Cut | None:
     return Cut([part], pictures_only=True)
 
 
-def _size(parts: list[Shelved]) -> int:
+def _size(parts: list[StoredBag]) -> int:
     return sum(part.size_bytes for part in parts)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from saccade.bag import FORMAT_VERSION, SETTINGS_RECORD, decoding
 from saccade.bag.part import NOT_OURS, Part, Stored, number_of
-from saccade.messages import Meta
-from saccade.topics import TOPICS
+from saccade.graph.messages import Meta
+from saccade.graph.topics import TOPICS
 from saccade_core.attention.events import digest_of
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
@@ -26,7 +26,7 @@ class Entry:
     payload: Any
 
 
-class Message(NamedTuple):
+class BagMessage(NamedTuple):
     """An entry that is not decoded yet."""
 
     topic: str
@@ -95,7 +95,7 @@ class Bag:
             if message.picture or message.topic != "frames":
                 yield message.decoded()
 
-    def messages(self, topics: Collection[str] = TOPICS.keys()) -> Iterator[Message]:
+    def messages(self, topics: Collection[str] = TOPICS.keys()) -> Iterator[BagMessage]:
         @cache
         def name_of(topic: str) -> str:
             """Empty if it is not wanted."""
@@ -117,10 +117,10 @@ class Bag:
                 if name == VIEWS:
                     picture = stored
                 elif name == "frames":
-                    yield Message(name, stored, picture, restated and number > 0)
+                    yield BagMessage(name, stored, picture, restated and number > 0)
                     picture = None
                 else:
-                    yield Message(name, stored, None, restated and number > 0)
+                    yield BagMessage(name, stored, None, restated and number > 0)
             follows = number + 1  # a gap leaves a number out; a recorder's restart leaves none
             if not part.finished:
                 self.torn.add(file)

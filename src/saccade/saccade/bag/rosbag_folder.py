@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import yaml
 import zstandard
 
-from saccade.robot.bag_storage import (
+from saccade.bag.rosbag_storage import (
     ZSTD,
     BagTopic,
     Record,

@@ -108,10 +108,7 @@ def _by_rosbag2(path: Path, storage_id: str) -> "Rosbag2File | None":
 class Rosbag2File:
     def __init__(self, path: Path, storage_id: str) -> None:
         import rosbag2_py
-        from rclpy.logging import LoggingSeverity, set_logger_level
 
-        for logger in ("rosbag2_storage", "rosbag2_storage_mcap", "rosbag2_cpp"):
-            set_logger_level(logger, LoggingSeverity.FATAL)
         self._reader = rosbag2_py.SequentialReader()
         options = rosbag2_py.StorageOptions(uri=str(path), storage_id=storage_id)
         self._reader.open(options, rosbag2_py.ConverterOptions("", ""))

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from saccade.messages import Cursor, Meta
-from saccade.topics import TOPICS, Topic
+from saccade.graph.messages import Cursor, Meta
+from saccade.graph.topics import TOPICS, Topic
 
 
-class Tally:
+class SequenceCheck:
     """Only what this host's `nodes` send can be lacking: another host has a bag of its own.
 
     `written` and `lost` are those of an earlier recorder of the run, at its last flush.

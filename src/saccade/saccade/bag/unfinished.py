@@ -9,7 +9,7 @@ import fcntl
 import os
 from pathlib import Path
 
-from saccade.home import Home, share_of
+from saccade.home.folder import Home, share_of
 from saccade.settings import Settings
 
 

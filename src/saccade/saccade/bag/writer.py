@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from saccade.bag import FORMAT_VERSION, HEADER_RECORD, INCIDENT_RECORD, SETTINGS_RECORD
 from saccade.bag.definitions import definition, type_hash
-from saccade.bag.housekeeper import Housekeeper
+from saccade.bag.maintenance import Maintenance
 from saccade.bag.part import Part, Stored, Stream, number_of
 from saccade.bag.part_writer import CHUNK_BYTES, PartWriter
 from saccade.settings import Settings
@@ -56,7 +56,7 @@ class BagWriter:
         """It goes on in a folder that has parts, `after` the last flush that was noted."""
         self.flushed: Callable[[Bookmark], None] = lambda mark: None
         self._folder, self._settings, self._warn = folder, settings, warn
-        self._housekeeper = Housekeeper(folder, settings, warn)
+        self._maintenance = Maintenance(folder, settings, warn)
         self._states: dict[State, list[Stored]] = {}  # what each new part starts with
         self.messages = 0
         self.unbroken = True  # recording has never stopped
@@ -67,7 +67,7 @@ class BagWriter:
         with self._guarded():
             self._go_on(after)
             self._start_part()
-        self._housekeeper.start()
+        self._maintenance.start()
 
     def _go_on(self, after: Bookmark | None) -> None:
         """What lies beyond the bookmark will be written again."""
@@ -100,7 +100,7 @@ class BagWriter:
             for each in stored:
                 part.add(each)
             self.messages += len(stored)
-            if part.unflushed_bytes > min(CHUNK_BYTES, self._housekeeper.limits.part_bytes / 4):
+            if part.unflushed_bytes > min(CHUNK_BYTES, self._maintenance.limits.part_bytes / 4):
                 self.flush()
 
     def forget(self, ended: Callable[[State], bool]) -> None:
@@ -117,15 +117,15 @@ class BagWriter:
                 part.flush()
                 self.flushed(Bookmark(self._number - 1, part.file.tell()))
                 age_ns = part.summary.last_ns - part.summary.first_ns
-                if cause := self._housekeeper.lack_of_room():
+                if cause := self._maintenance.lack_of_room():
                     self._finish_part()
                     self._stop(cause)
                 elif part.file.tell() > self._split_at_bytes or age_ns > SPLIT_NS:
                     self._finish_part()
                     self._start_part()
                 else:
-                    self._housekeeper.follow(part.summary)
-            elif time.monotonic() >= self._retry_at and self._housekeeper.has_room_to_resume():
+                    self._maintenance.follow(part.summary)
+            elif time.monotonic() >= self._retry_at and self._maintenance.has_room_to_resume():
                 self._start_part()
                 self._stopped = False
                 self._warn(f"recording to {self._folder} goes on, after a gap")
@@ -134,7 +134,7 @@ class BagWriter:
         """`within_s` is what repairs and pruning may still take."""
         with self._guarded():
             self._finish_part()
-        self._housekeeper.close(within_s)
+        self._maintenance.close(within_s)
 
     def _stamp(self) -> int:
         """Players sort by time, so it must rise even when the wall clock is set back."""
@@ -142,7 +142,7 @@ class BagWriter:
         return self._last_ns
 
     def _start_part(self) -> None:
-        self._housekeeper.claim()
+        self._maintenance.claim()
         settings, number = self._settings, self._number
         header = {
             "format_version": str(FORMAT_VERSION),
@@ -162,8 +162,8 @@ class BagWriter:
             path.unlink(missing_ok=True)
             raise
         self._number += 1
-        self._split_at_bytes = part.file.tell() + self._housekeeper.limits.part_bytes
-        self._housekeeper.follow(part.summary)
+        self._split_at_bytes = part.file.tell() + self._maintenance.limits.part_bytes
+        self._maintenance.follow(part.summary)
 
     def _finish_part(self) -> None:
         if self._part:
@@ -180,7 +180,7 @@ class BagWriter:
             return
         self._stopped, self.unbroken = True, False
         self._number += 1  # the number that is left out marks the gap
-        self._housekeeper.follow(None)
+        self._maintenance.follow(None)
         self._warn(f"recording to {self._folder} has stopped, and the agent goes on: {cause}")
 
     @contextlib.contextmanager

@@ -9,7 +9,7 @@ LONGEST_STEP_S = 60.0  # a longer one is another recording or a seek, and no tim
 SIM_POLL_S = 0.005
 
 
-class WallTime:
+class WallClock:
     def start(self, t: float = 0.0) -> None:
         self._started = time.monotonic() - t
 
@@ -24,7 +24,7 @@ class WallTime:
         """Called now and then."""
 
 
-class SimTime(WallTime):
+class SimClock(WallClock):
     """The sum of the steps forward of `/clock`, so it starts at 0 and never goes back."""
 
     def __init__(self, warn: Callable[[str], None]) -> None:

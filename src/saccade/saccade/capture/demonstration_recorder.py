@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import cv2
 
-from saccade.messages import Findings
+from saccade.graph.messages import Findings
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.clx import join_chord
 from saccade_core.observations import Kind, Probe, Reading, Region
@@ -25,7 +25,7 @@ JPEG = (
 IDLE_S = 0.2
 
 
-class Witness:
+class DemonstrationRecorder:
     """`take` is on the sensor's thread and the reflex path. `film` has a thread of its own."""
 
     def __init__(

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable
 import cv2
 import numpy as np
 
-from saccade.messages import Audio, Crop, Crops, Findings
-from saccade.nodes.capture.agenda import EPSILON_S
-from saccade.nodes.capture.framer import Framer
-from saccade.nodes.capture.freshness import Freshness
-from saccade.nodes.capture.teller import Teller
-from saccade.nodes.capture.witness import Witness
+from saccade.capture.demonstration_recorder import DemonstrationRecorder
+from saccade.capture.frame_encoder import FrameEncoder
+from saccade.capture.freshness import Freshness
+from saccade.capture.schedule import EPSILON_S
+from saccade.capture.sense_reporter import SenseReporter
+from saccade.graph.messages import Audio, Crop, Crops, Findings
 from saccade.settings import Settings
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.observations import (
@@ -52,11 +52,13 @@ class Feed:
         self.source = source
         self.down = False  # its sensor is being retried
         self.heard_at = 0.0  # the time of its latest sample of any kind
-        self.framer = Framer(source, live, settings, send, warn)
+        self.encoder = FrameEncoder(source, live, settings, send, warn)
         self._settings, self._send, self._warn = settings, send, warn
-        self.teller = Teller(source, send, warn)
+        self.sense_reporter = SenseReporter(source, send, warn)
         fps = settings.demonstration_fps
-        self.witness = Witness(source.name, fps, send, warn) if settings.demonstrate else None
+        self.demonstration = (
+            DemonstrationRecorder(source.name, fps, send, warn) if settings.demonstrate else None
+        )
         self.pictures = 0
         self.begun = False
         self._lock = threading.Lock()
@@ -112,9 +114,9 @@ class Feed:
                 self._views_out.clear()
                 self._last_views.clear()
             if not readers.isdisjoint(("glance", "focus", "recorder", "web")):
-                self.framer.repeat()
+                self.encoder.repeat()
         if "senses" in readers:
-            self.teller.describe_afresh()
+            self.sense_reporter.describe_afresh()
 
     def accept(self, sample: Sample, t: float, behind_s: float = 0.0) -> None:
         """`behind_s` is how late a recording is being played."""
@@ -130,20 +132,20 @@ class Feed:
                     changed = None
                 self._picture, self._picture_t, self._frame_stale = sample, t, True
                 self._crop(sample, t, changed)
-                self.teller.picture_is_new = True
+                self.sense_reporter.picture_is_new = True
                 self.pictures += 1
             elif isinstance(sample, State):
                 self._state = sample
                 self._test(sample, t)
-                self.teller.take(sample.events, t)
+                self.sense_reporter.take(sample.events, t)
             elif isinstance(sample, Message):
-                self.teller.take(sample.events, t)
+                self.sense_reporter.take(sample.events, t)
             elif isinstance(sample, Sound):
                 probes = tuple(probe for probe in self._probes if probe.kind in SOUND_KINDS)
-                if probes or self.teller.listening:
+                if probes or self.sense_reporter.listening:
                     self._send("audio", Audio(t, self.source.name, probes, sample.samples))
-        if self.witness:
-            self.witness.take(sample, t)
+        if self.demonstration:
+            self.demonstration.take(sample, t)
         self.begun = True
 
     def disown(self, t: float) -> None:
@@ -172,20 +174,20 @@ class Feed:
             self._stale_views.clear()
             if unknown := tuple(Reading(probe.key, math.nan) for probe in self._probes):
                 self._send("states", Findings(t, unknown))
-            self.framer.blank_out(t)
+            self.encoder.blank_out(t)
 
     def has_news(self) -> bool:
         """The slow lane should not wait for its next round."""
-        return self.views_wanted() or self.teller.reports_due < math.inf
+        return self.views_wanted() or self.sense_reporter.reports_due < math.inf
 
     @property
     def due(self) -> float:
         """When `tell` has something to do. A query waits for the sensor's first sample."""
-        return self.teller.due if self.begun else math.inf
+        return self.sense_reporter.due if self.begun else math.inf
 
     def tell(self, t: float) -> None:
         if self.begun:
-            self.teller.send_due(t, self._picture)
+            self.sense_reporter.send_due(t, self._picture)
 
     def _lay_out(self, picture: Picture) -> None:
         self._gauged, self._framed = {}, {}
@@ -278,7 +280,7 @@ class Feed:
         pixels = picture.crop(Region(0, 0, picture.width, picture.height))
         if crops := tuple(Crop(it, probes, thinned(pixels, it)) for it, probes in framed.items()):
             self._send("crops", Crops(t, self.source.name, crops))
-        self.framer.send(pixels, t)
+        self.encoder.send(pixels, t)
 
 
 def _differs(last: dict[Region, Pixels], region: Region, pixels: Pixels) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from saccade import pictures
-from saccade.graph import nodes_of
+from saccade.models import pictures
 from saccade.settings import Settings
+from saccade.settings.nodes import nodes_of
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.observations import Region, Source
 from saccade_drivers.sensors import Pixels
@@ -17,7 +17,7 @@ UNSCALED_BACKENDS = ("local", "stub", "off")
 _beside = ThreadPoolExecutor(1, "preview")
 
 
-class Framer:
+class FrameEncoder:
     def __init__(
         self,
         source: Source,

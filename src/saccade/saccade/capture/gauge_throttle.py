@@ -5,13 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
-from saccade.nodes.capture.agenda import EPSILON_S
+from saccade.capture.schedule import EPSILON_S
 from saccade_core.observations import Reading
 
 Row = list[Reading]  # readings that hold together
 
 
-class Thinning:
+class GaugeThrottle:
     """A value that meets or crosses a threshold goes at once, with the rest of its message.
 
     Of the others in a period, the least, the greatest and the last go, so that the recording

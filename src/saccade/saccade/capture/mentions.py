@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from saccade.nodes.capture.thinning import Row
+from saccade.capture.gauge_throttle import Row
 from saccade.robot.message_fields import number_of
 from saccade.robot.ownership import Ownership, is_an_agent_s
 from saccade.robot.summaries import DIAGNOSTICS, LOG

@@ -6,18 +6,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from saccade.messages import Findings
-from saccade.nodes.base import AgentNode
-from saccade.nodes.capture.agenda import EPSILON_S
-from saccade.nodes.capture.feed import Feed
-from saccade.nodes.capture.hangs import Hangs
-from saccade.nodes.capture.silences import Silences
-from saccade.nodes.capture.topic_gauges import TopicGauges
+from saccade.capture.feed import Feed
+from saccade.capture.hangs import Hangs
+from saccade.capture.schedule import EPSILON_S
+from saccade.capture.silences import Silences
+from saccade.capture.topic_gauges import TopicGauges
+from saccade.graph.messages import Findings
+from saccade.ros.node import AgentNode
 from saccade_core.observations import PICTURE_KINDS, Kind, Probe, Reading, Source, source_of
 from saccade_drivers.sensors import Message, Picture, Sample, Sensor
 
 
-class Intake:
+class SampleRouter:
     def __init__(
         self,
         node: AgentNode,
@@ -50,7 +50,7 @@ class Intake:
     @property
     def due(self) -> float:
         """When `keep_up` has something to do, or a line of a topic is owed."""
-        reports = (feed.teller.reports_due for feed in self.feeds.values() if feed.begun)
+        reports = (feed.sense_reporter.reports_due for feed in self.feeds.values() if feed.begun)
         return min(self.gauges.due, self.expiry_due, self._silences.due, *reports)
 
     @property

@@ -8,7 +8,7 @@ EPSILON_S = 1e-6
 TICK_PERIOD_S = 0.5
 
 
-class Agenda:
+class Schedule:
     def __init__(self, frame_period_s: float, start_s: float) -> None:
         self._frame_period_s, self._start_s = frame_period_s, start_s
         self._frame_due = self._tick_due = start_s

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from saccade.messages import Scene
+from saccade.graph.messages import Scene
 from saccade_core.observations import Region, Source
 from saccade_core.senses.events import OFF, Report, Sense, SensePlan, Tuning
 from saccade_core.senses.reporters import reporter_for
@@ -15,7 +15,7 @@ PICTURE_SENSES = (Sense.SCREEN, Sense.CAMERA)
 SOUND_SENSES = (Sense.VOICE, Sense.AUDIO)
 
 
-class Teller:
+class SenseReporter:
     """Raw input stops here: only what the present mode reports is ever published."""
 
     def __init__(

@@ -5,10 +5,10 @@ import threading
 import time
 from collections.abc import Callable
 
-from saccade.nodes.base import AgentNode
-from saccade.nodes.capture.feed import Feed
-from saccade.nodes.capture.time_flow import WallTime
-from saccade.sources import open_sensor
+from saccade.capture.clock import WallClock
+from saccade.capture.feed import Feed
+from saccade.capture.sources import open_sensor
+from saccade.ros.node import AgentNode
 from saccade_core.errors import BadInput
 from saccade_core.senses.events import Report, Sense
 from saccade_drivers.sensors import Alive, Down, Sample, Sensor
@@ -17,7 +17,7 @@ STALLED_AFTER_S = 4.0
 RETRY_AFTER_S = (0.25, 0.5, 1.0, 2.0)  # the last one repeats
 
 
-class Pump:
+class SensorThread:
     """`run` has a thread of its own. A live sensor that fails is opened again."""
 
     def __init__(
@@ -25,7 +25,7 @@ class Pump:
         node: AgentNode,
         feed: Feed,
         sensor: Sensor,
-        flow: WallTime,
+        flow: WallClock,
         accept: Callable[[Sample, float], None],
         stopping: threading.Event,
     ) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 
-from saccade.nodes.capture.agenda import EPSILON_S
+from saccade.capture.schedule import EPSILON_S
 from saccade_core.observations import Probe, Reading
 
 HeardAt = Callable[[], float]

@@ -2,60 +2,28 @@
 
 import logging
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 
 from saccade.robot.ros_sensor import RosSensor
 from saccade.settings import Settings
+from saccade.settings.sensor_specs import (
+    is_called,
+    is_local_only,
+    kind_of,
+    named_specs,
+    written_topic,
+)
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, SOUND_KINDS, Region, Source
 from saccade_core.senses.events import Sense
 from saccade_drivers import registry
-from saccade_drivers.sensors import Sensor, rtsp_address
+from saccade_drivers.sensors import Sensor
 from saccade_drivers.sensors.masking import Masked, WithoutWindows
-from saccade_drivers.sensors.rtsp_address import Address, conceal
 from saccade_drivers.settings.privacy import Mask
 
-SECRET_VARIABLES = (rtsp_address.URL_VARIABLE, rtsp_address.PASSWORD_VARIABLE)
-
-_CAMERA = re.compile(r"(rtsps?|reolink)(?::(.*))?", re.IGNORECASE | re.DOTALL)
-_LOGIN = re.compile(r"^[^:]*@|://.*@", re.DOTALL)  # in a URL, or in one cut in two at a comma
 _IMPLIED_SENSES = {PICTURE_KINDS: (Sense.CAMERA,), SOUND_KINDS: (Sense.VOICE, Sense.AUDIO)}
-
-
-def without_secrets(settings: Settings) -> tuple[Settings, dict[str, str]]:
-    """Settings that are safe to log and record, with aliases resolved, and the environment
-    variables from which the sensors get the secrets back. A second pass changes nothing."""
-    variables: dict[str, str] = {}
-
-    def clean(spec: str) -> str:
-        if spec == "replay" and not settings.replay_dir:
-            raise BadInput('the sensor "replay" needs a folder: set SACCADE_REPLAY_DIR')
-        if spec == "replay":
-            return f"file:{settings.replay_dir}"
-        if camera := _CAMERA.fullmatch(spec):
-            url = camera[2] if camera[1].lower() == "reolink" else spec
-            return conceal(Address.parse(url), variables).whole if camera[2] else "rtsp"
-        return spec
-
-    if any(_LOGIN.search(spec) for spec in settings.sensor if not _CAMERA.fullmatch(spec)):
-        raise BadInput(
-            "a sensor seems to hold a login, which only an rtsp:// address may: "
-            "write a comma in a password as %2C, and a file as file:PATH"
-        )
-    update: dict[str, object] = {"sensor": [clean(spec) for spec in settings.sensor]}
-    update["local_only"] = [clean(name) for name in settings.local_only]
-    masks = map(Mask.parse, settings.masks)
-    update["masks"] = [str(Mask(clean(sensor), region)) for sensor, region in masks]
-    if settings.rtsp_host:
-        camera = conceal(rtsp_address.from_parts(settings), variables)
-        update["rtsp_host"] = camera.host if camera.scheme == "rtsp" else f"rtsps://{camera.host}"
-        update["rtsp_path"] = camera.path
-    elif settings.rtsp_path:
-        update["rtsp_path"] = ""  # of no use without a host, and it may hold a token
-    return settings.model_copy(update=update), variables
 
 
 def open_sensor(spec: str, settings: Settings, name: str = "") -> Sensor:
@@ -72,7 +40,7 @@ def open_sensors(
     opened: dict[Source, Sensor] = {}
     carriers: dict[str, Source] = {}
     with ExitStack() as on_failure:
-        for name, spec in _named(settings.sensor).items():
+        for name, spec in named_specs(settings.sensor).items():
             driver = _open_driver(spec, settings)
             if isinstance(driver, RosSensor):
                 connect(driver)
@@ -100,7 +68,7 @@ def _check_topics(source: Source, sensor: RosSensor, carriers: dict[str, Source]
     """A gauge reads a topic, whichever sensor carries it. Two live sensors carry the same one."""
     for topic in sorted(sensor.data_topics):
         first = carriers.setdefault(topic, source)
-        if first is not source and not (_written_topic(first) and _written_topic(source)):
+        if first is not source and not (written_topic(first) and written_topic(source)):
             raise BadInput(
                 f"{first.spec} and {source.spec} both have {topic}, and its readings would mix: "
                 "give each a run of its own"
@@ -121,8 +89,12 @@ def _open_driver(spec: str, settings: Settings) -> Sensor:
 
 
 def _protected(sensor: Sensor, spec: str, settings: Settings, name: str) -> Sensor:
-    names = [name] if name else [n for n, other in _named(settings.sensor).items() if other == spec]
-    masks = _masks(settings, {"", spec, _kind(spec), *names})
+    names = (
+        [name]
+        if name
+        else [n for n, other in named_specs(settings.sensor).items() if other == spec]
+    )
+    masks = _masks(settings, {"", spec, kind_of(spec), *names})
     with ExitStack() as on_failure:
         on_failure.callback(sensor.close)
         if settings.excluded_windows and Sense.SCREEN in _senses(sensor):
@@ -146,27 +118,9 @@ def _with_cameras(first: Source, sensor: RosSensor, settings: Settings) -> list[
         own = replace(first, name=name, senses=(Sense.CAMERA,), topics=(camera.topic,))
         sources.append(replace(own, width=width, height=height))
     for source, camera in zip(sources, sensor.cameras, strict=False):
-        own_names = {camera.topic, _written_topic(source), source.name} - {"", first.name}
+        own_names = {camera.topic, written_topic(source), source.name} - {"", first.name}
         camera.masks = _masks(settings, own_names)
     return sources
-
-
-def _written_topic(source: Source) -> str:
-    """A topic sensor's, before its namespace and remapping."""
-    return source.spec.removeprefix("topic:") if source.spec.startswith("topic:") else ""
-
-
-def _kind(spec: str) -> str:
-    kind = spec.partition(":")[0].replace("-", "_")
-    return "rtsp" if kind == "rtsps" else kind
-
-
-def _named(specs: Iterable[str]) -> dict[str, str]:
-    named, counts = {}, Counter[str]()
-    for spec in specs:
-        counts[kind := _kind(spec)] += 1
-        named[kind if counts[kind] == 1 else f"{kind}_{counts[kind]}"] = spec
-    return named
 
 
 def _senses(sensor: Sensor) -> tuple[str, ...]:
@@ -174,14 +128,6 @@ def _senses(sensor: Sensor) -> tuple[str, ...]:
         s for kinds, senses in _IMPLIED_SENSES.items() if kinds & sensor.kinds for s in senses
     )
     return tuple(getattr(sensor, "senses", ()) or implied)
-
-
-def is_local_only(source: Source, settings: Settings) -> bool:
-    return any(it in source.topics or _is_called(source, it) for it in settings.local_only)
-
-
-def _is_called(source: Source, called: str) -> bool:
-    return source.is_called(called) or called in (_kind(source.spec), _written_topic(source))
 
 
 def _check_privacy(sources: list[Source], settings: Settings) -> None:
@@ -201,7 +147,7 @@ def _check_privacy(sources: list[Source], settings: Settings) -> None:
 
 
 def _find(called: str, sources: list[Source], setting: str, what: str) -> list[Source]:
-    if found := [source for source in sources if _is_called(source, called)]:
+    if found := [source for source in sources if is_called(source, called)]:
         return found
     names = ", ".join(source.name for source in sources)
     fix = f"choose from {names}" if names else "open one, or leave the setting out"

@@ -6,9 +6,9 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
-from saccade.nodes.capture.agenda import EPSILON_S
-from saccade.nodes.capture.thinning import Row
-from saccade.nodes.capture.topic_meter import TopicMeter
+from saccade.capture.gauge_throttle import Row
+from saccade.capture.schedule import EPSILON_S
+from saccade.capture.topic_meter import TopicMeter
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS
 from saccade.settings import Settings
@@ -40,7 +40,7 @@ class TopicGauges:
     @property
     def due(self) -> float:
         meters = self._meters.values()
-        return min((min(it.thinning.due, it.expiry_due) for it in meters), default=math.inf)
+        return min((min(it.throttle.due, it.expiry_due) for it in meters), default=math.inf)
 
     def await_start(self) -> None:
         """Until `start` the run's time stands still, and yet what is heard grows old."""
@@ -78,7 +78,7 @@ class TopicGauges:
             }
             for topic, meter in self._meters.items():
                 meter.plan(probes[topic], marks)
-                self._send(meter.thinning.flush(t) + meter.measure_again(t), t)
+                self._send(meter.throttle.flush(t) + meter.measure_again(t), t)
         self.restate(t)
 
     def take(self, message: Message, t: float, behind_s: float = 0.0) -> None:
@@ -106,7 +106,7 @@ class TopicGauges:
         with self._lock:
             self._expire(t)
             self._send(
-                [[it for each in self._meters.values() for it in each.thinning.standing()]], t
+                [[it for each in self._meters.values() for it in each.throttle.standing()]], t
             )
 
     def _expire(

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from saccade.nodes.capture.agenda import EPSILON_S
-from saccade.nodes.capture.freshness import STREAM_TYPES, Freshness
-from saccade.nodes.capture.mentions import TYPE_OF, Mentions
-from saccade.nodes.capture.thinning import Row, Thinning
+from saccade.capture.freshness import STREAM_TYPES, Freshness
+from saccade.capture.gauge_throttle import GaugeThrottle, Row
+from saccade.capture.mentions import TYPE_OF, Mentions
+from saccade.capture.schedule import EPSILON_S
 from saccade.robot.message_fields import FieldReader, NoValue
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
@@ -57,7 +57,7 @@ class TopicMeter:
         self, topic: str, settings: Settings, ownership: Ownership, warn: Callable[[str], None]
     ) -> None:
         self._topic, self._warn = topic, warn
-        self.thinning = Thinning(1 / settings.topic_gauge_hz)
+        self.throttle = GaugeThrottle(1 / settings.topic_gauge_hz)
         self.mentions = Mentions(ownership, settings.run_id, warn)
         self._expiry_due = self._backlog_due = math.inf
         self._series: dict[str, _Series] = {"": _Series()}  # the whole topic, and each name
@@ -81,9 +81,9 @@ class TopicMeter:
             series.probes = by_name[name]
         self._expiries.clear()
         self.mentions.plan(probes)
-        self.thinning.thresholds = thresholds
+        self.throttle.thresholds = thresholds
         keys = {probe.key for probe in probes}
-        self.thinning.keep(lambda key: key.partition(DEVICE_MARK)[0] in keys)
+        self.throttle.keep(lambda key: key.partition(DEVICE_MARK)[0] in keys)
         self._faults.clear()
 
     def shift(self, by_s: float) -> None:
@@ -100,7 +100,7 @@ class TopicMeter:
             series.hear(message, heard_t)
         if message.late:
             self._backlog_due = t + BACKLOG_OVER_S
-        rows = [] if message.late else self.thinning.take(t, self._measure(heard, t))
+        rows = [] if message.late else self.throttle.take(t, self._measure(heard, t))
         return rows + self._take_mentions(message, t) if self.mentions.probes else rows
 
     def _take_mentions(self, message: Message, t: float) -> list[Row]:
@@ -112,18 +112,18 @@ class TopicMeter:
         return self._diagnosed(t) if message.type == DIAGNOSTICS else []
 
     def _diagnosed(self, t: float) -> list[Row]:
-        return [self.thinning.overwrite(self.mentions.diagnosed(t))]
+        return [self.throttle.overwrite(self.mentions.diagnosed(t))]
 
     def disown(self) -> Row:
         """Each gauge that has had no message is unknown."""
         unheard = (
             it for series in self._series.values() if not series.last for it in series.probes
         )
-        return self.thinning.overwrite({it.key: math.nan for it in unheard})
+        return self.throttle.overwrite({it.key: math.nan for it in unheard})
 
     def measure_again(self, t: float) -> list[Row]:
         """The last message serves a gauge that has only just been written, unless it is too old."""
-        return self.thinning.take(t, self._measure(self._series.values(), t)) + self._diagnosed(t)
+        return self.throttle.take(t, self._measure(self._series.values(), t)) + self._diagnosed(t)
 
     def _measure(self, chosen: Iterable[_Series], t: float) -> dict[str, float]:
         values = {}
@@ -145,16 +145,16 @@ class TopicMeter:
         """The gauges that have become unknown, and what the last of some late messages says."""
         if backlog_over or t >= self._backlog_due - EPSILON_S:
             self._backlog_due = math.inf
-            return self.thinning.overwrite(self._measure(self._series.values(), t))
+            return self.throttle.overwrite(self._measure(self._series.values(), t))
         if t < self._expiry_due - EPSILON_S:
             return []
         expired = [key for key, it in self._expiries.items() if t >= it - EPSILON_S]
         self._expiries.update(dict.fromkeys(expired, math.inf))
         self._expiry_due = min(self._expiries.values())
-        return self.thinning.overwrite(dict.fromkeys(expired, math.nan))
+        return self.throttle.overwrite(dict.fromkeys(expired, math.nan))
 
     def age(self, t: float) -> list[Row]:
-        rows = self.thinning.flush(t) if t >= self.thinning.due - EPSILON_S else []
+        rows = self.throttle.flush(t) if t >= self.throttle.due - EPSILON_S else []
         return rows + self._diagnosed(t)
 
     def _field(self, key: str, reader: FieldReader, message: Any) -> float:

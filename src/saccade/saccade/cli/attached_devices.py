@@ -12,14 +12,14 @@ from saccade_core.errors import BadInput, Unavailable
 from saccade_drivers import extras
 
 
-class Device(NamedTuple):
+class AttachedDevice(NamedTuple):
     name: str
     spec: str  # for --sensor; empty for an output
     variables: dict[str, object]  # the same choice, for .env
 
 
 class Found(NamedTuple):
-    devices: list[Device]
+    devices: list[AttachedDevice]
     obstacle: str = ""  # why there was no looking, with the fix
 
 
@@ -51,20 +51,20 @@ def quiet() -> Iterator[None]:
             os.close(original)
 
 
-def _numbered(kind: str, names: dict[int, str]) -> list[Device]:
+def _numbered(kind: str, names: dict[int, str]) -> list[AttachedDevice]:
     return [
-        Device(name, f"{kind}:{number}", {"SENSOR": kind, f"{kind.upper()}_INDEX": number})
+        AttachedDevice(name, f"{kind}:{number}", {"SENSOR": kind, f"{kind.upper()}_INDEX": number})
         for number, name in names.items()
     ]
 
 
-def _named(kind: str, names: list[str]) -> list[Device]:
+def _named(kind: str, names: list[str]) -> list[AttachedDevice]:
     """Part of a name is enough, and a comma would split SACCADE_SENSOR."""
     specs = {name: f"{kind}:{max(name.split(','), key=len).strip()}" for name in names}
-    return [Device(name, spec, {"SENSOR": spec}) for name, spec in specs.items()]
+    return [AttachedDevice(name, spec, {"SENSOR": spec}) for name, spec in specs.items()]
 
 
-def _monitors(settings: Settings) -> list[Device]:
+def _monitors(settings: Settings) -> list[AttachedDevice]:
     from saccade_drivers.sensors.screen import monitors
 
     desktop, *each = monitors()
@@ -74,7 +74,7 @@ def _monitors(settings: Settings) -> list[Device]:
     return _numbered("screen", names)
 
 
-def _cameras(settings: Settings) -> list[Device]:
+def _cameras(settings: Settings) -> list[AttachedDevice]:
     from saccade_drivers.sensors.webcam import cameras
 
     return _numbered("webcam", cameras())
@@ -89,15 +89,17 @@ def _audio(direction: str) -> dict[int, str]:
     return {it["index"]: it["name"] for it in every if it[f"max_{direction}_channels"]}
 
 
-def _microphones(settings: Settings) -> list[Device]:
+def _microphones(settings: Settings) -> list[AttachedDevice]:
     return _numbered("mic", _audio("input"))
 
 
-def _audio_outputs(settings: Settings) -> list[Device]:
-    return [Device(name, "", {"AUDIO_OUT_INDEX": n}) for n, name in _audio("output").items()]
+def _audio_outputs(settings: Settings) -> list[AttachedDevice]:
+    return [
+        AttachedDevice(name, "", {"AUDIO_OUT_INDEX": n}) for n, name in _audio("output").items()
+    ]
 
 
-def _gamepads(settings: Settings) -> list[Device]:
+def _gamepads(settings: Settings) -> list[AttachedDevice]:
     from saccade_drivers.sensors.pad import Gamepads, is_virtual_pad
 
     with closing(Gamepads("", settings)):  # starts SDL as the sensor needs it
@@ -110,19 +112,20 @@ def _gamepads(settings: Settings) -> list[Device]:
     return _named("pad", names)
 
 
-def _midi_ports(settings: Settings) -> list[Device]:
+def _midi_ports(settings: Settings) -> list[AttachedDevice]:
     from saccade_drivers.midi.ports import Ports
 
     with closing(Ports(settings.midi_api, "in")) as ports:
         inputs = _named("midi", ports.real_names())
     with closing(Ports(settings.midi_api, "out")) as ports:
         outputs = [
-            Device(f"{name} (output)", "", {"MIDI_PORT": name}) for name in ports.real_names()
+            AttachedDevice(f"{name} (output)", "", {"MIDI_PORT": name})
+            for name in ports.real_names()
         ]
     return inputs + outputs
 
 
-SECTIONS: dict[str, Callable[[Settings], list[Device]]] = {
+SECTIONS: dict[str, Callable[[Settings], list[AttachedDevice]]] = {
     "Monitors": _monitors,
     "Cameras": _cameras,
     "Microphones": _microphones,

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import os
 import platform
 import sys
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from saccade.bench.report import Report
 from saccade.cli import options
 from saccade_core.errors import BadInput, Unavailable
 
@@ -30,6 +30,7 @@ BENCHMARKS = (
     "game",
     "idle",
     "recovery",
+    "guard",
     "soak",
 )
 
@@ -52,6 +53,7 @@ def bench(
     minutes: Annotated[float, Option(min=0.1, help="soak: how long.")] = 60.0,
     flashes: Annotated[int, Option(min=1, help="reflex: how many to time.")] = 200,
     kills: Annotated[int, Option(min=1, help="recovery: how many.")] = 50,
+    episodes: Annotated[int, Option(min=1, help="guard: how many.")] = 200,
     baseline_python: Annotated[
         str, Option(metavar="PATH", help="detection: a Python that has ultralytics.")
     ] = "",
@@ -73,12 +75,19 @@ def bench(
         raise BadInput(f'unknown benchmark "{unknown[0]}": choose from {", ".join(BENCHMARKS)}')
     given = {"busy": busy, "flashes": flashes, "baseline_python": baseline_python}
     given |= {"labels": labels, "glance": glance, "page": page, "kills": kills}
-    given |= {"video": video, "minutes": minutes}
+    given |= {"video": video, "minutes": minutes, "episodes": episodes}
     given["home"] = Path(home) if home else None
-    print(f"{_processor()}, Python {platform.python_version()}")
+    if not (checkout := os.environ.get("_SACCADE_CHECKOUT")):
+        raise BadInput(
+            "the benchmarks come with a clone of the repository: run its bin/saccade bench"
+        )
+    sys.path.append(checkout)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, (os.getenv("PYTHONPATH"), checkout)))
+    printing = importlib.import_module("benchmarks.printing")
+    print(f"{printing.processor()}, Python {platform.python_version()}")
     met = True
     for name in names or BENCHMARKS[:-1]:
-        run = importlib.import_module(f"saccade.bench.{name}").run
+        run = importlib.import_module(f"benchmarks.{name}").run
         taken = inspect.signature(run).parameters
         try:
             report = run(**{key: value for key, value in given.items() if key in taken})
@@ -87,27 +96,6 @@ def bench(
                 raise
             print(f"\n{name} was not measured: {error}", file=sys.stderr)
             continue
-        _print(report)
+        printing.print_report(report)
         met &= all(target.met for target in report.targets)
     raise typer.Exit(int(not met))
-
-
-def _processor() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    models = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
-    return f"{len(models)} x {models[0]}" if models else platform.machine()
-
-
-def _print(report: Report) -> None:
-    print(f"\n{report.title}")
-    width = max((len(timing.name) for timing in report.timings), default=0)
-    if report.timings:
-        print(f"  {'':{width}}  {'median ms':>10}  {'p99 ms':>10}  samples  missed")
-    for timing in report.timings:
-        figures = f"{timing.median_ms:10.3f}  {timing.p99_ms:10.3f}  {len(timing.samples_ms):7}"
-        print(f"  {timing.name:{width}}  {figures}  {timing.missed:6}")
-    for target in report.targets:
-        print(f"  {'met   ' if target.met else 'MISSED'}  {target.claim}")
-    for note in report.notes:
-        print(f"  {note}")
-    sys.stdout.flush()

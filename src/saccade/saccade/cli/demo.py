@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from saccade import handover
 from saccade.cli import options
 from saccade.cli.run import run_graph
+from saccade.run import handover
 from saccade_drivers.program import program
 
 WATCH = "the lamp is red"
@@ -31,8 +31,8 @@ def demo(
 
     saccade demo --web 8080
     """
+    from saccade.ros.transport import discovery
     from saccade.settings import layers
-    from saccade.transport import discovery
     from saccade_drivers.sensors import stub
 
     flags = {

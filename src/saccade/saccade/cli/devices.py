@@ -8,15 +8,15 @@ def devices() -> None:
 
     saccade devices
     """
-    from saccade import plugged_in
+    from saccade.cli import attached_devices
+    from saccade.cli.setup.env_file import assignment
     from saccade.settings.layers import load
-    from saccade.wizard.env_file import assignment
     from saccade_drivers.speakers.terminal import write_line
 
     settings = load({})
-    for section in plugged_in.SECTIONS:
+    for section in attached_devices.SECTIONS:
         write_line(f"{section}:")
-        found, obstacle = plugged_in.find(section, settings)
+        found, obstacle = attached_devices.find(section, settings)
         if not found:
             write_line(f"  unavailable: {obstacle}" if obstacle else "  none found")
         for device in found:

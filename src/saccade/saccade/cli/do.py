@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from saccade import handover
 from saccade.cli import options
+from saccade.run import handover
 from saccade_core import clx
 from saccade_core.clx.statements import QueryStatement
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind
 
 if TYPE_CHECKING:
-    from saccade.home import Agent
+    from saccade.home.folder import Agent
     from saccade.settings import Settings
 
 ANSWER_WITHIN_S = 10.0  # a query may need a first OCR of a whole screen
@@ -67,7 +67,7 @@ def do(
 
 def find_agent(settings: "Settings", named: str | None) -> "Agent":
     """This home's, unless another namespace is named."""
-    from saccade.home import Agent, Home
+    from saccade.home.folder import Agent, Home
 
     found = Home.of(settings).running_agent()
     if found and (named is None or found.namespace == settings.namespace):
@@ -102,9 +102,9 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
     """The exit code; None if a namespace was named in which no agent runs."""
     from saccade_msgs.srv import Do
 
-    from saccade.cli.remote import LOOK_FOR_S, remote
-    from saccade.event_log import EventLog, begin_event_log
-    from saccade.events import event_of
+    from saccade.bag.event_log import EventLog, begin_event_log
+    from saccade.graph.events import event_of
+    from saccade.ros.remote_agent import LOOK_FOR_S, remote
     from saccade_core.acting import Outcome
     from saccade_drivers.speakers.terminal import write_line
 

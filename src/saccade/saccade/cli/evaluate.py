@@ -35,7 +35,7 @@ def evaluate(
     saccade eval evals/scenes.json --glance ollama
     """
     from saccade.evaluation import labels, report, trials
-    from saccade.evaluation.rehearsal import Rehearsal
+    from saccade.evaluation.offline_runner import OfflineRunner
     from saccade.settings import layers
     from saccade_drivers.speakers.terminal import write_line
 
@@ -44,10 +44,13 @@ def evaluate(
     settings = layers.load(flags, config)
     labelled = labels.read(file, "".join(settings.watch))
     labelled = labelled.limited(limit) if limit else labelled
-    if isinstance(labelled, labels.Cases) and "focus_backend" not in settings.model_fields_set:
+    if (
+        isinstance(labelled, labels.LabelledCases)
+        and "focus_backend" not in settings.model_fields_set
+    ):
         settings = settings.model_copy(update={"focus_backend": "off"})
 
-    rehearsal = Rehearsal(settings)
+    rehearsal = OfflineRunner(settings)
     hosted = next((it for it in rehearsal.callers.values() if it.backend.hosted), None)
     if hosted and labels.LOCAL_ONLY_FILE in (file.name, file.resolve().name):
         raise BadInput(
@@ -61,7 +64,7 @@ def evaluate(
     for row in coming:
         rows.append(row)
         show(report.line(row))
-    result = report.Report(labelled.kind, rows, rehearsal.callers, length_s)
+    result = report.EvalReport(labelled.kind, rows, rehearsal.callers, length_s)
     for line in ("", *result.summary()):
         show(line)
     if as_json:

@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from saccade import handover
-from saccade.__main__ import main
-from saccade.graph import NODE_ENVIRONMENT
+from saccade.cli.errors import main
+from saccade.graph.lifecycle import NODE_ENVIRONMENT
+from saccade.run import handover
 from saccade_core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def launch() -> NoReturn:
         _replay(given, ros_arguments)
     with handover.supervisor() as supervisor:
         from saccade.cli.run import run_graph
-        from saccade.start import with_defaults
+        from saccade.run.start import with_defaults
 
         settings = with_defaults(_settings(given), endless=True)
         print(f"The home is {settings.home}; runs are recorded in its bags/", flush=True)

@@ -9,7 +9,7 @@ from saccade.cli import options
 from saccade_drivers.program import program
 
 if TYPE_CHECKING:
-    from saccade.learning.demonstration import Finding
+    from saccade.learning.demonstration import LearnedKey
     from saccade.learning.demonstration_score import Score
 
 CLOCKWORK = (
@@ -35,13 +35,13 @@ def learn(
     import sys
 
     from saccade.bag.reader import Bag
-    from saccade.home import Home
+    from saccade.home.folder import Home
     from saccade.learning import demonstration
-    from saccade.learning.ledger import Ledger
+    from saccade.learning.learned_rules import LearnedRules
     from saccade.settings import layers
 
     folder = Home.of(layers.load({"home": home}, config))
-    recording, ledger = Bag(bag), Ledger(folder.path)
+    recording, ledger = Bag(bag), LearnedRules(folder.path)
     earlier = {it.id for it in ledger.learned()}  # a table with a mistake is refused at once
     findings = demonstration.learn(recording, lambda text: print(text, file=sys.stderr))
     for finding in findings:
@@ -65,7 +65,7 @@ def learn(
         print(f"#   {program()} rules approve {proposal.id}{where}")
 
 
-def _account(finding: "Finding") -> str:
+def _account(finding: "LearnedKey") -> str:
     from saccade.learning.demonstration import LEAST_PRESSES, LIKELY_CHANCE, SURE_CHANCE
 
     score, count = finding.held_out, finding.presses

@@ -34,10 +34,10 @@ def replay(
 
     saccade replay bags/20270104-093000-5f2c1a --glance ollama --prompts drafts/
     """
-    from saccade.bag.audience import Audience
-    from saccade.bag.other_prompts import OtherPrompts
     from saccade.bag.reader import Bag
-    from saccade.bag.session import Session
+    from saccade.replay.output import ReplayOutput
+    from saccade.replay.session import ReplaySession
+    from saccade.replay.what_if_prompts import WhatIfPrompts
     from saccade_core.attention.events import Role
     from saccade_drivers.rule_files import read_rule_file
 
@@ -47,20 +47,20 @@ def replay(
         flags = {"home": home, "glance_backend": glance, "focus_backend": focus}
         settings = layers.load(flags, config)
     files = (read_rule_file(rules),) if rules else None
-    recording, audience = Bag(bag), Audience(events or "", narrate=not check)
-    wording = OtherPrompts(prompts, audience.warn) if prompts else None
+    recording, output = Bag(bag), ReplayOutput(events or "", narrate=not check)
+    wording = WhatIfPrompts(prompts, output.warn) if prompts else None
     models = None
     if chosen := {role for role, it in ((Role.GLANCE, glance), (Role.FOCUS, focus)) if it}:
-        from saccade.bag.other_models import OtherModels
+        from saccade.replay.what_if_models import WhatIfModels
 
-        models = OtherModels(recording, chosen, settings, wording)
+        models = WhatIfModels(recording, chosen, settings, wording)
     elif wording:
-        audience.warn(
+        output.warn(
             "no model is asked, so only the requests can change: "
             "pass --glance or --focus to see what the prompts do"
         )
-    session = Session(recording, audience.tell, files, wording, models)
+    session = ReplaySession(recording, output.tell, files, wording, models)
     session.play()
     same = session.print_verdict()
-    failed = bool(models and models.failed) or not audience.events.whole
+    failed = bool(models and models.failed) or not output.events.whole
     raise typer.Exit(int((check and not same) or failed))

@@ -24,8 +24,8 @@ def report(
 
     saccade report bags/20270104-093000-5f2c1a -o night.html
     """
-    from saccade import kept_files
     from saccade.bag.reader import Bag
+    from saccade.home import files
     from saccade.web.report import of_bag
     from saccade_drivers.speakers.terminal import write_line
 
@@ -42,5 +42,5 @@ def report(
     path = output or Path()
     if path.is_dir():
         path /= f"report-{Path(recording.run_id).name}.html"
-    kept_files.write(path, made.html, durable=False)
+    files.write(path, made.html, durable=False)
     write_line(f"{made.summary}. Wrote {path.stat().st_size / 1e6:.1f} MB to {path.absolute()}")

@@ -12,8 +12,8 @@ from saccade.cli import options
 from saccade_core.errors import BadInput
 
 if TYPE_CHECKING:
-    from saccade.learning.history import Version
-    from saccade.learning.ledger import Ledger
+    from saccade.learning.learned_rules import LearnedRules
+    from saccade.learning.rule_history import Version
 
 JSON_VERSION = 1
 
@@ -162,11 +162,11 @@ def rollback(
     _report(version, "The learned rules are already as they were then.")
 
 
-def _ledger(home: str | None, config: Path | None) -> "Ledger":
-    from saccade.learning.ledger import Ledger
+def _ledger(home: str | None, config: Path | None) -> "LearnedRules":
+    from saccade.learning.learned_rules import LearnedRules
     from saccade.settings import layers
 
-    return Ledger(Path(layers.load({"home": home}, config).home))
+    return LearnedRules(Path(layers.load({"home": home}, config).home))
 
 
 def _told(version: "Version") -> str:

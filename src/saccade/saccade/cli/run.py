@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Option
 
-from saccade import handover
 from saccade.cli import options
+from saccade.run import handover
 from saccade_drivers.program import program
 
 if TYPE_CHECKING:
@@ -96,8 +96,8 @@ def run(
         "events": events,
     }
     with handover.supervisor() as supervisor:
+        from saccade.run.start import with_defaults
         from saccade.settings import layers
-        from saccade.start import with_defaults
 
         run_graph(supervisor, with_defaults(layers.load(flags, config), endless=False))
 
@@ -108,7 +108,7 @@ def run_graph(
     *on_success: str,
     ros_arguments: Sequence[str] = (),
 ) -> NoReturn:
-    from saccade.start import prepared
+    from saccade.run.start import prepared
 
     with prepared(settings) as start:
         bag, lines = shlex.quote(str(start.bag)), []

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import typer
 
 from saccade.cli import options
-from saccade.cli.control import find_agent
-from saccade.stop_file import UNANSWERED, StopFile
+from saccade.cli.do import find_agent
+from saccade.home.stop_file import UNANSWERED, StopFile
 from saccade_core.errors import BadInput
 
 if TYPE_CHECKING:
-    from saccade.home import Agent
+    from saccade.home.folder import Agent
     from saccade.settings import Settings
 
 
@@ -27,8 +27,8 @@ def stop(
 
     saccade stop --namespace bench_2
     """
-    from saccade.agents import agents_on_this_host
-    from saccade.home import Home
+    from saccade.home.folder import Home
+    from saccade.ros.agents import agents_on_this_host
 
     settings = _settings_for_stop(namespace, config, home)
     where, own = find_agent(settings, namespace), Home.of(settings).running_agent()
@@ -67,7 +67,7 @@ def resume(
 
     saccade resume
     """
-    from saccade.cli.remote import LOOK_FOR_S
+    from saccade.ros.remote_agent import LOOK_FOR_S
     from saccade.settings import layers
 
     settings = layers.load({"namespace": namespace, "home": home}, config)
@@ -89,7 +89,7 @@ def arm(
 
     saccade arm
     """
-    from saccade.cli.remote import FIND_WITHIN_S
+    from saccade.ros.remote_agent import FIND_WITHIN_S
     from saccade.settings import layers
 
     settings = layers.load({"namespace": namespace, "home": home}, config)
@@ -129,7 +129,7 @@ def _confirm(
 ) -> dict[str, str]:
     """The answer of each run; empty if it gave none."""
     try:
-        from saccade.cli.remote import remote
+        from saccade.ros.remote_agent import remote
 
         with remote(where, settings) as link:
             return link.stop_all(runs, latched, only_these=only_these)
@@ -140,14 +140,14 @@ def _confirm(
 
 def _has_had_an_agent(settings: "Settings") -> bool:
     """Then a stop in this home is meant for its own next agent."""
-    from saccade import seat
+    from saccade.home import node_state
 
-    return seat.was_taken(Path(settings.home), "actuator")
+    return node_state.was_taken(Path(settings.home), "actuator")
 
 
 def _runs_another(where: "Agent", settings: "Settings") -> bool:
     """Whether this home's stop is that of an agent which is not the one addressed."""
-    from saccade.home import Home
+    from saccade.home.folder import Home
 
     own = Home.of(settings).running_agent()
     return bool(own and own.run_id != where.run_id)
@@ -157,7 +157,7 @@ def _trigger(service: str, where: "Agent", settings: "Settings", within_s: float
     """False if there is no agent. It is asked once: a repeat could undo a later stop."""
     from std_srvs.srv import Trigger
 
-    from saccade.cli.remote import remote
+    from saccade.ros.remote_agent import remote
 
     with remote(where, settings) as link:
         if not link.choose(within_s):

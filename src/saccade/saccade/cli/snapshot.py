@@ -24,13 +24,13 @@ def snapshot(
 
     saccade snapshot photo.jpg --watch "a person is in view"
     """
-    from saccade.evaluation.rehearsal import Rehearsal
+    from saccade.evaluation.offline_runner import OfflineRunner
     from saccade.evaluation.snapshots import Snapshot
     from saccade.settings import layers
     from saccade_drivers.speakers.terminal import write_line
 
     flags = {"watch": watch, "glance_backend": glance, "focus_backend": focus, "home": home}
-    taken = Snapshot(Rehearsal(layers.load(flags, config)), file)
+    taken = Snapshot(OfflineRunner(layers.load(flags, config)), file)
     for label, text in taken.lines():
         write_line(f"{label:<9} {text}")
     if taken.failure:

@@ -20,10 +20,10 @@ def status(
 
     saccade status --json --namespace robot1
     """
-    from saccade.cli.control import find_agent
-    from saccade.cli.survey import survey
+    from saccade.cli.do import find_agent
+    from saccade.home.stop_file import StopFile
+    from saccade.ros.agent_status import survey
     from saccade.settings import layers
-    from saccade.stop_file import StopFile
     from saccade_drivers.program import program
     from saccade_drivers.speakers.terminal import write_line
 

@@ -42,7 +42,8 @@ def add(
 
     saccade watch add "the door is open" --sensor webcam --quiet 22:00-07:00
     """
-    from saccade import models, watch_file
+    from saccade.home import watch_file
+    from saccade.models import roles
     from saccade_core.attention.events import Watch
     from saccade_drivers import registry
 
@@ -55,7 +56,7 @@ def add(
         registry.find("sensor", re.sub(r"(_\d+)?(:.*)?$", "", sensor, count=1))
     watch = Watch(text, sensor, _region(region), *hours)
     settings = _settings(config, home, glance, focus)
-    models.check_watches([watch], settings)
+    roles.check_watches([watch], settings)
     with watch_file.editing(Path(settings.home)) as edit:
         edit.add(watch)
     _tell(f"added {len(edit.watches) + 1}: {_described(watch)}")
@@ -67,13 +68,14 @@ def list_(config: options.Config = None, home: options.Home = None) -> None:
 
     saccade watch list
     """
-    from saccade import models, watch_checks, watch_file
+    from saccade.home import watch_file
+    from saccade.models import roles, watch_checks
 
     settings = _settings(config, home)
     watches = watch_file.read(Path(settings.home))
     for number, watch in enumerate(watches, 1):
         _tell(f"{number}: {_described(watch)}")
-        if refusal := watch_checks.refusal(watch, models.scorers(settings)):
+        if refusal := watch_checks.refusal(watch, roles.scorers(settings)):
             _tell(f"   {refusal}")
     if not watches:
         _tell('no watches are kept: add one with saccade watch add "a person is in view"')
@@ -92,7 +94,7 @@ def snooze(
 
     saccade watch snooze all off
     """
-    from saccade import watch_file
+    from saccade.home import watch_file
 
     rest_s = _seconds(duration)
     until = watch_file.local_time(time.time() + rest_s) if rest_s else None
@@ -111,7 +113,7 @@ def remove(which: Which, config: options.Config = None, home: options.Home = Non
 
     saccade watch remove "the door is open"
     """
-    from saccade import watch_file
+    from saccade.home import watch_file
 
     with watch_file.editing(_home(config, home)) as edit:
         positions = _positions(which, edit.watches)
@@ -133,7 +135,7 @@ def _settings(
     """With the backends of the agent that runs on the home, which may have come from its flags."""
     import yaml
 
-    from saccade.home import Home
+    from saccade.home.folder import Home
     from saccade.settings import layers
 
     place, running = Home(_home(config, home)), {}
@@ -153,7 +155,7 @@ def _tell(line: str) -> None:
 
 
 def _described(watch: "Watch") -> str:
-    from saccade import watch_file
+    from saccade.home import watch_file
 
     notes = {
         "sensor": watch.sensor,
@@ -194,7 +196,7 @@ def _region(text: str) -> "Region | None":
 
 
 def _seconds(duration: str) -> float:
-    from saccade.watch_file import MAX_SNOOZE_S
+    from saccade.home.watch_file import MAX_SNOOZE_S
 
     text = "".join(duration.lower().split())
     if text in ("off", "0"):

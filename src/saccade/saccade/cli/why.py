@@ -23,17 +23,17 @@ def why(
     saccade why bags/20270104-093000-5f2c1a 09:31:23 --save seen/
     """
     from saccade.bag.reader import Bag
-    from saccade.bag.why import account, evidence, exhibits, moment
+    from saccade.replay.why import evidence, explanation, model_calls, moment
     from saccade_drivers.speakers.terminal import write_line
 
-    timeline = moment.Timeline(Bag(bag))
+    timeline = moment.BagTimes(Bag(bag))
     t = timeline.find(time)
     recording = timeline.leading_to(t)
     found = evidence.gather(recording, t)
     write_line(f"Run {recording.run_id} at {t:.2f} s ({timeline.clock(t)})")
-    for line in account.account(found):
+    for line in explanation.account(found):
         write_line(line)
     if save:
-        saved = list(exhibits.save(account.calls(found), found, recording, save))
+        saved = list(model_calls.save(explanation.calls(found), found, recording, save))
         for line in ("", *(saved or ["No model had been asked, so there is nothing to save."])):
             write_line(line)

@@ -4,10 +4,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 
-from saccade import resting
+from saccade.capture import rest_check
 from saccade.evaluation.playback import Input, Preview
-from saccade.evaluation.tripwire_loop import Capture, TripwireLoop
-from saccade.messages import Crops
+from saccade.evaluation.tripwire_loop import OfflineCapture, TripwireLoop
+from saccade.graph.messages import Crops
 from saccade_core.attention.events import (
     Attention,
     ModelReply,
@@ -26,7 +26,9 @@ Ask = Callable[[ModelRequest, Mapping[str, bytes]], ModelReply]  # with the prev
 class Cores:
     """Without `capture` there is one moment only, and so no tripwire."""
 
-    def __init__(self, attention: Attention, ask: Ask, capture: Capture | None = None) -> None:
+    def __init__(
+        self, attention: Attention, ask: Ask, capture: OfflineCapture | None = None
+    ) -> None:
         self._glance, self._focus, self._ask = Glance(), Focus(), ask
         self._tripwires = TripwireLoop(attention, capture) if capture else None
         self._previews: dict[str, bytes] = {}
@@ -42,7 +44,7 @@ class Cores:
         self._pass_to_tripwires(event)
         if isinstance(event, Crops):
             return
-        if isinstance(event, Tick) and (unchanged := resting.unchanged(self._glance, event)):
+        if isinstance(event, Tick) and (unchanged := rest_check.unchanged(self._glance, event)):
             self._glance.step(unchanged)
         outputs: deque[object] = deque([*self._glance.step(event), *self._focus.step(event)])
         while outputs:

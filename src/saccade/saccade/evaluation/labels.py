@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from saccade.evaluation import json_records
 from saccade.evaluation.json_records import Record
+from saccade.home.cases import FORMAT_VERSION
 from saccade.settings.attention import MAX_WATCH_LENGTH
 from saccade_core.errors import BadInput
 from saccade_core.rules.document import quoted, shortened, suggestion
@@ -18,14 +19,12 @@ from saccade_core.scoring import Period
 from saccade_core.senses import events
 from saccade_core.senses.events import Report, Sense
 
-FORMAT_VERSION = 1
 SOURCE = "file"  # as a run names the sensor
-LOCAL_ONLY_FILE = "local-only.jsonl"  # the page's cases that no hosted model may be asked about
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Case:
+class LabelledCase:
     name: str
     where: str
     expected: bool
@@ -35,11 +34,11 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Cases:
+class LabelledCases:
     kind: str  # "scenes" or "activity"
-    cases: tuple[Case, ...]
+    cases: tuple[LabelledCase, ...]
 
-    def limited(self, count: int) -> "Cases":
+    def limited(self, count: int) -> "LabelledCases":
         """Evenly spread, as a file is often sorted by its labels."""
         count = min(count, total := len(self.cases))
         picked = (self.cases[(2 * at + 1) * total // (2 * count)] for at in range(count))
@@ -136,7 +135,7 @@ class _Intervals(_Row):
 _R = TypeVar("_R", bound=_Row)
 
 
-def read(path: Path, watch: str = "") -> Cases | Video:
+def read(path: Path, watch: str = "") -> LabelledCases | Video:
     """`watch` serves where the file names none. Raises `BadInput`."""
     records = json_records.read(path)
     if not records:
@@ -150,15 +149,21 @@ def read(path: Path, watch: str = "") -> Cases | Video:
         return _video(records[0], path.parent, watch)
     numbered = list(enumerate(records, 1))
     if keys & {"obs", "help_needed"}:
-        return Cases("activity", tuple(_activity(it, number, watch) for number, it in numbered))
-    return Cases("scenes", tuple(_scene(it, number, path.parent, watch) for number, it in numbered))
+        return LabelledCases(
+            "activity", tuple(_activity(it, number, watch) for number, it in numbered)
+        )
+    return LabelledCases(
+        "scenes", tuple(_scene(it, number, path.parent, watch) for number, it in numbered)
+    )
 
 
-def _scene(record: Record, number: int, folder: Path, watch: str) -> Case:
+def _scene(record: Record, number: int, folder: Path, watch: str) -> LabelledCase:
     if name := record.fields.get("name"):
         record = replace(record, where=f"{record.where}: {quoted(str(name))}")
     row = _validated(_Scene, record)
-    case = Case(row.name or f"case {number}", record.where, row.expect_escalate, row.watch or watch)
+    case = LabelledCase(
+        row.name or f"case {number}", record.where, row.expect_escalate, row.watch or watch
+    )
     if row.image:
         return replace(case, image=_beside(folder, row.image))
     if not row.scene:
@@ -167,7 +172,7 @@ def _scene(record: Record, number: int, folder: Path, watch: str) -> Case:
     return replace(case, reports=(report,))
 
 
-def _activity(record: Record, number: int, watch: str) -> Case:
+def _activity(record: Record, number: int, watch: str) -> LabelledCase:
     row = _validated(_Activity, record)
     bodies = [events.quoted(it.event) for it in row.obs]
     if (times := _elapsed_s([it.time for it in row.obs])) is None:
@@ -175,7 +180,7 @@ def _activity(record: Record, number: int, watch: str) -> Case:
         bodies = [f"at={events.quoted(it.time)} {bodies[at]}" for at, it in enumerate(row.obs)]
     pairs = zip(times, bodies, strict=True)
     reports = tuple(Report(t, SOURCE, Sense.APP, "ACTIVITY", body) for t, body in pairs)
-    return Case(f"row {number}", record.where, row.help_needed, watch, reports=reports)
+    return LabelledCase(f"row {number}", record.where, row.help_needed, watch, reports=reports)
 
 
 def _elapsed_s(times: list[str]) -> list[float] | None:

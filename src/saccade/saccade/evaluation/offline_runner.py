@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from saccade import models, watch_checks
-from saccade.evaluation.caller import Caller
 from saccade.evaluation.cores import Cores
 from saccade.evaluation.playback import Input
-from saccade.evaluation.tripwire_loop import Capture
+from saccade.evaluation.tripwire_loop import OfflineCapture
+from saccade.models import roles, watch_checks
+from saccade.models.caller import Caller
+from saccade.models.watch_checks import READERS
 from saccade.settings import Settings
-from saccade.watch_checks import READERS
 from saccade_core.attention.events import (
     Attention,
     Decision,
@@ -71,13 +71,11 @@ class Take:
         return failures[0].error if failures else self.decisions[-1].reason
 
 
-class Rehearsal:
+class OfflineRunner:
     def __init__(self, settings: Settings) -> None:
         # The cores run in scene time, so the callers keep the rate limit, as in lockstep.
         self.settings = settings.model_copy(update={"lockstep": True, "goal": ""})
-        backends = {
-            role: models.for_role(role, self.settings) for role in (Role.GLANCE, Role.FOCUS)
-        }
+        backends = {role: roles.for_role(role, self.settings) for role in (Role.GLANCE, Role.FOCUS)}
         self.callers = {r: Caller(r, it, self.settings) for r, it in backends.items() if it}
         if Role.GLANCE not in self.callers:
             raise BadInput(f"Glance is off: pass --glance local, {READERS}")
@@ -89,7 +87,7 @@ class Rehearsal:
 
     def briefed(self, source: Source) -> Attention:
         """With the home's watches, prompts and memory. Raises `BadInput`."""
-        briefing = models.briefing(self.settings, (source,))
+        briefing = roles.briefing(self.settings, (source,))
         attention = briefing.read()
         if briefing.faults:
             raise BadInput(briefing.faults[0])
@@ -123,7 +121,7 @@ class Rehearsal:
         attention: Attention,
         inputs: Iterable[Input],
         label: str = "",
-        capture: Capture | None = None,
+        capture: OfflineCapture | None = None,
     ) -> Take:
         """Fresh cores, which remember no earlier take. Focus stays out where it cannot judge."""
         judges = Role.FOCUS in self.callers and not self.obstacle(Role.FOCUS, attention)

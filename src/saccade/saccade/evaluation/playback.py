@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from saccade import sources
+from saccade.capture import sources
+from saccade.capture.feed import Feed
+from saccade.capture.schedule import EPSILON_S, Schedule
 from saccade.evaluation.labels import SOURCE
-from saccade.messages import Audio, Crops, Scene
-from saccade.nodes.capture.agenda import EPSILON_S, Agenda
-from saccade.nodes.capture.feed import Feed
-from saccade.sense_setup import setup_of
+from saccade.graph.messages import Audio, Crops, Scene
+from saccade.models.signal_setup import setup_of
 from saccade.settings import Settings
 from saccade_core.acting import Notice
 from saccade_core.attention.events import Frame, Tick
@@ -75,11 +75,11 @@ class Playback:
         self._source, self._sensor, self._settings = source, sensor, settings
         self._sent: list[object] = []
         self._feed = Feed(source, False, settings, self._send, log.warning)
-        self._agenda = Agenda(1 / settings.capture_fps, 0.0)
+        self._schedule = Schedule(1 / settings.capture_fps, 0.0)
         self._stream = None
         if read and settings.signals != "off":
             self._stream = SignalStream(setup_of(settings, (source,)))
-            self._feed.teller.tune(self._stream.plan, 0.0)
+            self._feed.sense_reporter.tune(self._stream.plan, 0.0)
         self._t = 0.0
 
     def measure(self, probes: Iterable[Probe]) -> None:
@@ -87,13 +87,13 @@ class Playback:
         self._feed.plan(probes, self._t)
 
     def look(self) -> None:
-        self._agenda.look = True
+        self._schedule.look = True
 
     def inputs(self, end_s: float = math.inf) -> Iterator[Input]:
         for sample in self._sensor.stream():
             t = sample.t or 0.0
-            while self._agenda.due < min(t, end_s) - EPSILON_S:
-                yield from self._moment(self._agenda.due)
+            while self._schedule.due < min(t, end_s) - EPSILON_S:
+                yield from self._moment(self._schedule.due)
             if t >= end_s:
                 self._t = end_s
                 break
@@ -101,7 +101,7 @@ class Playback:
             self._feed.accept(sample, self._t)
             self._feed.tell(self._t)
             yield from self._delivered()
-            if self._agenda.look:
+            if self._schedule.look:
                 yield from self._moment(self._t)
         else:
             yield from self._moment(self._t)
@@ -115,11 +115,11 @@ class Playback:
         """Every sample up to `t` is in."""
         self._t = max(self._t, t)
         self._feed.tell(self._t)
-        while self._agenda.owes(self._t):
+        while self._schedule.owes(self._t):
             yield from self._tick()
 
     def _tick(self) -> Iterator[Input]:
-        tick, frames_due = self._agenda.take(self._t)
+        tick, frames_due = self._schedule.take(self._t)
         if frames_due:
             self._feed.send_frame()
         yield from self._delivered()
@@ -142,7 +142,7 @@ class Playback:
                     yield it
                 case Scene():
                     seen = self._scenes.describe(it.t, it.tuning, it.pixels, it.region, it.asked)
-                    self._feed.teller.described()
+                    self._feed.sense_reporter.described()
                     yield from self._lines(*seen)
                 case Audio():
                     yield from self._lines(*self._heard(it))
@@ -161,7 +161,7 @@ class Playback:
                     case Signal():
                         yield output
                     case SensePlan():
-                        self._feed.teller.tune(output, self._t)
+                        self._feed.sense_reporter.tune(output, self._t)
                     case Notice(text):
                         log.warning("%s", text)
 

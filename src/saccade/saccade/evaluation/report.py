@@ -6,11 +6,11 @@ from functools import cached_property
 
 from rich.cells import cell_len
 
-from saccade.calling import Cost
-from saccade.evaluation.caller import Caller
-from saccade.evaluation.trials import BASELINE, Row
+from saccade.evaluation.trials import BASELINE, TrialResult
+from saccade.models.call import Cost
+from saccade.models.caller import Caller
 from saccade_core.attention.events import Role
-from saccade_core.scoring import Estimate, Mark, Outcome, Scores, score
+from saccade_core.scoring import Estimate, Judged, Mark, Scores, score
 from saccade_drivers.speakers.terminal import printable
 
 FORMAT_VERSION = 1
@@ -25,13 +25,13 @@ _LABELS = {
     "delay_s": "median delay, s",
 }
 _OF_VIDEO = ("false_alarms_per_min", "delay_s")
-_UNANSWERED = (Outcome.FAILED, Outcome.SKIPPED)
+_UNANSWERED = (Judged.FAILED, Judged.SKIPPED)
 
 
 @dataclass(frozen=True)
-class Report:
+class EvalReport:
     kind: str  # "scenes", "activity" or "video"
-    rows: Sequence[Row]
+    rows: Sequence[TrialResult]
     callers: Mapping[Role, Caller]
     length_s: float = 0.0
 
@@ -84,10 +84,10 @@ def heading(roles: Sequence[Role]) -> str:
     return _columns("case", "wanted", [role.title() for role in roles], "")
 
 
-def line(row: Row) -> str:
+def line(row: TrialResult) -> str:
     """Wrong outcomes stand out in capitals."""
     marks = {role: row.marks[role] for role in row.notes}
-    right = (Outcome.HIT, Outcome.QUIET, Outcome.SKIPPED)
+    right = (Judged.HIT, Judged.QUIET, Judged.SKIPPED)
     outcomes = [it.outcome if it.outcome in right else it.outcome.upper() for it in marks.values()]
     notes = [] if row.salience is None else [f"{row.salience:.2f}"]
     if all(mark.outcome not in _UNANSWERED for mark in marks.values()):

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from saccade import models
 from saccade.evaluation import playback
+from saccade.evaluation.offline_runner import OfflineRunner, Take
 from saccade.evaluation.playback import Playback
-from saccade.evaluation.rehearsal import Rehearsal, Take
 from saccade.evaluation.report import STUB_NOTICE
-from saccade.sense_setup import setup_of
+from saccade.models import roles
+from saccade.models.signal_setup import setup_of
 from saccade_core.attention.events import Attention, Role, Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
@@ -30,7 +30,7 @@ Line = tuple[str, str]  # a label and its text
 
 
 class Snapshot:
-    def __init__(self, rehearsal: Rehearsal, path: Path) -> None:
+    def __init__(self, rehearsal: OfflineRunner, path: Path) -> None:
         """Asks the models. Raises `BadInput`."""
         self._rehearsal, self._heard = rehearsal, ""
         source, sensor = playback.open_file(path, rehearsal.settings)
@@ -40,9 +40,7 @@ class Snapshot:
                     f"{path} is not one image or sound: play it with "
                     "`saccade run --sensor file:PATH --lockstep`"
                 )
-            models.check_watches(
-                map(Watch, rehearsal.settings.watch), rehearsal.settings, (source,)
-            )
+            roles.check_watches(map(Watch, rehearsal.settings.watch), rehearsal.settings, (source,))
             self._attention = attention = rehearsal.briefed(source)
             if obstacle := rehearsal.obstacle(Role.GLANCE, attention):
                 raise BadInput(obstacle)

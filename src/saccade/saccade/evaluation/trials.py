@@ -7,14 +7,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 from saccade.evaluation import playback
-from saccade.evaluation.labels import SOURCE, Case, Cases, Video
+from saccade.evaluation.labels import SOURCE, LabelledCase, LabelledCases, Video
+from saccade.evaluation.offline_runner import OfflineRunner, Take
 from saccade.evaluation.playback import Playback
-from saccade.evaluation.rehearsal import Rehearsal, Take
 from saccade_core import scoring
 from saccade_core.attention.events import EARLY_S, Attention, Role, Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
-from saccade_core.scoring import Mark, Outcome, Period
+from saccade_core.scoring import Judged, Mark, Period
 from saccade_drivers.sensors.image_files import is_still_image
 
 BASELINE = "always_speak"
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Row:
+class TrialResult:
     name: str
     watch: str
     marks: dict[str, Mark]  # by role, and for the baseline
@@ -39,17 +39,17 @@ def _located(where: str) -> Iterator[None]:
         raise BadInput(f"{where}: {error}") from None
 
 
-def _briefed(rehearsal: Rehearsal, source: Source, watch: str) -> Attention:
+def _briefed(rehearsal: OfflineRunner, source: Source, watch: str) -> Attention:
     """Labels belong to their own watch, so the home's kept ones stay out."""
     return replace(rehearsal.briefed(source), watches=(Watch(watch),) if watch else ())
 
 
-def _obstacles(rehearsal: Rehearsal, attention: Attention) -> dict[Role, str]:
+def _obstacles(rehearsal: OfflineRunner, attention: Attention) -> dict[Role, str]:
     of_glance = rehearsal.obstacle(Role.GLANCE, attention)
     return {role: of_glance or rehearsal.obstacle(role, attention) for role in rehearsal.callers}
 
 
-def _prepare(rehearsal: Rehearsal, obstacles: list[dict[Role, str]], where: str) -> None:
+def _prepare(rehearsal: OfflineRunner, obstacles: list[dict[Role, str]], where: str) -> None:
     if all(it[Role.GLANCE] for it in obstacles):
         raise BadInput(f"{where}: nothing can be scored, as {obstacles[0][Role.GLANCE]}")
     for role, caller in rehearsal.callers.items():
@@ -57,14 +57,16 @@ def _prepare(rehearsal: Rehearsal, obstacles: list[dict[Role, str]], where: str)
             caller.prepare()
 
 
-def run(rehearsal: Rehearsal, labelled: Cases | Video) -> tuple[Iterable[Row], float]:
+def run(
+    rehearsal: OfflineRunner, labelled: LabelledCases | Video
+) -> tuple[Iterable[TrialResult], float]:
     """The rows as they come, and the seconds of video that were played. Raises `BadInput`."""
     if isinstance(labelled, Video):
         return _run_video(rehearsal, labelled)
     return _run_cases(rehearsal, labelled.cases), 0.0
 
 
-def _run_cases(rehearsal: Rehearsal, cases: tuple[Case, ...]) -> Iterator[Row]:
+def _run_cases(rehearsal: OfflineRunner, cases: tuple[LabelledCase, ...]) -> Iterator[TrialResult]:
     """Every file and key is checked before the first call is paid for."""
     briefs = [_briefed(rehearsal, _source_of(case, rehearsal), case.watch) for case in cases]
     obstacles = [_obstacles(rehearsal, attention) for attention in briefs]
@@ -72,7 +74,7 @@ def _run_cases(rehearsal: Rehearsal, cases: tuple[Case, ...]) -> Iterator[Row]:
     return (_run_case(rehearsal, *trial) for trial in zip(cases, briefs, obstacles, strict=True))
 
 
-def _source_of(case: Case, rehearsal: Rehearsal) -> Source:
+def _source_of(case: LabelledCase, rehearsal: OfflineRunner) -> Source:
     if not case.image:
         return TEXT
     with _located(case.where):
@@ -84,8 +86,8 @@ def _source_of(case: Case, rehearsal: Rehearsal) -> Source:
 
 
 def _run_case(
-    rehearsal: Rehearsal, case: Case, attention: Attention, obstacles: dict[Role, str]
-) -> Row:
+    rehearsal: OfflineRunner, case: LabelledCase, attention: Attention, obstacles: dict[Role, str]
+) -> TrialResult:
     if obstacles[Role.GLANCE]:
         take = Take()
     elif case.image:
@@ -99,16 +101,16 @@ def _run_case(
     marks, notes = {}, {}
     for role, obstacle in obstacles.items():
         if obstacle:
-            marks[role.value], notes[role.value] = Mark(case.expected, Outcome.SKIPPED), obstacle
+            marks[role.value], notes[role.value] = Mark(case.expected, Judged.SKIPPED), obstacle
         elif failure := take.failure(role):
-            marks[role.value], notes[role.value] = Mark(case.expected, Outcome.FAILED), failure
+            marks[role.value], notes[role.value] = Mark(case.expected, Judged.FAILED), failure
         else:
             marks[role.value] = scoring.mark_case(case.expected, bool(take.alerts_t(role)))
             notes[role.value] = _said(take, role)
     skipped = marks[Role.GLANCE] if obstacles[Role.GLANCE] else None
     marks[BASELINE] = skipped or scoring.mark_case(case.expected, alerted=True)
     salience = take.percepts[0].salience if take.percepts else None
-    return Row(case.name, case.watch, marks, notes, salience)
+    return TrialResult(case.name, case.watch, marks, notes, salience)
 
 
 def _said(take: Take, role: Role) -> str:
@@ -117,7 +119,7 @@ def _said(take: Take, role: Role) -> str:
     return " ".join(decision.text or decision.reason for decision in take.decisions)
 
 
-def _run_video(rehearsal: Rehearsal, video: Video) -> tuple[list[Row], float]:
+def _run_video(rehearsal: OfflineRunner, video: Video) -> tuple[list[TrialResult], float]:
     """A row for each interval and each gap."""
     with _located(video.where):
         source, sensor = playback.open_file(video.path, rehearsal.settings)
@@ -145,12 +147,12 @@ def _run_video(rehearsal: Rehearsal, video: Video) -> tuple[list[Row], float]:
         alerts_t, outages = take.alerts_t(role), take.outages(role)
         marks[role.value] = scoring.mark_periods(periods, video.tolerance_s, alerts_t, outages)
         if obstacle:
-            marks[role.value] = [Mark(expected, Outcome.SKIPPED) for _, expected in periods]
+            marks[role.value] = [Mark(expected, Judged.SKIPPED) for _, expected in periods]
     period_s = max(attention.interval_s, 1 / settings.capture_fps)
     always_t = [beat * period_s for beat in range(math.ceil(take.length_s / period_s))]
     marks[BASELINE] = scoring.mark_periods(periods, video.tolerance_s, always_t)
     rows = [
-        Row(
+        TrialResult(
             f"{period.start_s:.1f} to {period.end_s:.1f} s",
             video.watch,
             {column: column_marks[at] for column, column_marks in marks.items()},

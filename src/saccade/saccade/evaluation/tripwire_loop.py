@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Protocol
 
+from saccade.graph.messages import Crops
 from saccade.learning.tripwires import Tripwires
-from saccade.messages import Crops
 from saccade_core.attention.events import Attention, Frame, ModelRequest, Percept, Role, Tick
 from saccade_core.learning.editing import with_learned
 from saccade_core.observations import Kind, Observation, Probe, Reading
@@ -13,7 +13,7 @@ from saccade_core.rules import Reflexes, RuleFile, RuleTable, State, parse_table
 from saccade_drivers.perceivers.pixels import PixelGauges
 
 
-class Capture(Protocol):
+class OfflineCapture(Protocol):
     def measure(self, probes: Iterable[Probe]) -> None: ...
     def look(self) -> None: ...
 
@@ -21,7 +21,7 @@ class Capture(Protocol):
 class TripwireLoop:
     """It starts with no rule, as a run on an empty home does, and writes no file."""
 
-    def __init__(self, attention: Attention, capture: Capture) -> None:
+    def __init__(self, attention: Attention, capture: OfflineCapture) -> None:
         self._capture = capture
         self._tripwires, self._gauges = Tripwires(), PixelGauges()
         self._reflexes = Reflexes(attention.sources)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from saccade.messages import Run
+from saccade.graph.messages import Run
 from saccade_core.attention.events import Decision, ModelRequest, Percept, Utterance
 from saccade_core.attention.focus import Focus
 from saccade_core.attention.glance import Glance

@@ -1,10 +1,11 @@
 """The events of a run, live or replayed, and the console's account of them."""
 
 import math
+import select
 import sys
 from typing import Any
 
-from saccade.messages import Fault, Page, Phase, Run, Safety
+from saccade.graph.messages import Fault, Page, Phase, Run, Safety
 from saccade_core.acting import Outcome
 from saccade_core.attention.events import Decision, ModelReply, Percept, Utterance
 from saccade_core.learning.events import Review
@@ -65,7 +66,7 @@ def print_warning(text: str) -> None:
     write_line(f"saccade: warning: {text}", sys.stderr)
 
 
-class Narrator:
+class Console:
     """Quiet glances and repeats overwrite one another. Utterances are the print speaker's."""
 
     def __init__(self) -> None:
@@ -110,3 +111,11 @@ class Narrator:
                 narrate(t, "safety", "resumed, and still disarmed")
             case {"kind": "safety"}:
                 narrate(t, "safety", "armed; `saccade stop` or the hotkey stops")
+
+
+def has_room(*descriptors: int) -> bool:
+    """Whether a line can be written to each without waiting."""
+    try:
+        return len(select.select([], descriptors, [], 0)[1]) == len(descriptors)
+    except OSError:  # closed, so nothing waits on it
+        return True

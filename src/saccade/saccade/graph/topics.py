@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from saccade import messages as wiring
-from saccade.graph import NODES
+from saccade.graph import messages as wiring
+from saccade.settings.nodes import NODES
 from saccade_core.acting import Outcome
 from saccade_core.attention import events as attention
 from saccade_core.carryover import Carryover

@@ -4,17 +4,17 @@ import contextlib
 import fcntl
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from saccade.bag import GUEST_MARK
-from saccade.graph import guest_name, nodes_of
 from saccade.settings import Settings
-from saccade.transport import discovery
+from saccade.settings.nodes import guest_name, nodes_of
 from saccade_core.errors import BadInput
 from saccade_drivers.rule_files import RuleFiles
+
+GUEST_MARK = "+"  # the bag of a host that has joined a run is named RUN+NODE
 
 
 class Agent(NamedTuple):
@@ -67,7 +67,7 @@ class Home:
         return self.path / "tmp" / f"{share}.unfinished"
 
     @contextlib.contextmanager
-    def claim(self, settings: Settings) -> Iterator[int]:
+    def claim(self, settings: Settings, discovery: Mapping[str, str]) -> Iterator[int]:
         """Leaves the agent's address in a file that is locked for as long as the agent runs."""
         self.running_agent()  # which clears away the files of killed runs
         path = self.path / "tmp" / f"{share_of(settings)}.agent"
@@ -78,7 +78,7 @@ class Home:
                 fcntl.flock(file, fcntl.LOCK_EX)
                 address = namespace, settings.run_id, domain, settings.remap, settings.peers
                 has_actuator = "actuator" in nodes_of(settings)
-                details = has_actuator, settings.transport, discovery.environment()
+                details = has_actuator, settings.transport, dict(discovery)
                 print(json.dumps([*address, *details]), file=file, flush=True)
                 yield file.fileno()
         finally:

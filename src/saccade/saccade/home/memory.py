@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from saccade import kept_files
+from saccade.home import files
 from saccade_core.errors import BadInput
 
 PREFERENCES = "preferences"
@@ -37,7 +37,7 @@ class Memory:
             raise BadInput(f"{path.name} is a link or no plain file, and is never written")
         if not 0 < len(text.strip()) <= MAX_NOTE_CHARACTERS:
             raise BadInput(f"a note has 1 to {MAX_NOTE_CHARACTERS:,} characters")
-        if len(kept_files.read(path)) + len(text) > MAX_NOTE_FILE_CHARACTERS:
+        if len(files.read(path)) + len(text) > MAX_NOTE_FILE_CHARACTERS:
             raise BadInput(f"{path.name} is full: choose another name")
         self._add(path, "".join(c for c in text.strip() if c.isprintable() or c == "\n"), "\n\n")
         return path.name
@@ -53,12 +53,12 @@ class Memory:
             after = rest.partition(LIST_END)[2] if LIST_END in rest else f"\n{rest}"
             return f"{before}{LIST_START}\n{items}{LIST_END}{after}"
 
-        with kept_files.locked(self._folder):
-            kept_files.edit(self._folder / f"{LEARNED_RULES}.md", change)
+        with files.locked(self._folder):
+            files.edit(self._folder / f"{LEARNED_RULES}.md", change)
 
     def sum_up(self, run_id: str, text: str) -> None:
-        with kept_files.locked(self._folder):
-            kept_files.write(self._folder / f"{SESSION}{run_id}.md", text, durable=False)
+        with files.locked(self._folder):
+            files.write(self._folder / f"{SESSION}{run_id}.md", text, durable=False)
 
     def _add(self, path: Path, text: str, gap: str) -> None:
         def change(before: str) -> str:
@@ -66,5 +66,5 @@ class Memory:
                 return before
             return f"{before.rstrip()}{gap}{text}\n" if before.strip() else f"{text}\n"
 
-        with kept_files.locked(self._folder):
-            kept_files.edit(path, change)
+        with files.locked(self._folder):
+            files.edit(path, change)

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from saccade import kept_files
-from saccade.learning.memory import LEARNED_RULES, PREFERENCES, SESSION
-from saccade.learning.proven_rules import Sharing
+from saccade.home import files
+from saccade.home.memory import LEARNED_RULES, PREFERENCES, SESSION
+from saccade.home.proven_rules import Sharing
 from saccade_core.attention.events import Note
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
@@ -26,7 +26,7 @@ NAME_CHARACTERS = 20  # what a file's heading adds in a prompt, besides its name
 _Passage = tuple[int, str, str]  # its row, its file's name and its text
 
 
-class Library:
+class MemorySearch:
     """Ranks by SQLite's BM25 on word stems. From any thread."""
 
     def __init__(self, folder: Path) -> None:
@@ -78,7 +78,7 @@ class Library:
     def _index_file(self, name: str) -> None:
         self.faults.pop(name, None)
         try:
-            text = kept_files.read(self._folder / f"{name}.md")
+            text = files.read(self._folder / f"{name}.md")
         except BadInput as error:
             self.faults[name], text = str(error), ""
         self._put(name, list(_passages(self._sharing.shown(text, self._folder.parent))))
@@ -130,9 +130,9 @@ class Library:
 
 
 @cache
-def library_of(home: Path) -> Library:
+def search_of(home: Path) -> MemorySearch:
     """One for each process, so that Glance's and Focus's nodes share an index."""
-    return Library(home / "memory")
+    return MemorySearch(home / "memory")
 
 
 def _passages(text: str) -> Iterator[str]:

@@ -95,7 +95,7 @@ def occupant(home: Path, node: str) -> int:
     return pid
 
 
-class Seat:
+class NodeState:
     """Without a home it keeps nothing and excludes no one."""
 
     def __init__(self, home: Path | None, node: str, run_id: str) -> None:

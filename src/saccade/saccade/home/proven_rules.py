@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from saccade import kept_files
-from saccade.learning.memory import LIST_END, LIST_START
+from saccade.home import files
+from saccade.home.memory import LIST_END, LIST_START
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 from saccade_core.rules import Rule, RuleFile, parse_table
@@ -37,7 +37,7 @@ class Sharing:
 def _rules_in(home: Path) -> dict[str, Rule]:
     path = home / "rules" / "live.toml"
     try:
-        table = parse_table((RuleFile(str(path), kept_files.read(path)),))
+        table = parse_table((RuleFile(str(path), files.read(path)),))
     except BadInput:
         return {}
     return {rule.name: rule for rule in table.rules}

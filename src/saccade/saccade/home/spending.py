@@ -6,9 +6,9 @@ import threading
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from saccade import kept_files
+from saccade.home import files
 from saccade.settings import Settings
-from saccade_core.attention.allowance import CAP_REACHED
+from saccade_core.attention.call_limits import CAP_REACHED
 from saccade_core.errors import BadInput
 
 NAME = "spending.json"
@@ -31,7 +31,7 @@ def cap_of(settings: Settings, backend: str, *, hosted: bool) -> int:
 def today(home: Path) -> dict[str, int]:
     """Tokens since local midnight, by role. Raises `BadInput`: an unknown count is not zero."""
     path = home / NAME
-    if not (text := kept_files.read(path)):
+    if not (text := files.read(path)):
         return {}
     try:
         kept = json.loads(text)
@@ -53,10 +53,10 @@ def add(home: Path, role: str, tokens: int) -> None:
     """Raises `BadInput`. The tokens then still count in this process, and are written later."""
     with _adding:
         _unsaved[home][role] += tokens
-        with kept_files.locked(home):
+        with files.locked(home):
             day, spent = _day(), Counter(today(home)) + _unsaved[home]
             kept = {"version": FORMAT_VERSION, "day": day, "tokens": spent}
-            kept_files.write(home / NAME, json.dumps(kept) + "\n", durable=False)
+            files.write(home / NAME, json.dumps(kept) + "\n", durable=False)
         _unsaved[home].clear()
 
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import tomlkit
 
-from saccade import kept_files
+from saccade.home import files
 from saccade.settings.attention import MAX_WATCH_LENGTH
 from saccade_core.attention.events import DAY_MIN, Watch
 from saccade_core.errors import BadInput
 from saccade_core.rules import RuleFile, document, values
-from saccade_core.rules.document import Entry
+from saccade_core.rules.document import TomlValue
 
 NAME = "watches.toml"
 FORMAT_VERSION = 1
@@ -34,7 +34,7 @@ _QUIET = re.compile(rf"{_TIME}\s*(?:[-\u2013\u2014]|to)\s*{_TIME}")
 
 def read(home: Path) -> tuple[Watch, ...]:
     """Raises `BadInput`, as FILE:LINE."""
-    return _parse(home / NAME, kept_files.read(home / NAME))
+    return _parse(home / NAME, files.read(home / NAME))
 
 
 def checked_text(text: str) -> str:
@@ -121,12 +121,12 @@ class Edit:
 def editing(home: Path) -> Iterator[Edit]:
     """One editor at a time. The file is replaced whole, and only by one that reads back."""
     path = home / NAME
-    with kept_files.locked(home):
-        edit = Edit(path, kept_files.read(path))
+    with files.locked(home):
+        edit = Edit(path, files.read(path))
         yield edit
         text = edit.document.as_string().rstrip("\n") + "\n"
         _parse(path, text)
-        kept_files.write(path, text, durable=True)
+        files.write(path, text, durable=True)
 
 
 def _spelling(table: Any, key: str) -> str:
@@ -152,7 +152,7 @@ def _parse(path: Path, text: str) -> tuple[Watch, ...]:
     return tuple(watches.values())
 
 
-def _watch(entry: Entry) -> Watch:
+def _watch(entry: TomlValue) -> Watch:
     fields = entry.fields('{ text = "a person is in view" }', _KEYS)
     if "text" not in fields:
         raise entry.place.error('this watch needs its words, as in text = "a person is in view"')
@@ -175,7 +175,7 @@ def _watch(entry: Entry) -> Watch:
     return watch
 
 
-def _moment(entry: Entry) -> float:
+def _moment(entry: TomlValue) -> float:
     """In local time, unless it has an offset."""
     try:
         return datetime.datetime.fromisoformat(str(entry.value).strip()).timestamp()

@@ -16,15 +16,15 @@ import numpy as np
 from saccade.bag.reader import Bag
 from saccade.learning.demonstration_rules import Crossing
 from saccade.learning.demonstration_score import (
+    PressWindow,
     Readings,
     Score,
-    Window,
     chance,
     firings,
     moved,
     read,
 )
-from saccade.learning.presses import Stroke, strokes
+from saccade.learning.presses import Press, strokes
 from saccade_core.attention.events import Frame, Proposal
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
@@ -49,7 +49,7 @@ CLOCKWORK = 0.05  # gaps between presses that vary by less than this share
 
 
 @dataclass(frozen=True)
-class Finding:
+class LearnedKey:
     """What came of one key's presses, or of those that its earlier rules left unexplained."""
 
     key: str
@@ -57,30 +57,30 @@ class Finding:
     held_out: Score | None = None  # of the best rule, if there was one to test
     chance: float = 1.0
     proposals: tuple[Proposal, ...] = ()  # none unless it passed
-    unexplained: tuple[Stroke, ...] = ()
+    unexplained: tuple[Press, ...] = ()
     clockwork: bool = False  # anything that keeps the same beat would predict the presses
 
 
 @dataclass(frozen=True)
 class _Task:
-    strokes: list[Stroke]
+    strokes: list[Press]
     fitted: Examples
     held_out: Times
     end_t: float
 
     @classmethod
-    def of(cls, strokes: list[Stroke], start_t: float, end_t: float) -> "_Task":
+    def of(cls, strokes: list[Press], start_t: float, end_t: float) -> "_Task":
         t = np.array([it.down_t for it in strokes])
         count = len(t) - math.ceil(HELD_OUT * len(t) - 1e-9)
         cut_t = t[count - 1] + min(0.25, (t[count] - t[count - 1]) / 4)
         return cls(strokes, Examples(t[:count], start_t, cut_t, COOLDOWNS_S[0]), t[count:], end_t)
 
 
-def learn(bag: Bag, tell: Callable[[str], None] = lambda text: None) -> list[Finding]:
+def learn(bag: Bag, tell: Callable[[str], None] = lambda text: None) -> list[LearnedKey]:
     films = _films(bag)
     answers = _answers(strokes(bag))
     waiting = {key: it for key, it in answers.items() if len(it) >= LEAST_PRESSES}
-    findings = [Finding(key, len(it)) for key, it in answers.items() if key not in waiting]
+    findings = [LearnedKey(key, len(it)) for key, it in answers.items() if key not in waiting]
     if not waiting:
         return findings
     # Before the first press and after the last, the person may have been at the terminal.
@@ -93,13 +93,13 @@ def learn(bag: Bag, tell: Callable[[str], None] = lambda text: None) -> list[Fin
         best = _best_gauges(films, tasks, start_t, end_t)
         waiting = {}
         for key, task in tasks.items():
-            finding = Finding(key, len(task.strokes))
+            finding = LearnedKey(key, len(task.strokes))
             if key in best:
                 finding = _tested(finding, task, best[key], number)
             if finding.proposals and finding.chance > SURE_CHANCE:
                 tell(f"{key}: few presses, so checking that random ones would not do as well")
                 if _has_rival(films.values(), task.fitted, best[key].searched_merit):
-                    finding = Finding(key, finding.presses, finding.held_out, finding.chance)
+                    finding = LearnedKey(key, finding.presses, finding.held_out, finding.chance)
             if finding.proposals or number == 1:
                 findings.append(finding)
             if len(finding.unexplained) >= max(LEAST_PRESSES, len(answers[key]) / 5):
@@ -132,8 +132,8 @@ def _films(bag: Bag) -> dict[str, Footage]:
     return films if len(films) > 1 else {"": films.popitem()[1]}
 
 
-def _answers(strokes: list[Stroke]) -> dict[str, list[Stroke]]:
-    answers: dict[str, list[Stroke]] = defaultdict(list)
+def _answers(strokes: list[Press]) -> dict[str, list[Press]]:
+    answers: dict[str, list[Press]] = defaultdict(list)
     last_t: dict[str, float] = {}
     for stroke in strokes:
         if stroke.down_t - last_t.get(stroke.key, -math.inf) >= BURST_S:
@@ -182,10 +182,10 @@ def _has_rival(films: Iterable[Footage], real: Examples, merit: float) -> bool:
     return any(guess.merit >= merit for guess in found)
 
 
-def _tested(finding: Finding, task: _Task, choice: _Choice, number: int) -> Finding:
+def _tested(finding: LearnedKey, task: _Task, choice: _Choice, number: int) -> LearnedKey:
     guess, fit, cut_t = choice.guess, choice.fit, task.fitted.end_t
     crossing = Crossing(finding.key, number, guess.probe, guess.rises, fit.threshold, guess.hold_s)
-    window = Window.around(fit.lag_s - guess.hold_s, fit.spread_s)
+    window = PressWindow.around(fit.lag_s - guess.hold_s, fit.spread_s)
     proposals = _rules(crossing, task, choice.readings, window)
     fired = firings(proposals[0].text, choice.readings)
     # The person's answer to a later firing would lie beyond the end.
@@ -209,7 +209,7 @@ def _tested(finding: Finding, task: _Task, choice: _Choice, number: int) -> Find
 
 
 def _rules(
-    crossing: Crossing, task: _Task, readings: Readings, window: Window
+    crossing: Crossing, task: _Task, readings: Readings, window: PressWindow
 ) -> tuple[Proposal, ...]:
     """A tap, a hold of the usual length, or a hold for as long as the cue lasts."""
     seen, presses = readings.until(task.fitted.end_t), task.fitted.presses

@@ -53,14 +53,14 @@ def firings(rule: str, readings: Readings) -> Times:
 
 
 @dataclass(frozen=True)
-class Window:
+class PressWindow:
     """How long after a firing a press counts as its answer."""
 
     least_s: float
     most_s: float
 
     @classmethod
-    def around(cls, lag_s: float, spread_s: float) -> "Window":
+    def around(cls, lag_s: float, spread_s: float) -> "PressWindow":
         return cls(max(LEAST_LAG_S, lag_s - 3 * spread_s), lag_s + 3 * spread_s)
 
     def leads(self, fired: Times, presses: Times) -> Times:
@@ -83,7 +83,7 @@ class Score:
     lead_s: float  # the median, of the matched
 
     @classmethod
-    def of(cls, fired: Times, presses: Times, window: Window) -> "Score":
+    def of(cls, fired: Times, presses: Times, window: PressWindow) -> "Score":
         leads_s = window.leads(fired, presses)
         leads_s = leads_s[~np.isnan(leads_s)]
         lead_s = float(np.median(leads_s)) if len(leads_s) else math.nan
@@ -106,7 +106,9 @@ def moved(presses: Times, start_t: float, end_t: float, ways: int) -> Times:
     return np.sort(np.random.default_rng(0).uniform(earliest, latest, (ways, len(presses))))
 
 
-def chance(fired: Times, presses: Times, window: Window, start_t: float, end_t: float) -> float:
+def chance(
+    fired: Times, presses: Times, window: PressWindow, start_t: float, end_t: float
+) -> float:
     """How often the firings explain as many presses, when each press is moved at random."""
     matched = np.isfinite(window.leads(fired, moved(presses, start_t, end_t, DRAWS))).sum(1)
     as_good = int((matched >= Score.of(fired, presses, window).matched).sum())

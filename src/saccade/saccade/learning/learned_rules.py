@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from saccade import kept_files
-from saccade.learning.history import History, Version
+from saccade.home import files
+from saccade.learning.rule_history import History, Version
 from saccade_core.attention.events import Proposal
 from saccade_core.errors import BadInput
 from saccade_core.learning import editing, vetting
@@ -17,7 +17,7 @@ from saccade_core.rules import Rule, RuleFile, State, Table, parse_table
 USER = "you"
 
 
-class Score(BaseModel):
+class RuleRecord(BaseModel):
     judged: int = 0  # firings whose outcome is known
     helped: int = 0
     shadow: str = ""  # what it did on probation
@@ -30,7 +30,7 @@ class Score(BaseModel):
 
 class _Scores(BaseModel):
     format_version: Literal[1] = 1
-    rules: dict[str, Score] = {}
+    rules: dict[str, RuleRecord] = {}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Learned:
     text: str  # with its gauges, as TOML
     reason: str
     evidence: str  # its backtest, or its score on a demonstration
-    score: Score
+    score: RuleRecord
 
     @property
     def id(self) -> str:
@@ -50,7 +50,7 @@ class Learned:
         return self.rule.state
 
 
-class Ledger:
+class LearnedRules:
     """Every method raises `BadInput`, and then has changed nothing."""
 
     def __init__(self, home: Path) -> None:
@@ -59,7 +59,7 @@ class Ledger:
         self._scores_path = home / "rules" / "outcomes.json"
 
     def file(self) -> RuleFile:
-        return RuleFile(str(self.path), kept_files.read(self.path))
+        return RuleFile(str(self.path), files.read(self.path))
 
     def learned(self) -> list[Learned]:
         file, scores = self.file(), self._scores().rules
@@ -76,7 +76,7 @@ class Ledger:
                 editing.text_of(rule, parse_table((file,))),
                 origins[name].reason if name in origins else rule.note,
                 origins[name].evidence if name in origins else "",
-                scores.get(name, Score()),
+                scores.get(name, RuleRecord()),
             )
             for name, rule in rules.items()
         ]
@@ -89,7 +89,7 @@ class Ledger:
         (rule,) = draft.rules
         about = Version(act="propose", by=by, subjects=[rule.id], reason=reason, evidence=evidence)
         version = self._change(about, lambda file: editing.with_learned(file, rule, draft))
-        self._rescore(rule.id, lambda _: Score())
+        self._rescore(rule.id, lambda _: RuleRecord())
         return version
 
     def fit(self, drafts: list[Table], reason: str, *, evidence: str) -> Version | None:
@@ -116,11 +116,11 @@ class Ledger:
         about = Version(act="retire", by=by, subjects=[rule_id], reason=reason)
         return self._change(about, lambda file: editing.without(file, rule_id))
 
-    def score(self, rule_id: str, judged: int, helped: int, shadow: str = "") -> Score:
+    def score(self, rule_id: str, judged: int, helped: int, shadow: str = "") -> RuleRecord:
         """The table gets the confidence to one decimal, so that it is seldom rewritten."""
         score = self._rescore(
             rule_id,
-            lambda it: Score(
+            lambda it: RuleRecord(
                 judged=it.judged + judged, helped=it.helped + helped, shadow=shadow or it.shadow
             ),
         )
@@ -187,9 +187,9 @@ class Ledger:
             editing.check_own_rules_kept(before, after)
             return after.text
 
-        with kept_files.locked(self.path.parent):
+        with files.locked(self.path.parent):
             last = next(self.history.newest_first(), None)
-            before, after = kept_files.edit(self.path, checked)
+            before, after = files.edit(self.path, checked)
             if after == before:
                 return None
             if before != (last.table if last else ""):
@@ -198,16 +198,16 @@ class Ledger:
 
     def _scores(self) -> _Scores:
         try:
-            return _Scores.model_validate_json(kept_files.read(self._scores_path) or "{}")
+            return _Scores.model_validate_json(files.read(self._scores_path) or "{}")
         except ValidationError:
             raise BadInput(
                 f"{self._scores_path}: is damaged, or of a later format: "
                 "delete it and the counts start anew, or upgrade saccade"
             ) from None
 
-    def _rescore(self, rule_id: str, change: Callable[[Score], Score]) -> Score:
-        with kept_files.locked(self.path.parent):
+    def _rescore(self, rule_id: str, change: Callable[[RuleRecord], RuleRecord]) -> RuleRecord:
+        with files.locked(self.path.parent):
             scores = self._scores()
-            score = scores.rules[rule_id] = change(scores.rules.get(rule_id, Score()))
-            kept_files.write(self._scores_path, scores.model_dump_json() + "\n", durable=False)
+            score = scores.rules[rule_id] = change(scores.rules.get(rule_id, RuleRecord()))
+            files.write(self._scores_path, scores.model_dump_json() + "\n", durable=False)
         return score

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from saccade.learning.ledger import Ledger
-from saccade.learning.memory import Memory
+from saccade.home.memory import Memory
+from saccade.learning.learned_rules import LearnedRules
 from saccade_core.attention.events import Proposal
 from saccade_core.errors import BadInput
 from saccade_core.learning import vetting
@@ -19,7 +19,7 @@ PROVEN_CONFIDENCE = 0.8
 class Lessons:
     def __init__(self, home: Path) -> None:
         self._home = home
-        self.ledger, self.memory = Ledger(home), Memory(home)
+        self.ledger, self.memory = LearnedRules(home), Memory(home)
 
     def apply(self, lesson: Lesson, running: Table, sources: tuple[Source, ...]) -> str:
         """Says what was done, if that is worth a word. Raises `BadInput` with the refusal."""

@@ -12,16 +12,16 @@ _PREFIX = Probe(Kind.KEY).key
 
 
 @dataclass(slots=True)
-class Stroke:
+class Press:
     key: str  # in CLX's normal form
     down_t: float
     up_t: float = math.nan  # if the recording ends first
 
 
-def strokes(bag: Bag) -> list[Stroke]:
+def strokes(bag: Bag) -> list[Press]:
     """In order. A modifier that went into a chord is no stroke of its own."""
-    found: dict[int, Stroke] = {}
-    held: dict[str, Stroke] = {}
+    found: dict[int, Press] = {}
+    held: dict[str, Press] = {}
     for entry in bag.entries({"presses"}):
         for reading in entry.payload.readings:
             key = reading.probe.removeprefix(_PREFIX)
@@ -30,7 +30,7 @@ def strokes(bag: Bag) -> list[Stroke]:
                 for other in held.values():
                     if split_chord(other.key)[1] in modifiers:
                         found.pop(id(other), None)
-                held[key] = stroke = Stroke(key, entry.payload.t)
+                held[key] = stroke = Press(key, entry.payload.t)
                 found[id(stroke)] = stroke
             elif key in held:
                 held.pop(key).up_t = entry.payload.t

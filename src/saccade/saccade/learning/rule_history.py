@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from saccade import kept_files
+from saccade.home import files
 from saccade_core.errors import BadInput
 
 Act = Literal["edit", "add", "propose", "fit", "approve", "suspend", "retire", "score", "rollback"]
@@ -53,9 +53,9 @@ class History:
 
     def record(self, version: Version) -> Version:
         version = version.model_copy(update={"number": max(self.numbers(), default=0) + 1})
-        with kept_files.locked(self._folder):
+        with files.locked(self._folder):
             text = version.model_dump_json(indent=1) + "\n"
-            kept_files.write(self._path(version.number), text, durable=True)
+            files.write(self._path(version.number), text, durable=True)
         return version
 
     def _path(self, number: int) -> Path:

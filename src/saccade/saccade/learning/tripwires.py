@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from saccade_core.attention.cases import Film
+from saccade_core.attention.cases import FrameHistory
 from saccade_core.attention.events import Attention, Frame, Moment, Percept, Shot, digest_of
 from saccade_core.commands import Origin
 from saccade_core.observations import Kind, Source, source_of
@@ -57,7 +57,7 @@ class Tripwires:
     def __init__(self) -> None:
         self.attention = Attention()
         self._rules: dict[str, Rule] = {}
-        self._film = Film()
+        self._film = FrameHistory()
         self._wires: dict[str, _Wire] = {}
 
     def follow(self, table: Table) -> None:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
-from saccade import kept_files, watch_checks, watch_file
-from saccade.learning.library import library_of
-from saccade.learning.memory import PREFERENCES
+from saccade.home import files, watch_file
+from saccade.home.memory import PREFERENCES
+from saccade.home.memory_search import search_of
+from saccade.models import watch_checks
 from saccade.settings import Settings
 from saccade_core.attention import prompts
 from saccade_core.attention.events import Attention, Learning, Note, Role, Traits, Watch
@@ -35,14 +36,6 @@ def watches(settings: Settings) -> tuple[Watch, ...]:
     return (*map(Watch, settings.watch), *watch_file.read(Path(settings.home)))
 
 
-def _ros_outputs(settings: Settings) -> tuple[str, ...]:
-    if not (settings.ros_outputs and settings.goal):
-        return ()
-    from saccade.robot.declarations import declared
-
-    return tuple(map(str, declared(settings).values()))
-
-
 def _serving_watches(source: Source) -> Source:
     """A watch may be met on a local-only sensor, so a `watch` gauge counts as that sensor's."""
     return replace(source, kinds=(*source.kinds, Kind.WATCH)) if source.local_only else source
@@ -52,7 +45,11 @@ class Briefing:
     """A role that asks no model has None for its traits."""
 
     def __init__(
-        self, settings: Settings, sources: tuple[Source, ...], traits: Mapping[Role, Traits | None]
+        self,
+        settings: Settings,
+        sources: tuple[Source, ...],
+        traits: Mapping[Role, Traits | None],
+        ros_outputs: tuple[str, ...] = (),
     ) -> None:
         glance, focus = traits[Role.GLANCE], traits[Role.FOCUS]
         self._settings, self._home = settings, Path(settings.home)
@@ -65,7 +62,7 @@ class Briefing:
             goal=settings.goal,
             goal_steps=settings.goal_steps,
             heeds_tripwires=not settings.verbs or "look" in settings.verbs,
-            ros_outputs=_ros_outputs(settings),
+            ros_outputs=ros_outputs,
             checks_rests=True,
             patience_s=PATIENCE_S,
             learning=Learning(
@@ -77,7 +74,7 @@ class Briefing:
             ),
         )
         self._preferences = self._home / "memory" / f"{PREFERENCES}.md"
-        self._library = library_of(self._home)
+        self._library = search_of(self._home)
         self._reads = any(it.reads for it in self._attention.traits.values())
         self._memory_changes, self._memory_due = 0, 0.0
         self.faults: list[str] = []  # of the latest `read`: what it left as it was before
@@ -161,14 +158,14 @@ class Briefing:
         return None
 
     def _with_prompts(self) -> Attention:
-        packaged = resources.files("saccade") / "prompts"
+        packaged = resources.files("saccade.models") / "prompts"
         texts = {name: (packaged / f"{name}.md").read_text("utf-8") for name in _PLACEHOLDERS}
         for path in self._files("prompts"):
             if path.stem not in texts:
                 advice = suggestion(path.stem, texts) or f"the prompts are {', '.join(texts)}"
                 self.doubts.append(f"{path}: is not used: {advice}")
                 continue
-            texts[path.stem] = text = kept_files.read(path)
+            texts[path.stem] = text = files.read(path)
             if not 0 < len(text.strip()) <= PROMPT_CHARACTERS:
                 raise BadInput(
                     f"{path}:1: a prompt has 1 to {PROMPT_CHARACTERS:,} characters: "
@@ -178,7 +175,7 @@ class Briefing:
         return replace(self._attention, prompts=tuple(Note(*item) for item in texts.items()))
 
     def _with_preferences(self) -> Attention:
-        text = kept_files.read(self._preferences).strip()
+        text = files.read(self._preferences).strip()
         if len(text) > PREFERENCES_CHARACTERS:
             self.doubts.append(
                 f"{self._preferences}: the models read only its first "

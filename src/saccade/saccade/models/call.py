@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType
 
-from saccade import pictures, spending
+from saccade.home import spending
+from saccade.models import pictures
 from saccade.settings import Settings
-from saccade_core.attention.allowance import MAX_RETRY_AFTER_S
+from saccade_core.attention.call_limits import MAX_RETRY_AFTER_S
 from saccade_core.attention.events import Answer, ModelReply, ModelRequest, Role
 from saccade_core.errors import BadInput
 from saccade_drivers.backends import Backend, ModelError

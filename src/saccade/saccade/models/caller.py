@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from saccade.calling import ModelCaller
+from saccade.models.call import ModelCaller
 from saccade.settings import Settings
 from saccade_core.attention.events import ModelReply, ModelRequest, Role
 from saccade_core.errors import BadInput

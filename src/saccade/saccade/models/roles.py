@@ -4,12 +4,12 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from saccade import spending
-from saccade.briefing import Briefing
-from saccade.graph import nodes_of
-from saccade.learning.library import library_of
+from saccade.home import spending
+from saccade.home.memory_search import search_of
+from saccade.models.briefing import Briefing
+from saccade.models.watch_checks import READERS, refusal
 from saccade.settings import Settings
-from saccade.watch_checks import READERS, refusal
+from saccade.settings.nodes import nodes_of
 from saccade_core.attention.events import Attention, Role, Traits, Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
@@ -58,9 +58,13 @@ def traits_of(role: str, settings: Settings) -> Traits | None:
     )
 
 
-def briefing(settings: Settings, sources: tuple[Source, ...]) -> Briefing:
-    library_of(Path(settings.home)).share(sources, guarded=bool(settings.local_only))
-    return Briefing(settings, sources, {role: traits_of(role, settings) for role in Role})
+def briefing(
+    settings: Settings, sources: tuple[Source, ...], ros_outputs: tuple[str, ...] = ()
+) -> Briefing:
+    search_of(Path(settings.home)).share(sources, guarded=bool(settings.local_only))
+    return Briefing(
+        settings, sources, {role: traits_of(role, settings) for role in Role}, ros_outputs
+    )
 
 
 def in_use(role: Role, attention: Attention) -> bool:

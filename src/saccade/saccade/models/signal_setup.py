@@ -1,6 +1,6 @@
 """What the signal stream needs to know of the settings and the models."""
 
-from saccade import briefing, models
+from saccade.models import briefing, roles
 from saccade.settings import Settings
 from saccade_core.observations import Source
 from saccade_core.senses.stream import Setup
@@ -8,7 +8,7 @@ from saccade_drivers.backends.stub import ScriptedModel
 
 
 def setup_of(settings: Settings, sources: tuple[Source, ...]) -> Setup:
-    backends = [it for role in ("glance", "focus") if (it := models.described(role, settings))]
+    backends = [it for role in ("glance", "focus") if (it := roles.described(role, settings))]
     pricing = backends or [ScriptedModel("", settings)]
     readers = [backend for backend in backends if not backend.needs_watch]
     hears = bool(readers) and all(backend.hears for backend in readers)

@@ -10,8 +10,10 @@ import sys
 import traceback
 from typing import Any, NoReturn
 
-from saccade.graph import NODES, PROCESSES, STOP_SIGNALS, TERMINATED
-from saccade.watchdog import Heartbeat
+from saccade.graph.lifecycle import STOP_SIGNALS, TERMINATED
+from saccade.graph.processes import PROCESSES
+from saccade.nodes.heartbeat import Heartbeat
+from saccade.settings.nodes import NODES
 
 PR_SET_PDEATHSIG = 1
 
@@ -51,7 +53,7 @@ def main(heartbeat: Heartbeat | None = None, notices: int | None = None) -> NoRe
         with contextlib.suppress(OSError):  # on waking, it then takes no core from a reflex
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     try:
-        from saccade.nodes.host import host
+        from saccade.nodes.process import host
 
         classes = [_node_class(name) for name in names]
         # Compact mode does without the big segment, and sends a large image in pieces.

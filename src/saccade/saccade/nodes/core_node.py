@@ -5,16 +5,16 @@ import time
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from saccade.deciders import DECIDERS
-from saccade.messages import Journal, Meta, Span
-from saccade.nodes.base import AgentNode
+from saccade.graph.deciders import DECIDERS
+from saccade.graph.messages import Journal, Meta, Span
+from saccade.ros.node import AgentNode
 from saccade_core.carryover import Carryover
 
 JOURNAL_PERIOD_S = 0.25
 IDLE_JOURNAL_PERIOD_S = 3.0  # of inputs that have led to nothing
 
 
-class DecidingNode(AgentNode):
+class CoreNode(AgentNode):
     # So that a kill can lose an output, and never repeat one. A reflex does not wait for that.
     keeps_before_sending: ClassVar[bool] = True
 

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from saccade import home
-from saccade.learning.library import library_of
-from saccade.learning.memory import PREFERENCES, Memory
-from saccade.messages import Meta, Wake
-from saccade.nodes.asking import AskingNode
-from saccade.topics import Topic
-from saccade.unjudged_files import UnjudgedFiles
+from saccade.graph.messages import Meta, Wake
+from saccade.graph.topics import Topic
+from saccade.home import folder
+from saccade.home.memory import PREFERENCES, Memory
+from saccade.home.memory_search import search_of
+from saccade.home.unjudged_files import UnjudgedFiles
+from saccade.nodes.model_node import ModelNode
 from saccade_core.attention.events import Attention, Decision, Percept, Recall, Tick
 from saccade_core.attention.focus import CANNOT_KEEP
 from saccade_core.carryover import Carryover
@@ -19,7 +19,7 @@ from saccade_core.rules import parse_table
 LAST_PERCEPT = "last percept"  # its sender's epoch and its number, for a successor
 
 
-class FocusNode(AskingNode):
+class FocusNode(ModelNode):
     name = "focus"
 
     def __init__(self, executor: Any) -> None:
@@ -91,7 +91,7 @@ class FocusNode(AskingNode):
 
     def _recall(self, *subjects: str) -> None:
         if self._reads:
-            library = library_of(Path(self.settings.home))
+            library = search_of(Path(self.settings.home))
             self.submit("recalls", Recall(library.recall(" ".join(subjects))))
 
     def _restore(self, now: float) -> None:
@@ -114,7 +114,7 @@ class FocusNode(AskingNode):
 
     def _has_rules(self) -> bool:
         try:
-            return bool(parse_table(home.rule_files(self.settings).read()).enabled_rules)
+            return bool(parse_table(folder.rule_files(self.settings).read()).enabled_rules)
         except BadInput:  # in mid-edit: the last good table is running
             return True
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from saccade import models, resting, seat, spending
-from saccade.briefing import Briefing
-from saccade.messages import Meta, Run
-from saccade.nodes.asking import AskingNode
+from saccade.capture import rest_check
+from saccade.graph.messages import Meta, Run
+from saccade.home import node_state, spending
+from saccade.models import roles
+from saccade.models.briefing import Briefing
+from saccade.nodes.model_node import ModelNode
 from saccade.settings import Settings
 from saccade_core.attention.events import Attention, Frame, ModelReply, Tick, Today, Watch
 from saccade_core.errors import BadInput
@@ -18,7 +20,7 @@ UNUSED_POLL_PERIOD_S = 1.0  # with Glance off, the files still brief a goal and 
 CLOCK_SLACK_S = 2.0  # beyond it, the wall clock was set or the machine slept
 
 
-class GlanceNode(AskingNode):
+class GlanceNode(ModelNode):
     name = "glance"
 
     def __init__(self, executor: Any) -> None:
@@ -32,7 +34,7 @@ class GlanceNode(AskingNode):
         self.ros.vet = self._check_watches
 
     def _check_watches(self, settings: Settings) -> None:
-        models.check_watches(map(Watch, settings.watch), settings, self.sources)
+        roles.check_watches(map(Watch, settings.watch), settings, self.sources)
 
     def health(self) -> dict[str, object]:
         figures = {"watches": len(self._attention.watches) if self._attention else 0}
@@ -40,10 +42,18 @@ class GlanceNode(AskingNode):
             figures |= {"tokens today, all roles": self._spent, "daily token cap": self._cap}
         return super().health() | figures
 
+    def _ros_outputs(self) -> tuple[str, ...]:
+        """As Focus is told of them."""
+        if not (self.settings.ros_outputs and self.settings.goal):
+            return ()
+        from saccade.robot.declarations import declared
+
+        return tuple(map(str, declared(self.settings).values()))
+
     def on_run(self, run: Run, meta: Meta) -> None:
         super().on_run(run, meta)
         if self._attention is None:  # watches can be placed only now that the sensors are open
-            briefing = models.briefing(self.settings, run.sources)
+            briefing = roles.briefing(self.settings, run.sources, self._ros_outputs())
             self._brief(briefing.read(), briefing.faults, briefing.doubts)
             self.spawn(self._follow, briefing)
 
@@ -54,7 +64,7 @@ class GlanceNode(AskingNode):
     def on_bills(self, bill: ModelReply, meta: Meta) -> None:
         """The cap is kept in this home, and a role on another host has counted in its own."""
         home = Path(self.settings.home)
-        if not seat.is_taken_in(home, meta.node, self.settings.run_id):
+        if not node_state.is_taken_in(home, meta.node, self.settings.run_id):
             try:
                 spending.add(home, bill.role, bill.answer.tokens_in + bill.answer.tokens_out)
             except BadInput as error:
@@ -70,7 +80,7 @@ class GlanceNode(AskingNode):
         doubts = [
             *(f"{fault} (what was last read without a fault stays in force)" for fault in faults),
             *doubts,
-            *models.blind_spots(attention),
+            *roles.blind_spots(attention),
         ]
         for doubt in doubts:
             if doubt not in self._doubts:
@@ -86,7 +96,7 @@ class GlanceNode(AskingNode):
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         if isinstance(payload, Tick):
             self._keep_today(payload.t)
-            if unchanged := resting.unchanged(self.core, payload):
+            if unchanged := rest_check.unchanged(self.core, payload):
                 self.submit("unchanged", unchanged)
         elif topic == "model_replies":
             self._keep_today(self.clock.now())

@@ -23,15 +23,16 @@ import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import Trigger
 
-from saccade import seat, transport
-from saccade.graph import STOP_SIGNALS
+from saccade.graph.lifecycle import STOP_SIGNALS
+from saccade.home import node_state
+from saccade.home.stop_file import StopFile
 from saccade.nodes.actuator import held_file
 from saccade.nodes.actuator.devices import JoyOutput
-from saccade.nodes.actuator.guardian import DISMISSAL, PING, Brief
+from saccade.nodes.actuator.guardian_link import DISMISSAL, PING, Brief
 from saccade.nodes.actuator.releaser import DISCOVERY_S, LOOK_PERIOD_S, Releaser
 from saccade.robot.declarations import declared
 from saccade.robot.publishing import Publishers
-from saccade.stop_file import StopFile
+from saccade.ros import transport
 from saccade_core.acting import Manner
 from saccade_core.effects import Drive, Effect
 from saccade_core.errors import BadInput
@@ -142,7 +143,7 @@ class _Guard:
 
     def _serve_stop(self, request: Any, response: Any) -> Any:
         home = Path(self._brief.settings.home)
-        replaced = self._actuator.gone.is_set() and seat.occupant(home, "actuator")
+        replaced = self._actuator.gone.is_set() and node_state.occupant(home, "actuator")
         stopped = not replaced and self._stop("the service")
         return Trigger.Response(success=True, message=STOPPED) if stopped else None
 

@@ -6,14 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from saccade import codec, models
-from saccade.calling import NOT_ASKED, ModelCaller
-from saccade.learning.library import library_of
-from saccade.messages import Meta
-from saccade.nodes.deciding import DecidingNode
+from saccade.graph.messages import Meta
+from saccade.home.memory_search import search_of
+from saccade.models import roles
+from saccade.models.call import NOT_ASKED, ModelCaller
+from saccade.nodes.core_node import CoreNode
 from saccade.nodes.run_clock import RunClock
-from saccade.nodes.worker import Worker
-from saccade_core.attention.allowance import CAP_REACHED
+from saccade.ros import codec
+from saccade.ros.worker import Worker
+from saccade_core.attention.call_limits import CAP_REACHED
 from saccade_core.attention.events import (
     Answer,
     Attention,
@@ -36,13 +37,13 @@ MISBRIEFED = (
 _VARYING = re.compile(r"\S*\d\S*\d\S*\d\S*\d\S*|\d+(\.\d+)? ?m?s\b")  # request ids and waits
 
 
-class AskingNode(DecidingNode):
+class ModelNode(CoreNode):
     """Its name is its role."""
 
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
         self.clock = RunClock.of(self.settings)
-        self._backend = models.for_role(self.name, self.settings)
+        self._backend = roles.for_role(self.name, self.settings)
         self._backend_name = self.settings.backend_of(self.name)[0]
         self._caller = self._backend and ModelCaller(
             Role(self.name),
@@ -67,7 +68,7 @@ class AskingNode(DecidingNode):
         latest = {"latest call, s": round(self._latency_s, 3), "failing": bool(self._causes)}
         return {"backend": self._backend_name, **self._totals, **latest}
 
-    def troubles(self) -> list[str]:
+    def errors(self) -> list[str]:
         return [f"its calls to {self._backend_name} fail"] if self._causes else []
 
     def submit(self, topic: str, payload: object) -> None:
@@ -86,9 +87,9 @@ class AskingNode(DecidingNode):
 
     def on_attention(self, attention: Attention, meta: Meta) -> None:
         guarded = bool(self.settings.local_only)
-        library_of(Path(self.settings.home)).share(attention.sources, guarded=guarded)
+        search_of(Path(self.settings.home)).share(attention.sources, guarded=guarded)
         self._check_briefing(attention)
-        if self._backend and not self._loaded and models.in_use(Role(self.name), attention):
+        if self._backend and not self._loaded and roles.in_use(Role(self.name), attention):
             self._loaded = True
             self._worker.submit(
                 partial(self._load, self._backend, vital=not (self._briefed or self.seat.late))

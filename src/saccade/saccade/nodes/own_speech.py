@@ -2,7 +2,7 @@
 
 import time
 
-from saccade.messages import Speaking
+from saccade.graph.messages import Speaking
 
 LINGER_S = 1.0  # the sound card, the room and the microphone's buffers still hold the last words
 

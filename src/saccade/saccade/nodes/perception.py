@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from saccade.messages import Crops, Demand, Findings, Meta
-from saccade.nodes.base import AgentNode
+from saccade.graph.messages import Crops, Demand, Findings, Meta
+from saccade.ros.node import AgentNode
 from saccade_core.attention.events import Attention, ModelRequest, Percept, Role, Tick
 from saccade_core.observations import PICTURE_KINDS, Kind, Observation, Probe, Reading
 from saccade_core.topic_probes import DEVICE_MARK

@@ -12,20 +12,16 @@ from collections.abc import Sequence
 
 from rclpy.executors import SingleThreadedExecutor
 
-from saccade import temporary_folder, transport
 from saccade.bag import unfinished
-from saccade.graph import (
-    CRASHED,
-    EVERY_HOST,
-    RECORDER_FINISH_WITHIN_S,
-    STOP_SIGNALS,
-    TERMINATED,
-    listed,
-)
-from saccade.messages import Phase
-from saccade.nodes.base import DISCOVERY_POLL_S, AgentNode
-from saccade.nodes.worker import return_free_memory
-from saccade.watchdog import Heartbeat
+from saccade.graph.lifecycle import CRASHED, RECORDER_FINISH_WITHIN_S, STOP_SIGNALS, TERMINATED
+from saccade.graph.messages import Phase
+from saccade.graph.processes import listed
+from saccade.home import temporary_folder
+from saccade.nodes.heartbeat import Heartbeat
+from saccade.ros import transport
+from saccade.ros.node import DISCOVERY_POLL_S, AgentNode
+from saccade.ros.worker import return_free_memory
+from saccade.settings.nodes import EVERY_HOST
 from saccade_core.errors import BadInput
 
 WATCHFUL_S = 0.1  # while the graph may be waiting on what a thread does
@@ -65,15 +61,15 @@ def host(
     except BadInput as error:
         print(f"saccade: {error}", file=sys.stderr)
         # What stands in a successor's way, such as an unplugged camera, may pass.
-        code = CRASHED if any(seat.restarted for seat in AgentNode.seats) else 2
+        code = CRASHED if any(seat.restarted for seat in AgentNode.node_states) else 2
     except Exception:
         traceback.print_exc()
         code = CRASHED
     if code != CRASHED:
         return code
-    for seat in AgentNode.seats:
+    for seat in AgentNode.node_states:
         seat.keep("crashed", True)
-    has_worked = any(seat.restarted for seat in AgentNode.seats) or any(
+    has_worked = any(seat.restarted for seat in AgentNode.node_states) or any(
         node.phase is not Phase.STARTING for node in nodes
     )
     return CRASHED if has_worked else 1

@@ -9,9 +9,9 @@ from typing import Any
 
 from saccade_msgs.srv import Query
 
-from saccade import codec
-from saccade.nodes.base import AgentNode
 from saccade.nodes.run_clock import RunClock
+from saccade.ros import codec
+from saccade.ros.node import AgentNode
 from saccade_core import clx
 from saccade_core.acting import Notice
 from saccade_core.clx.statements import QueryStatement

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from saccade.messages import Audio, Crop, Crops, Demand, Findings, Meta, Speaking
-from saccade.nodes.base import AgentNode
+from saccade.graph.messages import Audio, Crop, Crops, Demand, Findings, Meta, Speaking
 from saccade.nodes.own_speech import OwnSpeech
-from saccade.nodes.worker import Worker
+from saccade.ros.node import AgentNode
+from saccade.ros.worker import Worker
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_core.observations import RECOGNISED_KINDS, SOUND_KINDS, Kind, Probe, Reading, source_of

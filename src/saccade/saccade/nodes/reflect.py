@@ -8,12 +8,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from saccade import kept_files
-from saccade.learning.library import library_of
+from saccade.graph.messages import Meta
+from saccade.home import files
+from saccade.home.memory_search import search_of
 from saccade.learning.tripwires import Refit, Tripwires
-from saccade.messages import Meta
-from saccade.nodes.asking import AskingNode
-from saccade.nodes.worker import Worker
+from saccade.nodes.model_node import ModelNode
+from saccade.ros.worker import Worker
 from saccade_core.attention.events import (
     Attention,
     Frame,
@@ -23,7 +23,7 @@ from saccade_core.attention.events import (
 )
 from saccade_core.errors import BadInput
 from saccade_core.learning.events import TRIPWIRE, Change, Lesson, Review
-from saccade_core.learning.summary import Summary
+from saccade_core.learning.summary import RunSummary
 from saccade_core.rules import RuleTable, Table
 
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ FLUSHED_WITHIN_S = 0.7  # the recorder has by then put the present on disk
 RELOAD_WITHIN_S = 3.0
 
 
-class ReflectNode(AskingNode):
+class ReflectNode(ModelNode):
     name = "reflect"
 
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
         self._home = Path(self.settings.home)
         self._editor = Worker(self, "lessons", limit=64)
-        self._tripwires, self._summary = Tripwires(), Summary(self.core.private)
+        self._tripwires, self._summary = Tripwires(), RunSummary(self.core.private)
         self._attention = Attention()
         self._texts: set[str] = set()  # of the files of the table in force
         self._written, self._reload_due = "", 0.0
@@ -65,7 +65,7 @@ class ReflectNode(AskingNode):
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         if isinstance(payload, Tick) and self.core.is_due(payload):
-            library = library_of(self._home)
+            library = search_of(self._home)
             library.refresh()
             self.submit("recalls", Recall(library.recall(self.core.subject())))
         super().dispatch(topic, payload, meta)
@@ -152,8 +152,8 @@ class ReflectNode(AskingNode):
             self._attempt(self._replace, path, "".join(lines))
 
     def _replace(self, path: Path, text: str) -> None:
-        with kept_files.locked(path.parent):
-            kept_files.write(path, text, durable=False)
+        with files.locked(path.parent):
+            files.write(path, text, durable=False)
 
     def _attempt(self, write: Callable[..., None], *arguments: object) -> None:
         try:

@@ -16,17 +16,17 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 
-from saccade import codec, transport
-from saccade.bag.audience import Audience
 from saccade.bag.decoding import meta_of
-from saccade.bag.follower import HELD, Follower
 from saccade.bag.reader import Bag
-from saccade.bag.replay import Emit
-from saccade.bag.session import NEEDED, OUTPUTS, PASSED_ON, Session
-from saccade.graph import STOP_SIGNALS
+from saccade.graph.lifecycle import STOP_SIGNALS
+from saccade.graph.topics import TOPICS
 from saccade.nodes.__main__ import PR_SET_PDEATHSIG
-from saccade.nodes.port import qos_of
-from saccade.topics import TOPICS
+from saccade.replay.core_replay import Emit
+from saccade.replay.output import ReplayOutput
+from saccade.replay.play_follower import HELD, PlayFollower
+from saccade.replay.session import NEEDED, OUTPUTS, PASSED_ON, ReplaySession
+from saccade.ros import codec, transport
+from saccade.ros.port import qos_of
 from saccade_core.errors import BadInput
 from saccade_drivers.rule_files import read_rule_file
 from saccade_drivers.speakers.terminal import write_line
@@ -56,7 +56,7 @@ class Replayer:
             raise BadInput("start it with `ros2 launch saccade agent.launch.py replay:=BAG`")
         self._bag = bag = Bag(Path(given["replay"]))
         self._rules = (read_rule_file(Path(given["rules"])),) if given["rules"] else None
-        self._audience = Audience(given["events"], narrate=True)
+        self._output = ReplayOutput(given["events"], narrate=True)
         self._sent: Counter[str] = Counter()
         self._epoch = time.time_ns()
         self._publishers = {
@@ -104,18 +104,18 @@ class Replayer:
         if self._follower.done:
             self._report()
         elif not self._reported:
-            write_line(f"Stopped at {self._audience.t:.1f} s, before the end of the bag.")
+            write_line(f"Stopped at {self._output.t:.1f} s, before the end of the bag.")
 
     def _begin(self, emit: Emit) -> None:
-        self._session = Session(self._bag, emit, self._rules)
-        self._follower = Follower(self._bag, self._session)
+        self._session = ReplaySession(self._bag, emit, self._rules)
+        self._follower = PlayFollower(self._bag, self._session)
 
     def _hear(self, topic: str, data: bytes) -> None:
         meta = meta_of(data)
         if meta.run != self._bag.run_id:
             if not self._told_of_stranger:
                 self._told_of_stranger = True
-                self._audience.warn(
+                self._output.warn(
                     f"the messages of run {meta.run} are ignored: {self._bag.path} is of run "
                     f"{self._bag.run_id}"
                 )
@@ -127,7 +127,7 @@ class Replayer:
         self._follower.hear(topic, data, self._heard_at)
 
     def _tell(self, topic: str, payload: object) -> None:
-        self._audience.tell(topic, payload)
+        self._output.tell(topic, payload)
         self._publish(topic, payload)
 
     def _publish(self, topic: str, payload: object) -> None:

@@ -3,9 +3,9 @@
 from dataclasses import astuple
 from typing import Any
 
-from saccade.home import rule_files
-from saccade.messages import Demand, Meta, Wake
-from saccade.nodes.deciding import DecidingNode
+from saccade.graph.messages import Demand, Meta, Wake
+from saccade.home.folder import rule_files
+from saccade.nodes.core_node import CoreNode
 from saccade_core.commands import Holding, RuleHold
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Probe, Reading
@@ -16,7 +16,7 @@ POLL_PERIOD_S = 0.025
 STAYS = "the last good table stays in force"
 
 
-class RuleExecutor(DecidingNode):
+class RuleExecutor(CoreNode):
     name = "rule_executor"
     keeps_before_sending = False
 

@@ -10,13 +10,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from saccade import models
-from saccade.messages import Audio, Findings, Interruption, Meta, Run, Scene, Speaking
-from saccade.nodes.base import AgentNode
+from saccade.graph.messages import Audio, Findings, Interruption, Meta, Run, Scene, Speaking
+from saccade.models import roles
+from saccade.models.signal_setup import setup_of
 from saccade.nodes.own_speech import OwnSpeech
 from saccade.nodes.query_service import QueryService
-from saccade.nodes.worker import Worker, return_free_memory
-from saccade.sense_setup import setup_of
+from saccade.ros.node import AgentNode
+from saccade.ros.worker import Worker, return_free_memory
 from saccade_core.acting import Notice
 from saccade_core.attention.events import ModelReply, Tick
 from saccade_core.commands import Origin
@@ -48,7 +48,7 @@ class Senses(AgentNode):
         self._own_speech = OwnSpeech()
         self._fps = self._latency_s = 0.0
         self._rest_t = math.inf
-        backends = [models.described(role, self.settings) for role in ("glance", "focus")]
+        backends = [roles.described(role, self.settings) for role in ("glance", "focus")]
         read_by_model = any(backend and not backend.needs_watch for backend in backends)
         self._always_read = read_by_model or bool(self.settings.events or self.settings.script)
         self._queries = QueryService(self, lambda t, clx: self._step(Steer(t, clx, Origin.CLI)))

@@ -10,17 +10,17 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.event_handler import SubscriptionEventCallbacks
 from std_srvs.srv import Trigger
 
-from saccade import codec
-from saccade.home import Agent
-from saccade.messages import Meta, Page, Run
-from saccade.nodes.base import AgentNode
-from saccade.nodes.port import qos_of
-from saccade.stop_file import UNANSWERED, StopFile
-from saccade.topics import Topic
-from saccade.transport.insisting import InsistentCall
+from saccade.graph.messages import Meta, Page, Run
+from saccade.graph.topics import Topic
+from saccade.home.folder import Agent
+from saccade.home.stop_file import UNANSWERED, StopFile
+from saccade.ros import codec
+from saccade.ros.node import AgentNode
+from saccade.ros.port import qos_of
+from saccade.ros.retrying_client import RetryingCall
 from saccade.web import address
-from saccade.web.admission import Admission
-from saccade.web.desk import Desk
+from saccade.web.api import Api
+from saccade.web.auth import Auth
 from saccade.web.edits import Edits
 from saccade.web.health import Diagnosis
 from saccade.web.server import Server
@@ -41,7 +41,7 @@ class WebNode(AgentNode):
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
         self._listener = address.listen(self.settings.web)
-        self._desk = Desk(self.settings, self.port.nodes)
+        self._api = Api(self.settings, self.port.nodes)
         self._observations: Any = None
         this_run = Agent(self.settings.namespace, self.settings.run_id)
         self._stopper = self.ros.create_client(Trigger, this_run.service("stop"))
@@ -50,9 +50,9 @@ class WebNode(AgentNode):
     def start(self) -> None:
         # Its complaint about a malformed request quotes the address, and with it the token.
         logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
-        admission = Admission(self.settings.web_hosts, self.seat.get("token", ""))
+        admission = Auth(self.settings.web_hosts, self.seat.get("token", ""))
         self.seat.keep("token", admission.token)  # an open page outlasts a restart of this node
-        server = Server(self._desk, Edits(self._desk, self.settings), admission, self._stop)
+        server = Server(self._api, Edits(self._api, self.settings), admission, self._stop)
         self.spawn(server.serve, self._listener)
         url = f"http://{address.HOST}:{self.settings.web}/?token={admission.token}"
         self.send("page", Page(url))
@@ -61,16 +61,16 @@ class WebNode(AgentNode):
         return True
 
     def health(self) -> dict[str, object]:
-        return {"gauges followed": self._observations is not None, **self._desk.effort()}
+        return {"gauges followed": self._observations is not None, **self._api.effort()}
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         if isinstance(payload, Run):
             self.on_run(payload, meta)
-        self._desk.take(payload)
+        self._api.take(payload)
 
     def work(self, now: float) -> float:
         """Observations are on the reflex path, which gets no further reader for nothing."""
-        looking = self._desk.is_looked_at(now)
+        looking = self._api.is_looked_at(now)
         if looking and self._observations is None:
             self._observations = self.ros.create_subscription(
                 codec.ros_class(Observation),
@@ -82,12 +82,12 @@ class WebNode(AgentNode):
         elif self._observations is not None and not looking:
             self.ros.destroy_subscription(self._observations)
             self._observations = None
-            self._desk.forget_gauges()
+            self._api.forget_gauges()
         return now + LOOK_PERIOD_S
 
     def _observed(self, message: Any) -> None:
         if message.meta.run == self.settings.run_id and message.readings:
-            self._desk.observe(message.meta.number, codec.decode(Observation, message))
+            self._api.observe(message.meta.number, codec.decode(Observation, message))
 
     def _diagnosed(self, array: Any) -> None:
         for status in array.status:
@@ -95,12 +95,12 @@ class WebNode(AgentNode):
                 warning = status.message if status.level != DiagnosticStatus.OK else ""
                 values = {it.key: it.value for it in status.values}
                 diagnosis = Diagnosis(time.monotonic(), warning, values)
-                self._desk.diagnoses[status.name.rpartition("/")[2]] = diagnosis
+                self._api.diagnoses[status.name.rpartition("/")[2]] = diagnosis
 
     async def _stop(self) -> str:
         """On the server's thread: the request goes out even if this node's executor is busy."""
         latched = "actuator" in self.port.nodes and self._latch()
-        call = InsistentCall(self._stopper, Trigger.Request())
+        call = RetryingCall(self._stopper, Trigger.Request())
         deadline = time.monotonic() + (LATCHED_WITHIN_S if latched else STOP_WITHIN_S)
         while not (response := call.poll()):
             if time.monotonic() > deadline:

@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from saccade.bag.comparison import Comparison
 from saccade.bag.reader import Entry
-from saccade.deciders import DECIDERS
-from saccade.messages import Journal, Span
-from saccade.topics import STANDING, TOPICS
+from saccade.graph.deciders import DECIDERS
+from saccade.graph.messages import Journal, Span
+from saccade.graph.topics import STANDING, TOPICS
+from saccade.replay.comparison import Comparison
 
 Rewrite = Callable[[object], Iterable[object]]  # what a core is fed in place of a recorded input
 Emit = Callable[[str, object], None]  # takes a topic and a payload
@@ -30,7 +30,7 @@ def is_input(node: str, entry: Entry) -> bool:
     return reached and entry.topic in DECIDERS[node].inputs
 
 
-class Lane:
+class CoreReplay:
     """One deciding node's part of a replay. Beyond a hole, its outputs are told as recorded."""
 
     def __init__(self, node: str, emit: Emit, rewrite: Rewrite | None = None) -> None:

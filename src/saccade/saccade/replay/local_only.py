@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from saccade.learning.memory import LEARNED_RULES
+from saccade.home.memory import LEARNED_RULES
 from saccade.settings import Settings
-from saccade.sources import is_local_only
+from saccade.settings.sensor_specs import is_local_only
 from saccade_core.attention.events import Attention, Note, Percept, Recall
 from saccade_core.observations import Source
 

@@ -1,18 +1,18 @@
 """The event log and the console of a replay."""
 
-from saccade.event_log import EventLog, begin_event_log
-from saccade.events import Narrator, event_of
-from saccade.messages import Fault
+from saccade.bag.event_log import EventLog, begin_event_log
+from saccade.graph.events import Console, event_of
+from saccade.graph.messages import Fault
 from saccade_core.acting import Outcome
 from saccade_core.attention.events import Tick, Utterance
 from saccade_core.commands import Command
 from saccade_drivers.speakers.terminal import narrate
 
 
-class Audience:
+class ReplayOutput:
     def __init__(self, events: str, *, narrate: bool) -> None:
         begin_event_log(events)  # a replay has an end, so its one file has no limit
-        self.events, self._narrator, self._narrate = EventLog(events), Narrator(), narrate
+        self.events, self._narrator, self._narrate = EventLog(events), Console(), narrate
         self.t = 0.0
 
     def warn(self, text: str) -> None:

@@ -10,8 +10,8 @@ from functools import partial
 from saccade.bag.decoding import meta_of
 from saccade.bag.hosts import hosts_of, merged
 from saccade.bag.part import summary_of
-from saccade.bag.reader import Bag, Message
-from saccade.bag.session import NEEDED, Session
+from saccade.bag.reader import Bag, BagMessage
+from saccade.replay.session import NEEDED, ReplaySession
 
 PATIENCE_S = 0.5  # topics overtake one another, so a message may yet come after a later one
 HELD = 1024  # of each sender on each topic; more count as lost
@@ -21,17 +21,17 @@ TAIL_S = 2.0  # a player that exits may take this much with it
 _Sender = tuple[str, str, int]  # topic, node and epoch
 
 
-class Follower:
+class PlayFollower:
     """Times are those of a monotonic clock. Played time counts for nothing, so neither do the
     player's rate, its pauses and its jumps."""
 
-    def __init__(self, bag: Bag, session: Session) -> None:
+    def __init__(self, bag: Bag, session: ReplaySession) -> None:
         self._session = session
         hosts = hosts_of(bag)
         # Only this bag is played. What the other hosts sent is read from theirs, with no waiting.
         self._unplayed = frozenset[str]().union(*hosts.values()) - hosts[bag]
         self._messages = merged(hosts, NEEDED)
-        self._next: Message | None = next(self._messages, None)
+        self._next: BagMessage | None = next(self._messages, None)
         self._end_ns = summary_of(bag.files[-1]).last_ns
         self._held: dict[_Sender, deque[tuple[int, bytes, float]]] = defaultdict(
             partial(deque, maxlen=HELD)
@@ -74,7 +74,7 @@ class Follower:
             self._next = next(self._messages, None)
         return True
 
-    def _settled(self, due: Message, now: float) -> Message | None:
+    def _settled(self, due: BagMessage, now: float) -> BagMessage | None:
         """The message that is due, once it has come or is known to be lost."""
         meta = meta_of(due.stored.data)
         if meta.node in self._unplayed:

@@ -4,23 +4,23 @@ from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from saccade.bag import decoding
-from saccade.bag.comparison import Comparison
 from saccade.bag.hosts import hosts_of, merged
-from saccade.bag.other_prompts import OtherPrompts
-from saccade.bag.other_rules import REFLEXES, ColdStart, OtherRules
 from saccade.bag.part import Stream
-from saccade.bag.reader import Bag, Entry, Message
-from saccade.bag.replay import ELSEWHERE, Emit, Lane, Rewrite
-from saccade.bag.verdict import verdict
-from saccade.deciders import DECIDERS
-from saccade.messages import Fault, Phase, Run
-from saccade.topics import TOPICS
+from saccade.bag.reader import Bag, BagMessage, Entry
+from saccade.graph.deciders import DECIDERS
+from saccade.graph.messages import Fault, Phase, Run
+from saccade.graph.topics import TOPICS
+from saccade.replay.comparison import Comparison
+from saccade.replay.core_replay import ELSEWHERE, CoreReplay, Emit, Rewrite
+from saccade.replay.verdict import verdict
+from saccade.replay.what_if_prompts import WhatIfPrompts
+from saccade.replay.what_if_rules import REFLEXES, ColdStart, WhatIfRules
 from saccade_core.attention.events import Role
 from saccade_core.rules import RuleFile
 from saccade_drivers.speakers.terminal import write_line
 
 if TYPE_CHECKING:
-    from saccade.bag.other_models import OtherModels
+    from saccade.replay.what_if_models import WhatIfModels
 
 PASSED_ON = frozenset({"rule_table", "signals"})
 OUTPUTS = frozenset(topic for decider in DECIDERS.values() for topic in decider.outputs.values())
@@ -28,7 +28,7 @@ NEEDED = PASSED_ON.union(OUTPUTS, {"journal", "ticks"}, *(it.inputs for it in DE
 GAP = "a part"
 
 
-class Session:
+class ReplaySession:
     """`emit` gets what is recomputed, and the ticks and lines that go with it."""
 
     def __init__(
@@ -36,15 +36,15 @@ class Session:
         bag: Bag,
         emit: Emit,
         rules: tuple[RuleFile, ...] | None = None,
-        prompts: OtherPrompts | None = None,
-        models: "OtherModels | None" = None,
+        prompts: WhatIfPrompts | None = None,
+        models: "WhatIfModels | None" = None,
     ) -> None:
         self._bag, self._emit, self._models = bag, emit, models
-        self._rules = OtherRules(bag, rules, self._warn) if rules else None
+        self._rules = WhatIfRules(bag, rules, self._warn) if rules else None
         rewrites: dict[str, Rewrite | None] = {REFLEXES: self._rules}
         rewrites |= dict.fromkeys(Role, None if models else prompts)
         nodes = [node for node in DECIDERS if not (models and node in models.nodes)]
-        self._lanes = [Lane(node, emit, rewrites.get(node)) for node in nodes]
+        self._lanes = [CoreReplay(node, emit, rewrites.get(node)) for node in nodes]
         self._hosts = hosts_of(bag)
         for lane in self._lanes:
             if not any(lane.node in nodes for nodes in self._hosts.values()):
@@ -62,7 +62,7 @@ class Session:
             self.take(message)
         self.finish()
 
-    def take(self, message: Message) -> None:
+    def take(self, message: BagMessage) -> None:
         entry = message.decoded()
         self._mind_gaps(message, entry)
         spoken = entry.topic == "utterances" and entry.meta.node == "actuator" and not self._rules
@@ -103,7 +103,7 @@ class Session:
             write_line(line)
         return not (lacks or any(it.differences for it in comparisons))
 
-    def _sides(self) -> "list[Lane | ColdStart | OtherModels]":
+    def _sides(self) -> "list[CoreReplay | ColdStart | WhatIfModels]":
         return [*self._lanes, *self._cold, *([self._models] if self._models else [])]
 
     def _comparisons(self) -> list[Comparison]:
@@ -134,7 +134,7 @@ class Session:
             lacks.append(self._models.failed)
         return lacks
 
-    def _mind_gaps(self, message: Message, entry: Entry) -> None:
+    def _mind_gaps(self, message: BagMessage, entry: Entry) -> None:
         """Notes what the bag cannot tell: a stretch of the run, pictures, or fields added since."""
         if message.restated and not self._in_gap:
             self._in_gap = True

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from saccade.bag.comparison import Comparison
+from saccade.replay.comparison import Comparison
 
 DIFFERENCES_LISTED = 40
 KINDS = ("changed", "gone", "new")

@@ -4,15 +4,15 @@ import math
 from collections import deque
 from dataclasses import replace
 
-from saccade import models, watch_checks
-from saccade.bag.comparison import Comparison, Incident, LooseComparison
-from saccade.bag.local_only import LocalOnly
-from saccade.bag.other_prompts import OtherPrompts
 from saccade.bag.reader import Bag, Entry
-from saccade.bag.replay import UNMATCHED_S, Emit, is_input
-from saccade.deciders import DECIDERS
-from saccade.evaluation.caller import Caller
-from saccade.messages import Fault
+from saccade.graph.deciders import DECIDERS
+from saccade.graph.messages import Fault
+from saccade.models import roles, watch_checks
+from saccade.models.caller import Caller
+from saccade.replay.comparison import Comparison, Incident, LooseComparison
+from saccade.replay.core_replay import UNMATCHED_S, Emit, is_input
+from saccade.replay.local_only import LocalOnly
+from saccade.replay.what_if_prompts import WhatIfPrompts
 from saccade.settings import Settings
 from saccade_core.attention.events import (
     Answer,
@@ -33,22 +33,22 @@ from saccade_core.errors import BadInput
 NOT_RECORDED = "not judged: the recorded Focus was not asked about this; pass --focus to ask one"
 
 
-class OtherModels:
+class WhatIfModels:
     """Runs Focus, and Glance if it is chosen, on their inputs in the order of the bag. As in
     lockstep, a call takes no scene time. A Focus that is not chosen repeats what it answered."""
 
     def __init__(
-        self, bag: Bag, chosen: set[Role], settings: Settings, prompts: OtherPrompts | None
+        self, bag: Bag, chosen: set[Role], settings: Settings, prompts: WhatIfPrompts | None
     ) -> None:
         unused = {"glance_backend": "stub", "focus_backend": "off", "reflect_backend": "off"}
         unused = {key: it for key, it in unused.items() if key.split("_")[0] not in chosen}
         self._settings = settings = settings.model_copy(update=unused | {"lockstep": True})
         self._prompts = prompts
-        backends = {role: models.for_role(role, settings) for role in sorted(chosen)}
+        backends = {role: roles.for_role(role, settings) for role in sorted(chosen)}
         self._callers = {role: Caller(role, it, settings) for role, it in backends.items() if it}
-        self._traits = {role: models.traits_of(role, settings) for role in chosen}
+        self._traits = {role: roles.traits_of(role, settings) for role in chosen}
         self._local_only = LocalOnly(bag.sources, settings)
-        self._home = models.briefing(settings, self._local_only.sources).read()
+        self._home = roles.briefing(settings, self._local_only.sources).read()
         for role, caller in self._callers.items():
             caller.prepare()
             if any(it.width for it in bag.sources) and not caller.backend.sees(role):

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from saccade import kept_files
+from saccade.home import files
 from saccade_core.attention import prompts
 from saccade_core.attention.events import Attention, Note
 from saccade_core.errors import BadInput
 
 
-class OtherPrompts:
+class WhatIfPrompts:
     """Called with each recorded input of a model tier, it gives what that is fed instead."""
 
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
@@ -27,7 +27,7 @@ class OtherPrompts:
             if path.name not in known:
                 warn(f"{path}: is not used: the prompts are {', '.join(known)}")
                 continue
-            self._texts[path.stem] = text = kept_files.read(path)
+            self._texts[path.stem] = text = files.read(path)
             if not text.strip():
                 raise BadInput(f"{path}:1: is empty: delete the file to use the recorded prompt")
             for name in sorted(set(prompts.PLACEHOLDER.findall(text)) - set(known[path.name])):

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from saccade.bag.comparison import Comparison
 from saccade.bag.reader import Bag, Entry
-from saccade.bag.replay import UNMATCHED_S, Emit, is_input
-from saccade.deciders import DECIDERS
-from saccade.messages import Phase
+from saccade.graph.deciders import DECIDERS
+from saccade.graph.messages import Phase
+from saccade.replay.comparison import Comparison
+from saccade.replay.core_replay import UNMATCHED_S, Emit, is_input
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import PIXEL_KINDS, Observation, Probe, source_of
 from saccade_core.rules import RuleFile, RuleTable, check_sources, parse_table, where
@@ -16,7 +16,7 @@ from saccade_core.rules import RuleFile, RuleTable, check_sources, parse_table, 
 REFLEXES = "rule_executor"
 
 
-class OtherRules:
+class WhatIfRules:
     """Called with each recorded input of the reflexes, it gives what they are fed instead."""
 
     def __init__(self, bag: Bag, files: tuple[RuleFile, ...], warn: Callable[[str], None]) -> None:
@@ -75,7 +75,7 @@ class ColdStart:
     """Past a gap, the state of the recorded reflexes is lost. So the recorded rules and the other
     ones both start afresh there, and what differs is the rules' doing alone."""
 
-    def __init__(self, other: OtherRules, emit: Emit) -> None:
+    def __init__(self, other: WhatIfRules, emit: Emit) -> None:
         self._other, self._emit = other, emit
         self._cores = DECIDERS[REFLEXES].core(), DECIDERS[REFLEXES].core()
         self.comparisons = {"commands": Comparison("commands", exact=False)}

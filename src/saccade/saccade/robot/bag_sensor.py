@@ -10,7 +10,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from saccade.robot.bag_folder import WANTED, BagFolder, unpacked
+from rclpy.logging import LoggingSeverity, set_logger_level
+
+from saccade.bag.rosbag_folder import WANTED, BagFolder, unpacked
 from saccade.robot.camera import IMAGE_TYPES, Camera
 from saccade.robot.message_types import Decoder
 from saccade.robot.ownership import Ownership
@@ -40,6 +42,8 @@ class BagSensor(RosSensor):
             raise BadInput(f'the sensor "bag" needs a path, as in bag:my_recording: {WANTED}')
         self._settings = settings
         path = Path(os.path.expanduser(argument))  # noqa: PTH111 - pathlib's raises on "~draft"
+        for logger in ("rosbag2_storage", "rosbag2_storage_mcap", "rosbag2_cpp"):
+            set_logger_level(logger, LoggingSeverity.FATAL)  # their faults are told in our words
         self._bag = BagFolder(path, Path(settings.home, "tmp") if settings.home else None)
         self._decoders: dict[str, Decoder] = {}
         with ExitStack() as on_failure:

@@ -9,8 +9,8 @@ from saccade.robot.images import BadImage, checked
 from saccade.settings.topic_senses import TopicSettings
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Picture, Pixels
-from saccade_drivers.sensors.fitting import fit
 from saccade_drivers.sensors.masking import blanked
+from saccade_drivers.sensors.resizing import fit
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from saccade.graph import NODES
+from saccade.settings.nodes import NODES
 
 _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 _NUMBERED = re.compile(r"(.+?)(?:[_-]?\d+|_[a-z])")

@@ -24,7 +24,7 @@ REPLY_CHARACTERS = 400
 ITEMS_SHOWN = 8
 
 
-class Answer(NamedTuple):
+class CallResult(NamedTuple):
     call: Call
     reply: str = ""
     error: str = ""
@@ -56,7 +56,7 @@ class _Exchange:
         self._started = time.monotonic()
         self.future: Any = None  # of the reply that is awaited now
 
-    def step(self, now: float) -> Answer | None:
+    def step(self, now: float) -> CallResult | None:
         timeout_s = self.declaration.timeout_s
         if self.future and self.future.done():
             return self._heard(self.future.result())
@@ -69,18 +69,20 @@ class _Exchange:
             self._started, self.future = now, self._send()
         if self.future and timeout_s and now - self._started > timeout_s and not self.given_up:
             self.give_up()
-            return Answer(self.call, error=f"{self._target} did not finish within {timeout_s:g} s")
+            return CallResult(
+                self.call, error=f"{self._target} did not finish within {timeout_s:g} s"
+            )
         return None
 
     def give_up(self) -> None:
         self.given_up = True
         self._end()
 
-    def _end(self, reply: str = "", error: str = "") -> Answer:
+    def _end(self, reply: str = "", error: str = "") -> CallResult:
         self.over = True
-        return Answer(self.call, reply, error)
+        return CallResult(self.call, reply, error)
 
-    def _concluded(self, reply: Any, verdict: str = "") -> Answer:
+    def _concluded(self, reply: Any, verdict: str = "") -> CallResult:
         """`success` is how std_srvs, and most others, say that they failed."""
         fields = cut(_fields(reply), REPLY_CHARACTERS)
         if not verdict and getattr(reply, "success", True) is False:
@@ -95,12 +97,12 @@ class _Exchange:
     def _send(self) -> Any:
         return self._client.call_async(self._message)
 
-    def _heard(self, reply: Any) -> Answer | None:
+    def _heard(self, reply: Any) -> CallResult | None:
         return self._concluded(reply)
 
 
 class _Request(_Exchange):
-    def _end(self, reply: str = "", error: str = "") -> Answer:
+    def _end(self, reply: str = "", error: str = "") -> CallResult:
         if self.future and not self.future.done():
             self._client.remove_pending_request(self.future)
         return super()._end(reply, error)
@@ -115,13 +117,13 @@ class _Goal(_Exchange):
         self._handle: Any = None
         self._acknowledge_by = math.inf
 
-    def step(self, now: float) -> Answer | None:
+    def step(self, now: float) -> CallResult | None:
         if now > self._acknowledge_by and not self.future.done():
             if self.given_up:
                 self._warn(f"{self._target} has not answered the cancellation: its goal may go on")
                 return self._end()
             self.give_up()
-            return Answer(self.call, error=f"{self._target} did not answer the goal")
+            return CallResult(self.call, error=f"{self._target} did not answer the goal")
         return super().step(now)
 
     def give_up(self) -> None:
@@ -139,7 +141,7 @@ class _Goal(_Exchange):
         self._acknowledge_by = time.monotonic() + ACKNOWLEDGE_WITHIN_S
         return self._client.send_goal_async(self._message, goal_uuid=self._identity)
 
-    def _heard(self, reply: Any) -> Answer | None:
+    def _heard(self, reply: Any) -> CallResult | None:
         if not self._handle:
             if not reply.accepted:
                 return self._end(error=f"{self._target} rejected the goal")
@@ -205,7 +207,7 @@ class Callers:
             call, it, client, message
         )
 
-    def step(self, now: float) -> list[Answer]:
+    def step(self, now: float) -> list[CallResult]:
         """Called between any two messages, so it asks the graph only now and then."""
         if not self._open:
             self.due = math.inf

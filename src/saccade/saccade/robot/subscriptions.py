@@ -15,8 +15,8 @@ from saccade.robot.camera import IMAGE_TYPES
 from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.message_types import Decoder, installed
 from saccade.robot.summaries import LOG
+from saccade.ros.transport import is_closed
 from saccade.settings import Settings
-from saccade.transport import is_closed
 from saccade_drivers.sensors import Message
 
 ABSENT_AFTER_S = 2.0
@@ -29,7 +29,7 @@ DEPTH, LARGE_DEPTH = 2000, 5  # the first keeps a spike in a fast topic while th
 _LARGE_TYPES = (*IMAGE_TYPES, "sensor_msgs/msg/PointCloud2", "nav_msgs/msg/OccupancyGrid")
 
 
-class Listener(Protocol):
+class Subscriber(Protocol):
     is_sensor: bool
 
     def hear(self, message: Message) -> None: ...
@@ -44,7 +44,7 @@ class _Topic:
     name: str
     heard_t: float
     published_t: float
-    listeners: list[Listener] = field(default_factory=list)
+    listeners: list[Subscriber] = field(default_factory=list)
     subscription: Any = None
     type: str = ""
     reliable: bool = False
@@ -74,7 +74,7 @@ class Subscriptions:
     def resolved(self, written: str) -> str:
         return str(self._ros.resolve_topic_name(written))
 
-    def add(self, written: str, listener: Listener) -> None:
+    def add(self, written: str, listener: Subscriber) -> None:
         name, now = self.resolved(written), self._now()
         topic = self._topics.setdefault(name, _Topic(written, name, now, now))
         if listener not in topic.listeners:
@@ -83,7 +83,7 @@ class Subscriptions:
             topic.listeners.append(listener)
             self._adapt(topic)
 
-    def remove(self, name: str, listener: Listener) -> None:
+    def remove(self, name: str, listener: Subscriber) -> None:
         topic = self._topics[name]
         topic.listeners.remove(listener)
         if not topic.listeners:

@@ -10,11 +10,12 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.srv import GetParameters
 
-from saccade.cli.remote import FIND_WITHIN_S, Remote, remote
-from saccade.graph import NODES, PROCESSES
-from saccade.home import Agent, Home
+from saccade.graph.processes import PROCESSES
+from saccade.home.folder import Agent, Home
+from saccade.home.stop_file import StopFile
+from saccade.ros.remote_agent import FIND_WITHIN_S, RemoteAgent, remote
 from saccade.settings import Settings
-from saccade.stop_file import StopFile
+from saccade.settings.nodes import NODES
 from saccade_core.attention.events import Role
 from saccade_core.rules import parse_table
 
@@ -29,7 +30,7 @@ _SILENT: dict[str, Any] = {"level": "silent", "message": "it does not answer", "
 
 
 class _Listener:
-    def __init__(self, link: Remote, agent: Agent) -> None:
+    def __init__(self, link: RemoteAgent, agent: Agent) -> None:
         self.run_id, self.home = agent.run_id, agent.home
         self.nodes: dict[str, dict[str, Any]] = {}
         self._ros, self._namespace = link.node, f"/{agent.namespace}"

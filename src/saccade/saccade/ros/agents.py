@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from saccade.home import Agent, Home
+from saccade.home.folder import Agent, Home
 
 
 def runs_in_graph(ros: Any, namespace: str, *, with_scripts: bool = False) -> set[str]:

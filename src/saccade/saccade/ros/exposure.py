@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import psutil
 
-from saccade import seat
-from saccade.graph import NODES
-from saccade.transport import discovery, security, sockets
+from saccade.home import node_state
+from saccade.ros.transport import discovery, security, sockets
+from saccade.settings.nodes import NODES
 
 if TYPE_CHECKING:
     from saccade.settings import Settings
@@ -52,7 +52,7 @@ def _openings(home: Path | None) -> Iterator[str]:
         yield from sockets.reachable_through(sockets.routers)
     elif home and discovery.middleware() == "fastrtps":  # a filter shows only in its own process
         for node in NODES:
-            if (pid := seat.occupant(home, node)) not in (0, os.getpid()) and _is_node(pid):
+            if (pid := node_state.occupant(home, node)) not in (0, os.getpid()) and _is_node(pid):
                 yield from (f"{node}'s {it}" for it in sockets.reachable_in(pid))
 
 

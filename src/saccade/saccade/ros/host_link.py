@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 
-from saccade.graph import RUN_REPLACED
-from saccade.nodes.capture.roll_call import CUT_OFF_AFTER_S
+from saccade.graph.lifecycle import CUT_OFF_AFTER_S, RUN_REPLACED
 
 if TYPE_CHECKING:
-    from saccade.nodes.base import AgentNode
+    from saccade.ros.node import AgentNode
 
 
-class Tether:
+class HostLink:
     def __init__(self, node: "AgentNode") -> None:
         self._node, self._capture = node, f"/{node.settings.namespace}/capture"
         self._heard_at, self._lost = time.monotonic(), False

@@ -9,12 +9,12 @@ import rclpy
 from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import parameter_value_to_python
 
-from saccade import codec, transport
-from saccade.graph import EVERY_HOST, nodes_of, placed
-from saccade.messages import Phase, Run
-from saccade.nodes.port import qos_of
+from saccade.graph.messages import Phase, Run
+from saccade.graph.topics import TOPICS
+from saccade.ros import codec, transport
+from saccade.ros.port import qos_of
 from saccade.settings import Settings
-from saccade.topics import TOPICS
+from saccade.settings.nodes import EVERY_HOST, nodes_of, placed
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 from saccade_drivers.speakers.terminal import write_line

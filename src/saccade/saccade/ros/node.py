@@ -10,16 +10,17 @@ from typing import Any, ClassVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from saccade import agents, codec
-from saccade.graph import CRASHED, guest_name, name_in_graph
-from saccade.home import Agent
-from saccade.messages import Fault, Journal, Meta, Phase, Run, Status
-from saccade.nodes.port import Port
-from saccade.nodes.tether import Tether
-from saccade.seat import Seat
+from saccade.graph.lifecycle import CRASHED
+from saccade.graph.messages import Fault, Journal, Meta, Phase, Run, Status
+from saccade.graph.topics import STANDING, Topic
+from saccade.home.folder import Agent
+from saccade.home.node_state import NodeState
+from saccade.ros import agents, codec
+from saccade.ros.host_link import HostLink
+from saccade.ros.parameters import SettingsNode
+from saccade.ros.port import Port
 from saccade.settings import LIVE, Settings
-from saccade.settings.parameters import SettingsNode
-from saccade.topics import STANDING, Topic
+from saccade.settings.nodes import guest_name, name_in_graph
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 
@@ -35,7 +36,7 @@ class AgentNode:
     """A message on topic X goes to the method `on_X(payload, meta)`, one at a time."""
 
     name: ClassVar[str]
-    seats: ClassVar[list[Seat]] = []  # of this process's nodes
+    node_states: ClassVar[list[NodeState]] = []  # of this process's nodes
 
     def __init__(self, executor: Any) -> None:
         self.executor = executor
@@ -45,9 +46,9 @@ class AgentNode:
         if not settings.run_id:
             raise BadInput("start the nodes with `saccade run` or agent.launch.py")
         home = None if settings.script else Path(settings.home)
-        self.seat = Seat(home, name_in_graph(self.name, settings.nodes), settings.run_id)
-        self.seats.append(self.seat)
-        if len(self.seats) == 1:
+        self.seat = NodeState(home, name_in_graph(self.name, settings.nodes), settings.run_id)
+        self.node_states.append(self.seat)
+        if len(self.node_states) == 1:
             time.sleep(self.seat.wait_s)
         self.settings = self.ros.restore(self.seat.get("parameters", {}))
         self.port = Port(self.ros, self.name, self.settings, self.seat, self)
@@ -64,7 +65,7 @@ class AgentNode:
         self._connected = self._active = False
         self._reported_drops = 0
         leads_guest = self.name == guest_name(settings.nodes)
-        self._tether = Tether(self) if leads_guest else None
+        self._host_link = HostLink(self) if leads_guest else None
         executor.add_node(self.ros)
 
     def start(self) -> None:
@@ -82,7 +83,7 @@ class AgentNode:
         """Figures for the diagnostics."""
         return {}
 
-    def troubles(self) -> list[str]:
+    def errors(self) -> list[str]:
         """What is broken now. For as long as there is any, the diagnostics show an error."""
         return []
 
@@ -215,14 +216,14 @@ class AgentNode:
         if drops > self._reported_drops:
             self._reported_drops = drops
             self.warn(f"{self.name} fell behind and lost messages; /diagnostics has the counts")
-        cut_off = self._tether.check(now) if self._tether else []
+        cut_off = self._host_link.check(now) if self._host_link else []
         if not self._diagnostics.get_subscription_count():
             return
         recent = [text for text, at in self._warned.copy().items() if now - at < REPEAT_AFTER_S]
         values = self.health() | {f"dropped {t}": n for t, n in self.port.dropped.items()}
         level, message = DiagnosticStatus.OK, self.phase.value
-        if troubles := self.troubles() + cut_off:
-            level, message = DiagnosticStatus.ERROR, "; ".join(troubles)
+        if errors := self.errors() + cut_off:
+            level, message = DiagnosticStatus.ERROR, "; ".join(errors)
         elif recent:
             level, message = DiagnosticStatus.WARN, recent[-1]
         status = DiagnosticStatus(

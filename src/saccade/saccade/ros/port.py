@@ -12,12 +12,12 @@ from rclpy.duration import Duration
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from saccade import codec
-from saccade.graph import EVERY_HOST, name_in_graph, nodes_of
-from saccade.messages import Cursor, Meta
-from saccade.seat import Seat
+from saccade.graph.messages import Cursor, Meta
+from saccade.graph.topics import BOOKKEEPING, DIRECT, TOPICS, Topic
+from saccade.home.node_state import NodeState
+from saccade.ros import codec
 from saccade.settings import Settings
-from saccade.topics import BOOKKEEPING, DIRECT, TOPICS, Topic
+from saccade.settings.nodes import EVERY_HOST, name_in_graph, nodes_of
 
 MIN_READER_DEPTH = 32  # a reader's queue is shared by all senders, those of other runs too
 RECORDER_DEPTH_FACTOR = 4  # a disk may stall, and what is late is still of use to a bag
@@ -44,7 +44,9 @@ class Port:
     _in_this_process: ClassVar[dict[str, "Port"]] = {}
     _reflex_turn = threading.RLock()
 
-    def __init__(self, ros: Any, node: str, settings: Settings, seat: Seat, reader: Reader) -> None:
+    def __init__(
+        self, ros: Any, node: str, settings: Settings, seat: NodeState, reader: Reader
+    ) -> None:
         self.name, self.epoch = name_in_graph(node, settings.nodes), seat.epoch
         self._run_id, self._reader, self._late = settings.run_id, reader, seat.late
         self._ros, self.nodes = ros, nodes_of(settings)  # those of this host

@@ -12,13 +12,13 @@ import rclpy
 import typer
 from std_srvs.srv import Trigger
 
-from saccade import agents, codec, transport
-from saccade.home import Agent
-from saccade.nodes.port import qos_of
+from saccade.graph.topics import TOPICS
+from saccade.home.folder import Agent
+from saccade.ros import agents, codec, transport
+from saccade.ros.port import qos_of
+from saccade.ros.retrying_client import RetryingCall
+from saccade.ros.transport.discovery import adopt
 from saccade.settings import Settings
-from saccade.topics import TOPICS
-from saccade.transport.discovery import adopt
-from saccade.transport.insisting import InsistentCall
 from saccade_core.errors import BadInput
 
 FIND_WITHIN_S = 10.0
@@ -28,7 +28,7 @@ LATCHED_WITHIN_S = 5.0  # the stop is in force already, so the answer only confi
 CHECK_PERIOD_S = 0.02
 
 
-class Remote:
+class RemoteAgent:
     def __init__(self, node: Any, agent: Agent) -> None:
         self.node, self.agent = node, agent
         self._client: Any = None
@@ -63,7 +63,7 @@ class Remote:
     def stop_all(self, runs: set[str], latched: set[str], *, only_these: bool) -> dict[str, str]:
         """Asks each of `runs`, and each other as it is found. A missing answer is empty."""
         answers, started = dict.fromkeys(runs, ""), time.monotonic()
-        calls: dict[str, InsistentCall] = {}
+        calls: dict[str, RetryingCall] = {}
         while True:
             if not only_these:
                 found = agents.runs_in_graph(self.node, self.agent.namespace, with_scripts=True)
@@ -71,7 +71,7 @@ class Remote:
             for run in [run for run, answer in answers.items() if not answer]:
                 if run not in calls:
                     name = self.agent._replace(run_id=run).service("stop")
-                    calls[run] = InsistentCall(
+                    calls[run] = RetryingCall(
                         self.node.create_client(Trigger, name), Trigger.Request()
                     )
                 if response := calls[run].poll():
@@ -106,7 +106,7 @@ class Remote:
 
 
 @contextlib.contextmanager
-def remote(agent: Agent, settings: Settings) -> Iterator[Remote]:
+def remote(agent: Agent, settings: Settings) -> Iterator[RemoteAgent]:
     if agent.domain:
         os.environ["ROS_DOMAIN_ID"] = agent.domain
     _take_variables_of(agent)
@@ -121,7 +121,7 @@ def remote(agent: Agent, settings: Settings) -> Iterator[Remote]:
         )
         transport.prepare_for_a_kill()
         try:
-            yield Remote(node, agent)
+            yield RemoteAgent(node, agent)
         finally:
             node.destroy_node()
 

@@ -10,7 +10,7 @@ from typing import Any
 ASK_AGAIN_S = 0.5
 
 
-class InsistentCall:
+class RetryingCall:
     def __init__(self, client: Any, request: Any) -> None:
         self._client, self._request = client, request
         self._calls: list[Any] = []

@@ -6,7 +6,7 @@ import queue
 from collections.abc import Callable
 from typing import Any
 
-from saccade.nodes.base import AgentNode
+from saccade.ros.node import AgentNode
 
 _Job = tuple[Callable[[], Any], Callable[[Any], object]]
 

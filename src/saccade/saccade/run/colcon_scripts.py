@@ -23,7 +23,7 @@ def command() -> NoReturn:
 def agent() -> NoReturn:
     """What `agent.launch.py` starts. `ros2 launch` passes no SIGTERM on, so the kernel does."""
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-    _launch("exec", "python", "-P", "-m", "saccade.launched", *sys.argv[1:])
+    _launch("exec", "python", "-P", "-m", "saccade.cli.launched", *sys.argv[1:])
 
 
 def _launch(*words: str) -> NoReturn:

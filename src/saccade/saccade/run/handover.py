@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from saccade.graph import NODE_ENVIRONMENT, RUN_REPLACED, STOP_SIGNALS, processes_of
+from saccade.graph.lifecycle import NODE_ENVIRONMENT, RUN_REPLACED, STOP_SIGNALS
 
 if TYPE_CHECKING:
-    from saccade.start import Start
+    from saccade.run.start import Start
 
 Supervisor = subprocess.Popen[bytes]
 
@@ -25,7 +25,7 @@ def supervisor() -> Iterator[Supervisor]:
     # The child inherits the block, and its own children lift it once they have their handlers.
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     child = subprocess.Popen(
-        [sys.executable, "-P", "-m", "saccade.supervisor"],
+        [sys.executable, "-P", "-m", "saccade.run.supervisor"],
         env=NODE_ENVIRONMENT | dict(os.environ) | {"SPT_NOENV": "1"},  # or a title wipes `environ`
         stdin=subprocess.PIPE,
     )
@@ -44,8 +44,9 @@ def run(
     on_success: Sequence[str],
     ros_arguments: Sequence[str],
 ) -> NoReturn:
-    """This process becomes `waiter`. `farewell` is printed if there is a bag."""
+    """This process becomes `foreground`. `farewell` is printed if there is a bag."""
     from saccade.bag.unfinished import mark_path
+    from saccade.graph.processes import processes_of
 
     signal.pthread_sigmask(signal.SIG_BLOCK, [*STOP_SIGNALS, signal.SIGCHLD])
     settings = start.settings
@@ -71,6 +72,6 @@ def run(
         os.set_inheritable(descriptor, True)
     sys.stdout.flush()
     sys.stderr.flush()
-    waiter = str(Path(__file__).with_name("waiter.py"))
-    title = [sys.executable, "-I", "-S", waiter, str(notes), "saccade", *sys.argv[1:2]]
+    foreground = str(Path(__file__).with_name("foreground.py"))
+    title = [sys.executable, "-I", "-S", foreground, str(notes), "saccade", *sys.argv[1:2]]
     os.execv(sys.executable, title)

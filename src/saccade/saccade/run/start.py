@@ -13,23 +13,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from saccade import briefing, exposure, models, seat, transport
-from saccade.event_log import begin_event_log
-from saccade.graph import (
-    NODE_ENVIRONMENT,
-    Process,
-    guest_name,
-    name_in_graph,
-    nodes_of,
-    processes_of,
-)
-from saccade.home import Home, rule_files, share_of
-from saccade.nodes.actuator import voices
-from saccade.sense_setup import setup_of
+from saccade.bag.event_log import begin_event_log
+from saccade.capture.sources import open_sensors
+from saccade.graph.lifecycle import NODE_ENVIRONMENT
+from saccade.graph.processes import Process, processes_of
+from saccade.graph.topics import TOPICS
+from saccade.home import node_state
+from saccade.home.folder import Home, rule_files, share_of
+from saccade.models import briefing, roles
+from saccade.models.signal_setup import setup_of
+from saccade.nodes.actuator import speakers
+from saccade.ros import exposure, transport
+from saccade.ros.parameters import parameter_file
+from saccade.ros.transport import discovery, profile, security
 from saccade.settings import Settings, demonstration
-from saccade.settings.parameters import parameter_file
-from saccade.sources import open_sensors
-from saccade.transport import discovery, profile, security
+from saccade.settings.nodes import guest_name, name_in_graph, nodes_of
 from saccade.web import address
 from saccade_core import clx
 from saccade_core.commands import Origin
@@ -99,7 +97,7 @@ def with_defaults(settings: Settings, *, endless: bool) -> Settings:
             unset = {"glance_backend", "focus_backend"} - settings.model_fields_set
             changes |= dict.fromkeys(unset, "stub")
         for role in ("glance", "focus"):
-            models.for_role(role, settings)  # a misspelt backend is then the only message
+            roles.for_role(role, settings)  # a misspelt backend is then the only message
         scripted = ", on the scripted `stub` backend" if "glance_backend" in changes else ""
         log.warning(NOTHING_CONFIGURED.format(scripted))
     once = ("sensor" in changes and not endless) or (
@@ -120,17 +118,17 @@ def prepared(settings: Settings) -> Iterator[Start]:
     _check_settings(settings)
     # A run for one script is no second agent.
     here = (node for process in processes_of(settings) for node in process.nodes)
-    seats = [] if settings.script else [name_in_graph(node, settings.nodes) for node in here]
+    node_states = [] if settings.script else [name_in_graph(node, settings.nodes) for node in here]
     with contextlib.ExitStack() as held:
         if (home.path / "tmp").is_dir():  # before a device is tried that the other agent holds
-            held.enter_context(seat.reserved(home.path, seats))
+            held.enter_context(node_state.reserved(home.path, node_states))
         settings, late = _checked_run(settings)
         held.close()
         home.create()
-        locks = held.enter_context(seat.reserved(home.path, seats))
+        locks = held.enter_context(node_state.reserved(home.path, node_states))
         try:
-            claim = held.enter_context(home.claim(settings))
-            seat.admit(home.path, seats, settings.run_id, late=late)
+            claim = held.enter_context(home.claim(settings, discovery.environment()))
+            node_state.admit(home.path, node_states, settings.run_id, late=late)
             start = Start(settings, (*locks, claim))
             start.parameter_file.write_text(parameter_file(settings), "utf-8")
         except OSError as error:
@@ -148,10 +146,17 @@ def _check_settings(settings: Settings) -> None:
             json.dumps(value, ensure_ascii=False).encode()
         except UnicodeError:
             raise BadInput(f"{name} = {value!r}: is not UTF-8, which ROS needs") from None
+    for rule in settings.remap:
+        node, _, name = rule.partition(":=")[0].rpartition(":")
+        if node and name in TOPICS:
+            for_all = rule.removeprefix(f"{node}:")
+            raise BadInput(
+                f"remap = {rule!r}: {name} joins the nodes, so remap it for all: {for_all}"
+            )
     here = nodes_of(settings)
     _check_network(settings)
     for role in here.intersection(("glance", "focus")):
-        models.for_role(role, settings)
+        roles.for_role(role, settings)
 
 
 def _check_network(settings: Settings) -> None:
@@ -179,14 +184,14 @@ def _checked_run(settings: Settings) -> tuple[Settings, bool]:
     if "web" in here:
         address.listen(settings.web).close()
     if "actuator" in here:
-        voices.check(settings)
+        speakers.check(settings)
     table = parse_table(rule_files(settings).read()) if "rule_executor" in here else Table()
     if settings.ros_outputs or "ros" in table.devices:
         _check_outputs(settings, table)
     if guest_name(settings.nodes):
-        from saccade.joining import join
+        from saccade.ros.joining import join
 
-        models.check(settings, (), has_rules=True)  # downloads, while no run waits for them
+        roles.check(settings, (), has_rules=True)  # downloads, while no run waits for them
         settings, sources, late = join(settings)
     else:
         run_id = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
@@ -199,7 +204,7 @@ def _checked_run(settings: Settings) -> tuple[Settings, bool]:
     devices = table.devices | clx.devices(clx.parse(settings.script))
     if settings.arm and "desktop" in devices and "actuator" in here:
         registry.load("effector", "desktop")(settings).close()
-    models.check(settings, sources, has_rules=bool(table.rules or settings.nodes))
+    roles.check(settings, sources, has_rules=bool(table.rules or settings.nodes))
     if "reflect" in here and "rule_executor" not in here:
         log.warning(LEARNS_ELSEWHERE)
     return settings, late

@@ -15,17 +15,19 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from saccade.graph import (
-    EVERY_HOST,
+from saccade.graph.events import has_room
+from saccade.graph.lifecycle import (
     FINAL_CODES,
     RECORDER_FINISH_WITHIN_S,
     RUN_REPLACED,
     STOP_SIGNALS,
     TERMINATED,
-    listed,
 )
 from saccade.nodes import __main__ as nodes
-from saccade.watchdog import ROUND_S, Heartbeat, MainThread, Watchdog, has_room
+from saccade.graph.processes import listed
+from saccade.nodes.heartbeat import Heartbeat
+from saccade.run.watchdog import ROUND_S, MainThread, Watchdog
+from saccade.settings.nodes import EVERY_HOST
 
 EXIT_WITHIN_S = 1.6
 SELF_EXIT_WITHIN_S = 10.0  # nobody is waiting on a signal, and a killed node's exit code is lost
@@ -37,7 +39,7 @@ WAITING = (
     "Ctrl-C now cuts it short"
 )
 SHORT_BAG = "the bag is short: the recorder did not get all of the run"
-COMMON_MODULES = ("saccade.nodes.host", "saccade.nodes.asking", "saccade.events")
+COMMON_MODULES = ("saccade.nodes.process", "saccade.nodes.model_node", "saccade.graph.events")
 # A timer paces the rounds: `sigtimedwait` makes a signal up if it expires while we are suspended.
 _OWN_SIGNALS = {signal.SIGCHLD, signal.SIGALRM}
 _WATCHED = {*STOP_SIGNALS, *_OWN_SIGNALS}
@@ -129,7 +131,7 @@ def _supervise() -> int:
                 children.fork(child.arguments)
     unfinished = Path(mark)
     cut_off = _end(children, codes, unfinished, asked=asked)
-    importlib.import_module("saccade.transport").segments.sweep()
+    importlib.import_module("saccade.ros.transport").segments.sweep()
     if short := unfinished.exists():
         _warn(SHORT_BAG)
     elif cut_off:
@@ -150,7 +152,7 @@ def _announce_death(child: _Child, code: int, then: str) -> None:
 
 
 def _warn(text: str) -> None:
-    from saccade.events import print_warning
+    from saccade.graph.events import print_warning
 
     if has_room(2):  # a console that nobody reads must not hold a restart or the end up
         print_warning(text)

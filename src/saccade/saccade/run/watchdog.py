@@ -3,36 +3,11 @@
 Time is counted in the supervisor's own rounds, so a suspended machine or job accuses no node.
 """
 
-import mmap
-import select
-import struct
 from dataclasses import dataclass
 from pathlib import Path
 
 ROUND_S = 0.5
 BUSY_FACTOR = 6  # an executor that computes, or waits for a core or the disk, gets this much longer
-
-_COUNT = struct.Struct("Q")
-
-
-class Heartbeat:
-    """Counts the turns of a process's executor, in memory that it shares with the supervisor.
-
-    The count is 0 while the nodes start or end, when a model or a device may take any time.
-    """
-
-    def __init__(self) -> None:
-        self._memory = mmap.mmap(-1, _COUNT.size)
-
-    @property
-    def count(self) -> int:
-        return int(_COUNT.unpack_from(self._memory)[0])
-
-    def beat(self) -> None:
-        _COUNT.pack_into(self._memory, 0, self.count + 1)
-
-    def end(self) -> None:
-        _COUNT.pack_into(self._memory, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -79,11 +54,3 @@ class Watchdog:
             how = "suspended" if suspended else "blocked" if self._still_s >= limit_s else "busy"
             return f"hung ({how} for {self._silent_s:g} s)"
         return ""
-
-
-def has_room(*descriptors: int) -> bool:
-    """Whether a line can be written to each without waiting."""
-    try:
-        return len(select.select([], descriptors, [], 0)[1]) == len(descriptors)
-    except OSError:  # closed, so nothing waits on it
-        return True

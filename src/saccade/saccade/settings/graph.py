@@ -2,7 +2,7 @@
 
 from pydantic import Field, field_validator
 
-from saccade.graph import NODES
+from saccade.settings.nodes import NODES
 from saccade_drivers.settings import Section
 
 

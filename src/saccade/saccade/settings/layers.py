@@ -13,15 +13,14 @@ import yaml
 from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
-from saccade import sources
-from saccade.settings import Settings, output_yaml
+from saccade.settings import Settings, output_yaml, sensor_specs
 from saccade.settings.ros_outputs import SETTING as OUTPUTS
 from saccade_core.errors import BadInput
 from saccade_core.text_files import decode
 from saccade_drivers.settings import speakers
 
 PREFIX = "SACCADE_"
-SECRETS = frozenset({*sources.SECRET_VARIABLES, *speakers.SECRET_VARIABLES})
+SECRETS = frozenset({*sensor_specs.SECRET_VARIABLES, *speakers.SECRET_VARIABLES})
 ROS_OWN = ("start_type_description_service",)  # which `ros2 param dump` lists with the settings
 log = logging.getLogger(__name__)
 
@@ -56,7 +55,7 @@ def load(flags: Mapping[str, object], config: Path | None = None) -> Settings:
         cause = _without_logins(problem["msg"].removeprefix("Value error, "))
         where = f"{layer[str(problem['loc'][0])]}: " if problem["loc"] else ""
         raise BadInput(where + cause) from None
-    settings, secrets = sources.without_secrets(settings)
+    settings, secrets = sensor_specs.without_secrets(settings)
     os.environ.update(secrets)
     return settings
 

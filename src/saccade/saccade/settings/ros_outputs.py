@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from saccade.settings.nodes import NODES
 from saccade_drivers.settings import Section
 
 SETTING = "ros_outputs"
@@ -84,11 +85,6 @@ class OutputSettings(Section):
     @field_validator("remap")
     @classmethod
     def _check_remap(cls, rules: list[str]) -> list[str]:
-        if not rules:
-            return rules
-        from saccade.graph import NODES
-        from saccade.topics import TOPICS
-
         for rule in rules:
             parts = _REMAP.fullmatch(rule)
             if not parts:
@@ -97,11 +93,6 @@ class OutputSettings(Section):
                 raise ValueError("the nodes keep their names; the setting `namespace` moves them")
             if parts["node"] and parts["node"] not in NODES:
                 raise ValueError(f"{parts['node']} is no node: choose from {', '.join(NODES)}")
-            if parts["node"] and parts["name"] in TOPICS:
-                raise ValueError(
-                    f"{parts['name']} joins the nodes, so remap it for all: "
-                    f"{parts['name']}:={parts['to']}"
-                )
         return rules
 
 

@@ -27,7 +27,7 @@ HEADERS = {
 }
 
 
-class Admission:
+class Auth:
     def __init__(self, other_hosts: Iterable[str], token: str = "") -> None:
         self.token = token or secrets.token_urlsafe(24)
         self._hosts = frozenset({*LOOPBACK, *other_hosts})

@@ -10,8 +10,8 @@ import tomlkit
 from pydantic import BaseModel, Field
 
 from saccade.settings import Settings
-from saccade.web.telling import Json
 from saccade.web.traces import number
+from saccade.web.views import Json
 from saccade_core.attention.events import Frame
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Probe, Region

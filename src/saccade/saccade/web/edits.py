@@ -5,14 +5,14 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from saccade import models
-from saccade.home import rule_files
-from saccade.learning.ledger import Ledger
+from saccade.home.folder import rule_files
+from saccade.home.watch_file import MAX_SNOOZE_S, checked_text
+from saccade.learning.learned_rules import LearnedRules
+from saccade.models import roles
 from saccade.settings import Settings
-from saccade.watch_file import MAX_SNOOZE_S, checked_text
 from saccade.web import drafts, feedback, watches
-from saccade.web.desk import EXPIRED, Desk, row_of
-from saccade.web.telling import Json
+from saccade.web.api import EXPIRED, Api, row_of
+from saccade.web.views import Json
 from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region, Source
@@ -56,9 +56,9 @@ class _Missed(_Comment):
 class Edits:
     """Each takes a request's JSON, and says what it did or raises `BadInput`."""
 
-    def __init__(self, desk: Desk, settings: Settings) -> None:
-        self._desk, self._settings, self._home = desk, settings, Path(settings.home)
-        self._ledger = Ledger(self._home)
+    def __init__(self, api: Api, settings: Settings) -> None:
+        self._api, self._settings, self._home = api, settings, Path(settings.home)
+        self._ledger = LearnedRules(self._home)
         self.by_name: dict[str, Callable[[bytes], Json]] = {
             "add-watch": self._add_watch,
             "snooze-watch": self._snooze_watch,
@@ -74,13 +74,13 @@ class Edits:
     def _add_watch(self, body: bytes) -> Json:
         asked = _NewWatch.model_validate_json(body)
         if asked.region:
-            drafts.check_region(asked.region, self._desk.history(asked.source)[-1])
+            drafts.check_region(asked.region, self._api.history(asked.source)[-1])
         elif asked.source and asked.source not in (it.name for it in self._sources()):
             raise BadInput(f'"{asked.source}" is no sensor of this run')
         if not asked.source and one_line(asked.text) in self._settings.watch:
             raise BadInput("this run has that watch already")
         watch = Watch(checked_text(asked.text), asked.source, asked.region)
-        models.check_watches([watch], self._settings, tuple(self._sources()))
+        roles.check_watches([watch], self._settings, tuple(self._sources()))
         watches.add(self._home, watch)
         return self._done("The watch is added, and kept for later runs.")
 
@@ -95,7 +95,7 @@ class Edits:
 
     def _add_rule(self, body: bytes) -> Json:
         draft = drafts.RuleDraft.model_validate_json(body)
-        drafts.check_region(draft.region, self._desk.history(draft.source)[-1])
+        drafts.check_region(draft.region, self._api.history(draft.source)[-1])
         # With the `--rules` file too: a clash with that would keep the next run from starting.
         files = rule_files(self._settings).read()
         table = parse_table(files)
@@ -112,7 +112,7 @@ class Edits:
     def _approve_rule(self, body: bytes) -> Json:
         asked = _Approval.model_validate_json(body)
         if (asked.name, asked.text) not in ((it.id, it.text) for it in self._ledger.learned()):
-            self._desk.files_changed()
+            self._api.files_changed()
             raise BadInput(f"{asked.name} has changed since the page showed it: read it again")
         self._ledger.approve(asked.name)
         return self._done(f"The rule {asked.name} is live.")
@@ -124,29 +124,29 @@ class Edits:
 
     def _mark_wrong(self, body: bytes) -> Json:
         asked = _Wrong.model_validate_json(body)
-        with self._desk.reading() as story:
-            if (row := row_of(story, asked.row)).marked:
+        with self._api.reading() as run_state:
+            if (row := row_of(run_state, asked.row)).marked:
                 raise BadInput("this is marked as wrong already")
             correction = feedback.of_row(row)
         told = self._keep(correction, asked.comment)
-        with self._desk.reading() as story:
+        with self._api.reading() as run_state:
             row.marked = True
-            story.touch(row)
+            run_state.touch(row)
         return told
 
     def _hold_past(self, body: bytes) -> Json:
-        frames = self._desk.history(_Named.model_validate_json(body).name)
-        self._desk.held = {frame.digest: frame for frame in frames}
-        with self._desk.reading() as story:
-            now = max(story.now, frames[-1].t)
+        frames = self._api.history(_Named.model_validate_json(body).name)
+        self._api.held = {frame.digest: frame for frame in frames}
+        with self._api.reading() as run_state:
+            now = max(run_state.now, frames[-1].t)
         return {"frames": [{"digest": it.digest, "offset_s": it.t - now} for it in frames]}
 
     def _mark_missed(self, body: bytes) -> Json:
         asked = _Missed.model_validate_json(body)
-        if not (frame := self._desk.frame(asked.digest)) and asked.digest:
+        if not (frame := self._api.frame(asked.digest)) and asked.digest:
             raise BadInput(EXPIRED)
-        with self._desk.reading() as story:
-            correction = feedback.of_miss(story, frame, asked.watch)
+        with self._api.reading() as run_state:
+            correction = feedback.of_miss(run_state, frame, asked.watch)
         return self._keep(correction, asked.comment)
 
     def _keep(self, correction: feedback.Correction, comment: str) -> Json:
@@ -154,9 +154,9 @@ class Edits:
         return {"told": f"Noted in memory, and saved as a case: `saccade eval {path}`"}
 
     def _sources(self) -> tuple[Source, ...]:
-        with self._desk.reading() as story:
-            return story.run.sources
+        with self._api.reading() as run_state:
+            return run_state.run.sources
 
     def _done(self, told: str) -> Json:
-        self._desk.files_changed()
+        self._api.files_changed()
         return {"told": told}

@@ -5,10 +5,11 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from saccade import kept_files, pictures
-from saccade.evaluation.labels import FORMAT_VERSION, LOCAL_ONLY_FILE
-from saccade.learning.memory import Memory
-from saccade.web.story import Story
+from saccade.home import files
+from saccade.home.cases import FORMAT_VERSION, LOCAL_ONLY_FILE
+from saccade.home.memory import Memory
+from saccade.models import pictures
+from saccade.web.run_state import RunState
 from saccade.web.timeline import Lane, Row
 from saccade_core.attention.events import Frame
 from saccade_core.attention.lines import cut
@@ -48,15 +49,15 @@ def of_row(row: Row) -> Correction:
     return Correction(case.percept.t, not spoke, *about, said=row.title if spoke else "")
 
 
-def of_miss(story: Story, frame: Frame | None, watch_name: str) -> Correction:
-    watch = next((it for it in story.attention.watches if it.name == watch_name), None)
+def of_miss(run_state: RunState, frame: Frame | None, watch_name: str) -> Correction:
+    watch = next((it for it in run_state.attention.watches if it.name == watch_name), None)
     if watch_name and not watch:
         raise BadInput(f'"{watch_name}" is no watch of this run: choose another')
     if frame:
         region = watch.region if watch and watch.sensor == frame.source else None
-        t, scene, private = frame.t, "", story.attention.is_local_only(frame.source)
-    elif lines := list(story.sightings.recent)[-8:]:
-        region, t, private = None, story.now, any(line.local_only for line in lines)
+        t, scene, private = frame.t, "", run_state.attention.is_local_only(frame.source)
+    elif lines := list(run_state.sightings.recent)[-8:]:
+        region, t, private = None, run_state.now, any(line.local_only for line in lines)
         scene = " ".join(line.text for line in lines)
     else:
         raise BadInput("no picture and no line has come yet, so there is no moment to keep")
@@ -75,14 +76,14 @@ def keep(home: Path, run_id: str, correction: Correction, comment: str) -> Path:
         "watch": correction.watch,
         "comment": comment,
     }
-    with kept_files.locked(folder):
+    with files.locked(folder):
         if correction.frame:
             case["image"] = _keep_picture(folder, correction.frame, correction.region)
         else:
             case["scene"] = correction.scene
-        earlier = kept_files.read(path).rstrip()
+        earlier = files.read(path).rstrip()
         line = json.dumps(case, ensure_ascii=False)
-        kept_files.write(path, f"{earlier}\n{line}\n".lstrip("\n"), durable=True)
+        files.write(path, f"{earlier}\n{line}\n".lstrip("\n"), durable=True)
     Memory(home).append(MEMORY_NAME, _note(correction, comment))
     return path
 

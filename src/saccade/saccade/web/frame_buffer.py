@@ -41,7 +41,7 @@ class Clip:
             self.frames.append(frame)
 
 
-class Shelf:
+class ClipStore:
     """Clips within a size. The oldest shrink to their key frame first, and then go."""
 
     def __init__(self, limit_bytes: int) -> None:
@@ -61,13 +61,13 @@ class Shelf:
             old.frames = []
 
 
-class Film:
+class FrameBuffer:
     def __init__(self, limit_bytes: int) -> None:
         self.latest: dict[str, Frame] = {}  # blank ones too
         self._recent: dict[str, deque[Frame]] = {}
         self._past: dict[str, deque[Frame]] = {}
         # Apart, so that a busy rule cannot push out the clip of an alert.
-        self._incidents, self._others = Shelf(limit_bytes * 3 // 4), Shelf(limit_bytes // 4)
+        self._incidents, self._others = ClipStore(limit_bytes * 3 // 4), ClipStore(limit_bytes // 4)
         self._growing: list[Clip] = []
 
     def add(self, frame: Frame) -> None:

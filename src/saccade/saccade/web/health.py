@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from saccade.graph import NODES
-from saccade.web.story import Story
-from saccade.web.telling import Json
+from saccade.settings.nodes import NODES
+from saccade.web.run_state import RunState
+from saccade.web.views import Json
 
 SILENT_AFTER_S = 5.0  # each node reports every second, and each live sensor sooner
 
@@ -29,12 +29,12 @@ def nodes(expected: Collection[str], heard: Mapping[str, Diagnosis], now: float)
     return [told(name) for name in NODES if name in expected]
 
 
-def sensor(name: str, story: Story, capture: Diagnosis | None, now: float) -> Json:
+def sensor(name: str, run_state: RunState, capture: Diagnosis | None, now: float) -> Json:
     age = capture and capture.values.get(f"{name} data age, s")
     if not (capture and age):
         return {"tone": "", "state": "starting"}
     if (age_s := float(age) + now - capture.heard_at) > SILENT_AFTER_S:
         return {"tone": "bad", "state": f"no data for {age_s:.0f} s"}
-    if (frame := story.film.latest.get(name)) and frame.blank:
+    if (frame := run_state.film.latest.get(name)) and frame.blank:
         return {"tone": "bad", "state": "no picture"}
     return {"tone": "good", "state": "live"}

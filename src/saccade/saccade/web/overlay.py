@@ -2,34 +2,34 @@
 
 from collections.abc import Iterator
 
-from saccade.web import telling
-from saccade.web.story import Story, guarded_by
-from saccade.web.telling import Json
+from saccade.web import views
+from saccade.web.run_state import RunState, guarded_by
+from saccade.web.views import Json
 from saccade_core.observations import Region, Source, source_of
 from saccade_core.rules.triggers import EVENTS
 
 MAX_REGIONS = 100
 
 
-def marks(story: Story, source: Source) -> list[Json]:
-    told = [_mark(it.kind, it.label, it.box) for it in story.sightings.items(source.name)]
+def marks(run_state: RunState, source: Source) -> list[Json]:
+    told = [_mark(it.kind, it.label, it.box) for it in run_state.sightings.items(source.name)]
     watched = [
         _mark("watch", watch.text, watch.region)
-        for watch in story.attention.watches
+        for watch in run_state.attention.watches
         if watch.region and watch.sensor == source.name
     ]
-    return [*told, *watched, *list(_of_rules(story, source))[:MAX_REGIONS]]
+    return [*told, *watched, *list(_of_rules(run_state, source))[:MAX_REGIONS]]
 
 
-def _of_rules(story: Story, source: Source) -> Iterator[Json]:
-    rules = story.table.rules
+def _of_rules(run_state: RunState, source: Source) -> Iterator[Json]:
+    rules = run_state.table.rules
     of_tripwires = {it.gauge.name for rule in rules if guarded_by(rule) for it in rule.trigger}
-    for gauge, _ in telling.gauges_of(story):
+    for gauge, _ in views.gauges_of(run_state):
         probe = gauge.probe
-        if source_of(probe, story.run.sources) != source or gauge.name in of_tripwires:
+        if source_of(probe, run_state.run.sources) != source or gauge.name in of_tripwires:
             continue  # a tripwire's region is its watch's
         name = (gauge.template or probe.text) if gauge.name in EVENTS else gauge.name
-        reading = story.readings.get(probe.key)
+        reading = run_state.readings.get(probe.key)
         if probe.region:
             yield _mark("gauge", name, probe.region)
         if reading and reading.box and gauge.name in EVENTS:

@@ -11,14 +11,15 @@ from dataclasses import dataclass
 from importlib import resources
 from string import Template
 
-from saccade import __version__, pictures
+from saccade import __version__
 from saccade.bag.reader import Bag
-from saccade.messages import Run, Safety
-from saccade.topics import TOPICS
-from saccade.web import telling
-from saccade.web.story import Story
-from saccade.web.telling import Json
+from saccade.graph.messages import Run, Safety
+from saccade.graph.topics import TOPICS
+from saccade.models import pictures
+from saccade.web import views
+from saccade.web.run_state import RunState
 from saccade.web.timeline import Lane, Row
+from saccade.web.views import Json
 from saccade_core.attention.events import Attention, Frame, Tick, Today
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Reading
@@ -37,45 +38,45 @@ _STANDING = (Run, Attention, Today, RuleTable, Safety, Frame)  # what holds on p
 
 
 @dataclass(frozen=True)
-class Report:
+class HtmlReport:
     html: str
     summary: str
 
 
-def of_bag(bag: Bag, start_s: float = 0.0, end_s: float = math.inf) -> Report:
-    story = Story(ROWS_PER_LANE, CLIP_BYTES, whole=True)
-    start_s = _read(bag, story, start_s, end_s)
-    rows = [row for row in story.timeline if row.last_t >= start_s]
+def of_bag(bag: Bag, start_s: float = 0.0, end_s: float = math.inf) -> HtmlReport:
+    run_state = RunState(ROWS_PER_LANE, CLIP_BYTES, whole=True)
+    start_s = _read(bag, run_state, start_s, end_s)
+    rows = [row for row in run_state.timeline if row.last_t >= start_s]
     rows.sort(key=lambda row: (row.lane is not Lane.ALERT, row.lane is not Lane.DECISION, -row.t))
     images = _pictures(rows)
-    events = story.timeline.events
-    notes = list(_caveats(bag, story, rows, images))
+    events = run_state.timeline.events
+    notes = list(_caveats(bag, run_state, rows, images))
     for clip in (row.clip for row in rows if row.clip):
         clip.frames = [frame for frame in clip.frames if frame.digest in images]
     data: Json = {
         "run": bag.run_id,
         "version": __version__,
         "start": start_s,
-        "end": story.now,
-        "origin_unix_s": story.today and story.today.origin_unix_s,
-        "sensors": [it.name for it in story.run.sources],
+        "end": run_state.now,
+        "origin_unix_s": run_state.today and run_state.today.origin_unix_s,
+        "sensors": [it.name for it in run_state.run.sources],
         "events": events,
         "notes": notes,
-        "rows": [telling.opened(row, story) for row in rows],
+        "rows": [views.opened(row, run_state) for row in rows],
         "pictures": images,
-        "plots": telling.plots(story, 0),
-        "rules": telling.rules(story),
-        "watches": [(it.name, story.alerts[it.name]) for it in story.attention.watches],
-        "models": telling.models(story),
+        "plots": views.plots(run_state, 0),
+        "rules": views.rules(run_state),
+        "watches": [(it.name, run_state.alerts[it.name]) for it in run_state.attention.watches],
+        "models": views.models(run_state),
     }
     counts = (f"{lane}s: {events[lane]:,}" for lane in (Lane.ALERT, Lane.GLANCE))
     summary = (
-        f"{story.now - start_s:,.0f} s; reflexes: {events[Lane.REFLEX]:,}, {', '.join(counts)}"
+        f"{run_state.now - start_s:,.0f} s; reflexes: {events[Lane.REFLEX]:,}, {', '.join(counts)}"
     )
-    return Report(_page(data, [it for it in rows if it.lane is Lane.ALERT]), summary)
+    return HtmlReport(_page(data, [it for it in rows if it.lane is Lane.ALERT]), summary)
 
 
-def _read(bag: Bag, story: Story, start_s: float, end_s: float) -> float:
+def _read(bag: Bag, run_state: RunState, start_s: float, end_s: float) -> float:
     """Gives the time at which the story starts, which is late in a bag that has been pruned."""
     private = {it.name for it in bag.sources if it.local_only}  # a report is made to be sent away
     first_s, now = math.inf, 0.0
@@ -90,13 +91,13 @@ def _read(bag: Bag, story: Story, start_s: float, end_s: float) -> float:
             continue
         if start_s <= t <= end_s:
             if standing:
-                story.take(Observation(start_s, tuple(standing.values())))
+                run_state.take(Observation(start_s, tuple(standing.values())))
                 standing.clear()
-            story.take(message)
+            run_state.take(message)
         elif t < start_s and isinstance(message, Observation):
             standing.update((reading.probe, reading) for reading in message.readings)
         elif t < start_s and isinstance(message, _STANDING):
-            story.take(message)
+            run_state.take(message)
     if first_s == math.inf:
         raise BadInput("the bag holds nothing to report: its run ended before it began")
     if start_s > now:
@@ -119,15 +120,17 @@ def _pictures(rows: list[Row]) -> dict[str, str]:
     return images
 
 
-def _caveats(bag: Bag, story: Story, rows: list[Row], images: dict[str, str]) -> Iterator[str]:
+def _caveats(
+    bag: Bag, run_state: RunState, rows: list[Row], images: dict[str, str]
+) -> Iterator[str]:
     shorter = "--start and --end choose a shorter stretch"
     if bag.torn:
         yield "The recording ends abruptly: its run was killed, or is still going."
-    if full := sorted(story.timeline.forgotten):
+    if full := sorted(run_state.timeline.forgotten):
         yield f"Only the last {ROWS_PER_LANE:,} rows are here, of: {', '.join(full)}. {shorter}."
     if any(frame.digest not in images for it in rows if it.clip for frame in it.clip.frames):
         yield f"Some pictures are left out, to keep the file small. {shorter}."
-    if private := [it.name for it in story.run.sources if it.local_only]:
+    if private := [it.name for it in run_state.run.sources if it.local_only]:
         yield (
             f"The pictures and lines of {', '.join(private)} are left out, as local-only. "
             "What the models wrote about them is here."

@@ -4,9 +4,9 @@ import math
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
-from saccade.messages import Fault, Phase, Run, Safety
+from saccade.graph.messages import Fault, Phase, Run, Safety
 from saccade.web import sightings
-from saccade.web.film import Film
+from saccade.web.frame_buffer import FrameBuffer
 from saccade.web.timeline import Escalation, Lane, Row, Timeline
 from saccade.web.traces import Trace
 from saccade_core.acting import Outcome
@@ -45,7 +45,7 @@ class Calls:
     latencies_s: deque[float] = field(default_factory=lambda: deque(maxlen=LATENCIES_KEPT))
 
 
-class Story:
+class RunState:
     """All that it holds is bounded. With `whole`, each gauge's plot spans the run."""
 
     def __init__(self, rows_per_lane: int, clip_bytes: int, *, whole: bool) -> None:
@@ -59,7 +59,7 @@ class Story:
         self.table_version = self.reviews = 0
         self.percept: events.Percept | None = None
         self.timeline = Timeline(rows_per_lane)
-        self.film = Film(clip_bytes)
+        self.film = FrameBuffer(clip_bytes)
         self.sightings = sightings.Sightings()
         self.readings: dict[str, Reading] = {}
         self.traces: dict[str, Trace] = {}

@@ -15,8 +15,8 @@ from typing import Any
 from aiohttp import web
 from pydantic import ValidationError
 
-from saccade.web.admission import HEADERS, Admission
-from saccade.web.desk import Desk
+from saccade.web.api import Api
+from saccade.web.auth import HEADERS, Auth
 from saccade.web.edits import Edits
 from saccade_core.errors import BadInput
 
@@ -31,9 +31,9 @@ class Server:
     """No handler blocks the loop, so Stop waits for nothing that another is doing."""
 
     def __init__(
-        self, desk: Desk, edits: Edits, admission: Admission, stop: Callable[[], Awaitable[str]]
+        self, api: Api, edits: Edits, admission: Auth, stop: Callable[[], Awaitable[str]]
     ) -> None:
-        self._desk, self._edits, self._admission, self._stop = desk, edits, admission, stop
+        self._api, self._edits, self._admission, self._stop = api, edits, admission, stop
         files = resources.files("saccade.web.static").iterdir()
         self._files = {it.name: it.read_bytes() for it in files if it.is_file()}
         # Apart, so that a locked file or a slow OCR holds up only its like.
@@ -94,7 +94,7 @@ class Server:
         return web.Response(body=self._files[name], content_type=kind, charset="utf-8")
 
     async def _picture(self, request: web.Request) -> web.Response:
-        image = await self._on(self._reading, self._desk.picture, request.match_info["digest"])
+        image = await self._on(self._reading, self._api.picture, request.match_info["digest"])
         if not image:
             raise web.HTTPNotFound
         return web.Response(body=image, content_type="image/jpeg")
@@ -103,10 +103,10 @@ class Server:
         since = request.query.get("since", "0")
         if not (since.isdecimal() and len(since) < 16):
             raise BadInput("since: should be the revision of an earlier answer")
-        return await self._answer(self._reading, self._desk.state, int(since))
+        return await self._answer(self._reading, self._api.state, int(since))
 
     async def _row(self, request: web.Request) -> web.Response:
-        return await self._answer(self._reading, self._desk.row, int(request.match_info["id"]))
+        return await self._answer(self._reading, self._api.row, int(request.match_info["id"]))
 
     async def _halt(self, request: web.Request) -> web.Response:
         try:
@@ -115,7 +115,7 @@ class Server:
             return web.json_response({"error": str(error)}, status=504)
 
     async def _preview(self, request: web.Request) -> web.Response:
-        return await self._answer(self._measuring, self._desk.preview, await request.read())
+        return await self._answer(self._measuring, self._api.preview, await request.read())
 
     async def _edit(self, request: web.Request) -> web.Response:
         if not (edit := self._edits.by_name.get(request.match_info["name"])):

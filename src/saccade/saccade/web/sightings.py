@@ -18,32 +18,32 @@ _LINE = re.compile(r"\[(?P<tag>[A-Z ]+) t=[\d.]+(?P<note>[^\]]*)\] ?(?P<body>.*)
 _ITEM = re.compile(r'(txt|obj|gone) ("(?:[^"\\]|\\.)*"|\S+) (-?\d+),(-?\d+) (\d+)x(\d+)')
 
 
-class Line(NamedTuple):
+class SignalLine(NamedTuple):
     tag: str
     note: str
     body: str
 
 
-class Item(NamedTuple):
+class PlacedItem(NamedTuple):
     kind: str  # txt or obj
     label: str
     box: Region
 
 
-def parts_of(signal: Signal) -> Line | None:
+def parts_of(signal: Signal) -> SignalLine | None:
     """None for a line that is not shown, or that only announces a picture."""
     found = _LINE.fullmatch(signal.text) if signal.sense in SHOWN else None
-    return Line(*found.groups()) if found and found["body"] else None
+    return SignalLine(*found.groups()) if found and found["body"] else None
 
 
-def items_in(body: str) -> list[Item]:
+def items_in(body: str) -> list[PlacedItem]:
     return [
-        Item(kind, _unquoted(label), Region._make(map(int, box)))
+        PlacedItem(kind, _unquoted(label), Region._make(map(int, box)))
         for kind, label, *box in _ITEM.findall(body)
     ]
 
 
-def in_words(line: Line) -> str:
+def in_words(line: SignalLine) -> str:
     """A list without its positions."""
     listed = line.tag.endswith(("OCR", "YOLO"))
     labels = [it.label for it in items_in(line.body) if it.kind != "gone"] if listed else []
@@ -59,9 +59,9 @@ def _unquoted(label: str) -> str:
 
 class Sightings:
     def __init__(self) -> None:
-        self.latest: dict[tuple[str, str], Line] = {}  # by source and tag
+        self.latest: dict[tuple[str, str], SignalLine] = {}  # by source and tag
         self.recent: deque[Signal] = deque(maxlen=RECENT_LINES)
-        self._items: dict[tuple[str, str], list[Item]] = {}
+        self._items: dict[tuple[str, str], list[PlacedItem]] = {}
         self._tokens: deque[tuple[float, int]] = deque()
 
     def add(self, signal: Signal) -> None:
@@ -88,7 +88,7 @@ class Sightings:
             if modes & {(source, "full"), (source, tag.split()[-1].lower())}
         }
 
-    def items(self, source: str) -> list[Item]:
+    def items(self, source: str) -> list[PlacedItem]:
         return [it for (name, _), items in self._items.items() if name == source for it in items]
 
     def tokens_per_s(self, now: float) -> float:

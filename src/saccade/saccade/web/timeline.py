@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from saccade.web.film import Clip
+from saccade.web.frame_buffer import Clip
 from saccade_core.attention.events import Percept
 from saccade_core.attention.lines import cut
 from saccade_core.observations import Region

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from saccade.web import sightings
-from saccade.web.story import Firings, Story, guarded_by
+from saccade.web.run_state import Firings, RunState, guarded_by
 from saccade.web.timeline import Row
 from saccade_core.attention.lines import cut
 from saccade_core.commands import Origin
@@ -28,7 +28,7 @@ def row(told: Row) -> Json:
     return {name: getattr(told, name) for name in names} | {"thumbnail": key and key.digest}
 
 
-def opened(told: Row, story: Story) -> Json:
+def opened(told: Row, run_state: RunState) -> Json:
     """A row with all that stands behind it."""
     facts: list[tuple[str, str]] = []
     clip, escalation = told.clip, told.escalation
@@ -43,7 +43,7 @@ def opened(told: Row, story: Story) -> Json:
         lines = filter(None, map(sightings.parts_of, escalation.lines))
         facts += [(line.tag, brief(line)) for line in lines]
     about = row(told) | {"facts": facts, "judged": bool(escalation), "had_clip": bool(clip)}
-    source = story.source(clip.source) if clip else None
+    source = run_state.source(clip.source) if clip else None
     if not (clip and clip.frames and source):
         return about
     return about | {
@@ -57,14 +57,14 @@ def opened(told: Row, story: Story) -> Json:
     }
 
 
-def brief(line: sightings.Line) -> str:
+def brief(line: sightings.SignalLine) -> str:
     return cut(sightings.in_words(line), LINE_CHARACTERS)
 
 
-def gauges_of(story: Story) -> Iterator[tuple[Gauge, list[Condition]]]:
+def gauges_of(run_state: RunState) -> Iterator[tuple[Gauge, list[Condition]]]:
     """Each that is being measured, with the comparisons that triggers make of it."""
     used: dict[tuple[str, str], tuple[Gauge, list[Condition]]] = {}
-    for rule in story.table.enabled_rules:
+    for rule in run_state.table.enabled_rules:
         for condition in rule.conditions:
             gauge = condition.gauge
             _, conditions = used.setdefault((gauge.name, gauge.probe.key), (gauge, []))
@@ -72,15 +72,15 @@ def gauges_of(story: Story) -> Iterator[tuple[Gauge, list[Condition]]]:
     return iter(used.values())
 
 
-def plots(story: Story, since: int) -> Json:
+def plots(run_state: RunState, since: int) -> Json:
     plotted = [
         (gauge, conditions)
-        for gauge, conditions in gauges_of(story)
+        for gauge, conditions in gauges_of(run_state)
         if gauge.name not in EVENTS and gauge.probe.kind is not Kind.WATCH
     ]
     tripwires = {
         it.gauge.name: watch
-        for rule in story.table.rules
+        for rule in run_state.table.rules
         if (watch := guarded_by(rule))
         for it in rule.trigger
     }
@@ -92,7 +92,7 @@ def plots(story: Story, since: int) -> Json:
             "measures": tripwires.get(gauge.name) or _measures(gauge.probe),
             "share": gauge.probe.kind in SHARES,
             "limits": sorted({(it.comparison, it.threshold) for it in conditions})[:4],
-            "points": story.traces[gauge.probe.key].since(since),
+            "points": run_state.traces[gauge.probe.key].since(since),
         }
         for gauge, conditions in plotted[:MAX_PLOTS]
     ]
@@ -111,12 +111,14 @@ def _measures(probe: Probe) -> str:
     }.get(probe.kind, "from another node")
 
 
-def rules(story: Story) -> Json:
+def rules(run_state: RunState) -> Json:
     """Of a very long table, the learned ones and those that have fired."""
-    chosen = list(story.table.rules)
+    chosen = list(run_state.table.rules)
     if len(chosen) > MAX_RULES:
-        chosen.sort(key=lambda it: (it.origin is Origin.USER, it.name not in story.firings))
-    shown = [_rule(rule, story.firings.get(rule.name, Firings())) for rule in chosen[:MAX_RULES]]
+        chosen.sort(key=lambda it: (it.origin is Origin.USER, it.name not in run_state.firings))
+    shown = [
+        _rule(rule, run_state.firings.get(rule.name, Firings())) for rule in chosen[:MAX_RULES]
+    ]
     return {"shown": shown, "more": len(chosen) - len(shown)}
 
 
@@ -146,7 +148,7 @@ def _condition(condition: Condition) -> str:
     return f"{name} {condition.comparison} {limit}"
 
 
-def models(story: Story) -> list[Json]:
+def models(run_state: RunState) -> list[Json]:
     return [
         {
             "role": role,
@@ -158,5 +160,5 @@ def models(story: Story) -> list[Json]:
             "median_s": statistics.median(it.latencies_s) if it.latencies_s else None,
             "worst_s": max(it.latencies_s, default=None),
         }
-        for role, it in story.calls.items()
+        for role, it in run_state.calls.items()
     ]

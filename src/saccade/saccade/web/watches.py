@@ -4,40 +4,43 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from saccade import watch_checks, watch_file
-from saccade.web.story import Story
-from saccade.web.telling import Json
+from saccade.home import watch_file
+from saccade.models import watch_checks
+from saccade.web.run_state import RunState
+from saccade.web.views import Json
 from saccade_core.attention.events import Today, Watch
 from saccade_core.errors import BadInput
 
 
-def listed(story: Story, of_this_run: Sequence[str], kept: Sequence[Watch]) -> list[Json]:
+def listed(run_state: RunState, of_this_run: Sequence[str], kept: Sequence[Watch]) -> list[Json]:
     passing = [Watch(text) for text in of_this_run]
     return [
-        *(_told(watch, story) | {"kept": False} for watch in passing),
-        *(_told(it, story) | {"kept": True} for it in kept if it.name not in of_this_run),
+        *(_told(watch, run_state) | {"kept": False} for watch in passing),
+        *(_told(it, run_state) | {"kept": True} for it in kept if it.name not in of_this_run),
     ]
 
 
-def _told(watch: Watch, story: Story) -> Json:
-    placed = next((it for it in story.attention.watches if _is_placed(watch, it, story)), None)
+def _told(watch: Watch, run_state: RunState) -> Json:
+    placed = next(
+        (it for it in run_state.attention.watches if _is_placed(watch, it, run_state)), None
+    )
     name = placed.name if placed else watch.name
-    verdicts = story.percept.verdicts if story.percept else ()
+    verdicts = run_state.percept.verdicts if run_state.percept else ()
     verdict = next((it for it in verdicts if it.watch == name), None)
-    today = story.today or Today(time.time() - story.now)
-    refusal = watch_checks.refusal(watch, story.attention.scorers, story.attention.sources)
+    today = run_state.today or Today(time.time() - run_state.now)
+    refusal = watch_checks.refusal(watch, run_state.attention.scorers, run_state.attention.sources)
     if refusal:
         state = "refused"
     elif watch.snoozed_until_unix_s > time.time():
         state = "snoozed"
-    elif not story.attention.glance:
+    elif not run_state.attention.glance:
         state = "Glance is off"
     elif not placed:
         state = "not in force"
-    elif watch.rests(today, story.now):
+    elif watch.rests(today, run_state.now):
         state = "quiet hours"
-    elif story.percept and verdict:
-        state = "met" if name in story.percept.watches else "not met"
+    elif run_state.percept and verdict:
+        state = "met" if name in run_state.percept.watches else "not met"
     else:
         state = "not asked yet"
     return {
@@ -51,13 +54,13 @@ def _told(watch: Watch, story: Story) -> Json:
         "state": state,
         "refusal": refusal,
         "score": verdict.score if verdict and state.endswith("met") else None,
-        "alerts": story.alerts[name],
+        "alerts": run_state.alerts[name],
     }
 
 
-def _is_placed(written: Watch, placed: Watch, story: Story) -> bool:
+def _is_placed(written: Watch, placed: Watch, run_state: RunState) -> bool:
     """A run names a watch's sensor, where the file may give its spec or, with a region, none."""
-    source = story.source(placed.sensor)
+    source = run_state.source(placed.sensor)
     spellings = {placed.sensor, source.spec if source else "", *[""] * bool(written.region)}
     same = (written.text, written.region) == (placed.text, placed.region)
     return same and written.sensor in spellings

@@ -16,11 +16,11 @@ from saccade_core.acting.gate import (
 )
 from saccade_core.acting.outlets import Mismatch
 from saccade_core.acting.outputs import Finished, Notice, Outcome, Output
-from saccade_core.acting.plan import Plan, plan_of
+from saccade_core.acting.plan import ScriptPlan, plan_of
 from saccade_core.acting.policy import Policy
-from saccade_core.acting.run import Pointer, Stage
-from saccade_core.acting.scheduler import MAX_SCRIPTS, Ended, Scheduler
-from saccade_core.acting.sight import Sight
+from saccade_core.acting.readings import Readings
+from saccade_core.acting.scheduler import MAX_SCRIPTS, EndedScript, Scheduler
+from saccade_core.acting.script import Pointer, ScriptContext
 from saccade_core.clx import ClxError
 from saccade_core.clx.errors import shown
 from saccade_core.commands import Command, Holding, Origin, Scan
@@ -37,9 +37,9 @@ class Actuation:
     """Apply each call's outputs in order, then read `due`, `wanted` and `releases` again."""
 
     def __init__(self, policy: Policy, pointer: Pointer = lambda: None) -> None:
-        self._sight = Sight()
+        self._sight = Readings()
         self._gate = gate = Gate(policy, self._sight)
-        self._stage = Stage(
+        self._stage = ScriptContext(
             policy.tap_s, pointer, self._sight, gate.outlets, gate.arbiter, gate.mismatches
         )
         self._scheduler = Scheduler(self._stage)
@@ -187,7 +187,7 @@ class Actuation:
     def restore(self, device: str) -> None:
         self._gate.faults.pop(device, None)
 
-    def _admit(self, command: Command, plan: Plan, refusal: Refusal | None) -> None:
+    def _admit(self, command: Command, plan: ScriptPlan, refusal: Refusal | None) -> None:
         live = refusal is None
         if refusal and not (refusal.only_input and plan.verbs & _REQUESTS):
             self._turn_away(command, refusal)
@@ -210,7 +210,7 @@ class Actuation:
         if refusal and refusal not in (DISARMED, SHADOW) and refusal.cause != OUTRANKED:
             self._notice(refusal.cause, f"{_subject(command)} was refused: {refusal.reason}")
 
-    def _report(self, ended: list[Ended]) -> None:
+    def _report(self, ended: list[EndedScript]) -> None:
         for end in ended:
             command, error = end.run.command, end.failure or end.run.excuse
             self._stage.outputs.append(Finished(command, error, tuple(end.run.replies)))

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from saccade_core.acting.arbiter import Arbiter, Bid
 from saccade_core.acting.fair_share import RateLimit, sender_of
 from saccade_core.acting.outlets import Manner, Mismatch, misuse
-from saccade_core.acting.plan import Plan
+from saccade_core.acting.plan import ScriptPlan
 from saccade_core.acting.policy import Policy
-from saccade_core.acting.sight import Sight
+from saccade_core.acting.readings import Readings
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import Kind, Probe
 
@@ -38,7 +38,7 @@ WRONG_WINDOW = Refusal("window", "the active window is not one of the allowed wi
 
 
 class Gate:
-    def __init__(self, policy: Policy, sight: Sight) -> None:
+    def __init__(self, policy: Policy, sight: Readings) -> None:
         self.armed = policy.armed
         self.stopped = False
         self.faults: dict[str, str] = {}  # by device
@@ -61,7 +61,7 @@ class Gate:
     def pause(self, now: float) -> None:
         self._paused_until = now + self.policy.pause_s
 
-    def judge(self, command: Command, plan: Plan, now: float, age_s: float) -> Refusal | None:
+    def judge(self, command: Command, plan: ScriptPlan, now: float, age_s: float) -> Refusal | None:
         """None lets it through, and counts it against the rate."""
         if command.shadow:
             return SHADOW
@@ -91,7 +91,7 @@ class Gate:
             return Refusal("verbs", f"not among the allowed verbs: {', '.join(sorted(others))}")
         return None
 
-    def _held_back(self, command: Command, plan: Plan, now: float) -> Refusal | None:
+    def _held_back(self, command: Command, plan: ScriptPlan, now: float) -> Refusal | None:
         if self.stopped:
             return STOPPED
         if not self.armed:
@@ -100,7 +100,7 @@ class Gate:
         shared = not SHARED_DEVICES.isdisjoint(plan.own_devices)
         return PAUSED if paused and shared and not command.by_input else None
 
-    def _no_device(self, origin: Origin, plan: Plan) -> Refusal | None:
+    def _no_device(self, origin: Origin, plan: ScriptPlan) -> Refusal | None:
         if origin == Origin.FOCUS and not self.policy.model_input:
             return Refusal("model input", "input from a model needs the model_input setting")
         allowed = self.policy.outputs
@@ -111,7 +111,7 @@ class Gate:
                 return Refusal(device, reason)
         return None
 
-    def _undeliverable(self, plan: Plan) -> Refusal | None:
+    def _undeliverable(self, plan: ScriptPlan) -> Refusal | None:
         """Nothing is set moving past a subscriber that cannot hear it. Anything else goes to those
         that can, as it may be what stops the robot, and its script then reports the mismatch."""
         for statement in plan.ros:
@@ -122,7 +122,7 @@ class Gate:
                     return Refusal(outlet.target, f"ros {outlet.name}: {mismatch.cause}")
         return None
 
-    def _outranked(self, command: Command, plan: Plan) -> Refusal | None:
+    def _outranked(self, command: Command, plan: ScriptPlan) -> Refusal | None:
         """For a lone velocity. In a longer script, each is settled when its turn comes."""
         outlet = self.outlets[plan.ros[0].name]
         if plan.script != plan.ros[:1] or outlet.manner is not Manner.DRIVE:
@@ -131,7 +131,9 @@ class Gate:
         reason = self.arbiter.objection(outlet.target, bid)
         return Refusal(OUTRANKED, reason) if reason else None
 
-    def _untimely(self, command: Command, plan: Plan, now: float, age_s: float) -> Refusal | None:
+    def _untimely(
+        self, command: Command, plan: ScriptPlan, now: float, age_s: float
+    ) -> Refusal | None:
         max_age_s, per_s = self.policy.max_age_s, self.policy.max_commands_per_s
         if not (math.isfinite(now + age_s) and age_s <= max_age_s):
             return Refusal("stale", f"stale: {age_s:.2f} s old, and max_age_s is {max_age_s:g}")

@@ -5,7 +5,7 @@ from typing import assert_never
 
 from saccade_core import effects as fx
 from saccade_core.acting.held import Grip, rest_of
-from saccade_core.acting.run import Run, ScriptError, Steps
+from saccade_core.acting.script import RunningScript, ScriptError, Steps
 from saccade_core.clx import statements as st
 
 CHARACTER_S = 0.004
@@ -22,7 +22,7 @@ _MIDI: dict[str, Callable[..., fx.Effect]] = {
 }
 
 
-def perform(run: Run, statement: st.InputStatement) -> Steps:
+def perform(run: RunningScript, statement: st.InputStatement) -> Steps:
     match statement:
         case st.KeyStatement(stroke, modifiers, key):
             chord = [fx.Key(name, True) for name in modifiers]
@@ -51,7 +51,7 @@ def perform(run: Run, statement: st.InputStatement) -> Steps:
 
 
 def _stroke(
-    run: Run,
+    run: RunningScript,
     stroke: st.Stroke,
     presses: Sequence[fx.Effect],
     modifiers: Sequence[fx.Effect] = (),
@@ -75,7 +75,7 @@ def _stroke(
         yield from _tap(run, presses, modifiers)
 
 
-def _tap(run: Run, presses: Sequence[fx.Effect], modifiers: Sequence[fx.Effect]) -> Steps:
+def _tap(run: RunningScript, presses: Sequence[fx.Effect], modifiers: Sequence[fx.Effect]) -> Steps:
     run.taps = tap = run.taps + 1
     for modifier in modifiers:
         run.apply(modifier, Grip.MODIFIER, tap)
@@ -85,7 +85,7 @@ def _tap(run: Run, presses: Sequence[fx.Effect], modifiers: Sequence[fx.Effect])
     _let_rest(run, run.drop(lambda _, claim: (claim.script, claim.tap) == (run.number, tap)))
 
 
-def _come_to_rest(run: Run, rests: list[fx.Effect]) -> Steps:
+def _come_to_rest(run: RunningScript, rests: list[fx.Effect]) -> Steps:
     """Cuts short an earlier tap of these controls, so that the next press is seen as one."""
     _let_rest(run, _lift_taps(run, rests))
     yield from run.sleep_until(max(run.resting_until.get(rest, run.stage.now) for rest in rests))
@@ -93,19 +93,19 @@ def _come_to_rest(run: Run, rests: list[fx.Effect]) -> Steps:
     _lift_taps(run, rests)
 
 
-def _lift_taps(run: Run, rests: list[fx.Effect]) -> list[fx.Effect]:
+def _lift_taps(run: RunningScript, rests: list[fx.Effect]) -> list[fx.Effect]:
     tapped = [rest for rest in rests if run.held.only_tapped(rest)]
     return run.drop(lambda rest, _: rest in tapped)
 
 
-def _let_rest(run: Run, released: list[fx.Effect]) -> None:
+def _let_rest(run: RunningScript, released: list[fx.Effect]) -> None:
     now, resting = run.stage.now, run.resting_until
     for rested in [rest for rest, until in resting.items() if until <= now]:
         del resting[rested]
     resting.update(dict.fromkeys(released, now + run.stage.tap_s * _REST_PER_TAP))
 
 
-def _lift_other_chords(run: Run, but: Sequence[fx.Effect] = ()) -> None:
+def _lift_other_chords(run: RunningScript, but: Sequence[fx.Effect] = ()) -> None:
     """One rule's `k c-s` must not turn another's `k w` into Ctrl+W."""
     run.drop(lambda rest, c: c.grip is Grip.MODIFIER and c.script != run.number and rest not in but)
 
@@ -114,7 +114,7 @@ def _rests(presses: Sequence[fx.Effect]) -> list[fx.Effect]:
     return [rest for press in presses if (rest := rest_of(press))]
 
 
-def _type(run: Run, text: str) -> Steps:
+def _type(run: RunningScript, text: str) -> Steps:
     for character in text:
         _lift_other_chords(run)
         run.apply(fx.Type(character))
@@ -122,14 +122,16 @@ def _type(run: Run, text: str) -> Steps:
         yield from run.step()
 
 
-def _click(run: Run, click: st.ClickStatement | None, move: fx.Effect | None = None) -> Steps:
+def _click(
+    run: RunningScript, click: st.ClickStatement | None, move: fx.Effect | None = None
+) -> Steps:
     if click:
         yield from _stroke(run, click.stroke, [fx.Button(click.button, True)], move=move)
     elif move:
         run.apply(move)
 
 
-def _glide(run: Run, seconds: float, reach: Callable[[float], None]) -> Steps:
+def _glide(run: RunningScript, seconds: float, reach: Callable[[float], None]) -> Steps:
     """Calls `reach` with the share of the way gone. The last step is the caller's."""
     start = run.stage.now
     end = start + seconds
@@ -141,7 +143,7 @@ def _glide(run: Run, seconds: float, reach: Callable[[float], None]) -> Steps:
         reach((run.stage.now - start) / seconds)
 
 
-def _move(run: Run, move: st.MoveStatement) -> Steps:
+def _move(run: RunningScript, move: st.MoveStatement) -> Steps:
     x, y = run.whole(move.x), run.whole(move.y)
     at = (0, 0) if move.relative else None
 
@@ -165,7 +167,7 @@ def _move(run: Run, move: st.MoveStatement) -> Steps:
     yield from _click(run, move.click, toward((x, y)))
 
 
-def _pointer(run: Run) -> tuple[int, int] | None:
+def _pointer(run: RunningScript) -> tuple[int, int] | None:
     """Where it will be, once the node has applied the moves that it has not been handed yet."""
     at = run.stage.pointer() if run.live else None
     for output in run.stage.outputs:
@@ -182,7 +184,7 @@ def _pad_presses(button: str) -> list[fx.Effect]:
     return [fx.PadButton(name, True) for name in st.DPAD.get(button, (button,))]
 
 
-def _deflect(run: Run, statement: st.PadAxisStatement) -> Steps:
+def _deflect(run: RunningScript, statement: st.PadAxisStatement) -> Steps:
     axes = st.PAD_AXES[statement.control]
     targets = dict(zip(axes, map(run.amount, statement.values), strict=True))
     starts = {axis: run.held.axis(axis) for axis in axes}

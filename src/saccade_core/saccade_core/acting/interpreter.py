@@ -10,7 +10,7 @@ from saccade_core.acting import inputs
 from saccade_core.acting.arbiter import Bid
 from saccade_core.acting.outlets import Manner, Outlet
 from saccade_core.acting.outputs import Look, Output, Referred, Say
-from saccade_core.acting.run import Run, ScriptError, Steps
+from saccade_core.acting.script import RunningScript, ScriptError, Steps
 from saccade_core.clx import statements as st
 from saccade_core.clx.errors import shown
 from saccade_core.clx.needs import VERB_OF
@@ -23,7 +23,7 @@ from saccade_core.effects import Call, Drive, Publish, Value
 Flow = Generator[float, None, str | None]
 
 
-def interpret(run: Run, script: clx.Script) -> Flow:
+def interpret(run: RunningScript, script: clx.Script) -> Flow:
     labels = {s.name: index for index, s in enumerate(script) if isinstance(s, st.LabelStatement)}
     index = 0
     while index < len(script):
@@ -34,7 +34,7 @@ def interpret(run: Run, script: clx.Script) -> Flow:
     return None
 
 
-def _statement(run: Run, statement: clx.Statement) -> Flow:
+def _statement(run: RunningScript, statement: clx.Statement) -> Flow:
     yield from run.step()
     if isinstance(statement, st.InputStatement):
         yield from inputs.perform(run, statement)
@@ -47,7 +47,7 @@ def _statement(run: Run, statement: clx.Statement) -> Flow:
     return None
 
 
-def _flow(run: Run, statement: st.FlowStatement) -> Flow:
+def _flow(run: RunningScript, statement: st.FlowStatement) -> Flow:
     match statement:
         case st.WaitStatement(duration):
             yield from run.sleep(run.amount(duration))
@@ -68,7 +68,7 @@ def _flow(run: Run, statement: st.FlowStatement) -> Flow:
     return None
 
 
-def _request(run: Run, statement: st.RequestStatement) -> Output:
+def _request(run: RunningScript, statement: st.RequestStatement) -> Output:
     match statement:
         case st.LookStatement():
             return Look()
@@ -82,7 +82,7 @@ def _request(run: Run, statement: st.RequestStatement) -> Output:
     return Referred(VERB_OF[type(statement)], bound, run.command.origin)
 
 
-def _ros(run: Run, statement: st.RosStatement) -> Steps:
+def _ros(run: RunningScript, statement: st.RosStatement) -> Steps:
     outlet = run.stage.outlets[statement.name]
     values = outlet.checked(
         [it if isinstance(it, Text) else run.amount(it) for it in statement.values]
@@ -105,7 +105,7 @@ def _ros(run: Run, statement: st.RosStatement) -> Steps:
             raise ScriptError(f"ros {outlet.name}: {error}")
 
 
-def _drive(run: Run, outlet: Outlet, values: tuple[Value, ...]) -> None:
+def _drive(run: RunningScript, outlet: Outlet, values: tuple[Value, ...]) -> None:
     """A script that is outranked goes on, so that its loop drives again once the way is clear."""
     if not run.live:
         return
@@ -120,7 +120,7 @@ def _drive(run: Run, outlet: Outlet, values: tuple[Value, ...]) -> None:
         run.apply(Drive(topic) if bid.zero else Drive(topic, outlet.name, values))
 
 
-def _repeat(run: Run, count: int, body: clx.Script) -> Flow:
+def _repeat(run: RunningScript, count: int, body: clx.Script) -> Flow:
     for _ in range(count) if count else itertools.count():
         if not body:
             yield from run.step()
@@ -138,7 +138,7 @@ def _together(branches: list[Flow]) -> Steps:
         yield min(due for _, due in waiting)
 
 
-def _wait_for(run: Run, wait: st.WaitForStatement) -> Steps:
+def _wait_for(run: RunningScript, wait: st.WaitForStatement) -> Steps:
     probe, timeout_s = wait.probe, run.amount(wait.timeout)
     deadline = run.stage.now + timeout_s
     run.awaited.append(probe)

@@ -11,7 +11,7 @@ _MAX_PLAIN_RELEASES = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ScriptPlan:
     script: clx.Script
     verbs: frozenset[str]
     devices: frozenset[str]
@@ -26,9 +26,9 @@ class Plan:
 
 
 @lru_cache(maxsize=256)  # a rule sends the same text again and again
-def plan_of(text: str) -> Plan:
+def plan_of(text: str) -> ScriptPlan:
     script = clx.parse(text)
-    return Plan(
+    return ScriptPlan(
         script,
         clx.verbs(script),
         clx.devices(script),

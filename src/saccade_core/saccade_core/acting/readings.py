@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from saccade_core.observations import Probe, Reading
 
 
-class Sight:
+class Readings:
     def __init__(self) -> None:
         self.wanted: tuple[Probe, ...] = ()
         self._readings: dict[str, Reading] = {}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from saccade_core.acting import fair_share
 from saccade_core.acting.interpreter import Flow, interpret
-from saccade_core.acting.plan import Plan
-from saccade_core.acting.run import Run, ScriptError, Stage
+from saccade_core.acting.plan import ScriptPlan
+from saccade_core.acting.script import RunningScript, ScriptContext, ScriptError
 from saccade_core.clx import ClxError
 from saccade_core.commands import Command
 from saccade_core.observations import Probe
@@ -18,14 +18,14 @@ MAX_SCRIPTS = 64
 
 
 @dataclass(frozen=True, slots=True)
-class Ended:
-    run: Run
+class EndedScript:
+    run: RunningScript
     failure: str = ""
 
 
 @dataclass(slots=True)
 class _Task:
-    run: Run
+    run: RunningScript
     devices: frozenset[str]  # that it really drives
     steps: Flow
     due: float
@@ -34,7 +34,7 @@ class _Task:
 class Scheduler:
     """Effects go to the stage's outputs; the scripts that ended are returned."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: ScriptContext) -> None:
         self._stage = stage
         self._tasks: dict[int, _Task] = {}
         self._numbers = itertools.count(1)
@@ -58,21 +58,23 @@ class Scheduler:
         used = Counter(fair_share.sender_of(run.command) for run in runs)
         return fair_share.has_room(used, fair_share.sender_of(command), MAX_SCRIPTS)
 
-    def start(self, command: Command, plan: Plan, live: bool, excuse: str) -> list[Ended]:
-        run = Run(next(self._numbers), command, self._stage, live, excuse)
+    def start(
+        self, command: Command, plan: ScriptPlan, live: bool, excuse: str
+    ) -> list[EndedScript]:
+        run = RunningScript(next(self._numbers), command, self._stage, live, excuse)
         devices = plan.own_devices if live else frozenset()
         task = _Task(run, devices, interpret(run, plan.script), self._stage.now)
         self._tasks[run.number] = task
         return self._resume([task])
 
-    def advance(self) -> list[Ended]:
+    def advance(self) -> list[EndedScript]:
         due = [task for task in self._tasks.values() if task.due <= self._stage.now]
         return self._resume(sorted(due, key=lambda task: task.due))
 
-    def wake_watchers(self) -> list[Ended]:
+    def wake_watchers(self) -> list[EndedScript]:
         return self._resume([task for task in self._tasks.values() if task.run.awaited])
 
-    def answer(self, number: int, reply: str, error: str) -> list[Ended]:
+    def answer(self, number: int, reply: str, error: str) -> list[EndedScript]:
         callers = [task for task in self._tasks.values() if number in task.run.calls]
         for task in callers:
             task.run.calls[number] = error
@@ -86,7 +88,7 @@ class Scheduler:
             self._abandon(run)
         return [run.command for run in runs]
 
-    def _resume(self, tasks: list[_Task]) -> list[Ended]:
+    def _resume(self, tasks: list[_Task]) -> list[EndedScript]:
         ended = []
         for task in tasks:
             run = task.run
@@ -96,13 +98,15 @@ class Scheduler:
                 del self._tasks[run.number]
                 run.held.leave(run.number)
                 self._stage.arbiter.ended(run.number)
-                ended.append(Ended(run, run.undelivered))
+                ended.append(EndedScript(run, run.undelivered))
             except (ScriptError, ClxError) as error:
                 self._abandon(run)
-                ended.append(Ended(run, error.cause if isinstance(error, ClxError) else str(error)))
+                ended.append(
+                    EndedScript(run, error.cause if isinstance(error, ClxError) else str(error))
+                )
         return ended
 
-    def _abandon(self, run: Run) -> None:
+    def _abandon(self, run: RunningScript) -> None:
         del self._tasks[run.number]
         run.drop(lambda _, claim: claim.script == run.number)
         self._stage.arbiter.ended(run.number)

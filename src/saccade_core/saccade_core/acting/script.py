@@ -13,7 +13,7 @@ from saccade_core.acting.arbiter import Arbiter
 from saccade_core.acting.held import Claim, Grip, Held
 from saccade_core.acting.outlets import Mismatch, Outlets
 from saccade_core.acting.outputs import Output
-from saccade_core.acting.sight import Sight
+from saccade_core.acting.readings import Readings
 from saccade_core.clx.slots import read
 from saccade_core.clx.values import Duration, Number, Span, Variable, known
 from saccade_core.commands import Command
@@ -36,10 +36,10 @@ class ScriptError(Exception):
 
 
 @dataclass
-class Stage:
+class ScriptContext:
     tap_s: float
     pointer: Pointer
-    sight: Sight
+    sight: Readings
     outlets: Outlets
     arbiter: Arbiter
     mismatches: Mapping[str, Mismatch]  # by topic
@@ -51,11 +51,11 @@ class Stage:
     call_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
 
 
-class Run:
+class RunningScript:
     """A run that is not `live` keeps its timing, but its input goes nowhere."""
 
     def __init__(
-        self, number: int, command: Command, stage: Stage, live: bool, excuse: str
+        self, number: int, command: Command, stage: ScriptContext, live: bool, excuse: str
     ) -> None:
         self.number = number
         self.command = command

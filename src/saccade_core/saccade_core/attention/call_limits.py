@@ -10,7 +10,7 @@ MAX_RETRY_AFTER_S = 3600.0  # a mistaken header must not blind the agent for goo
 CAP_REACHED = "the daily token cap is reached"
 
 
-class Allowance:
+class CallLimits:
     def __init__(self) -> None:
         self.traits = Traits()
         self.today = Today()

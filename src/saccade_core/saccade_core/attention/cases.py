@@ -76,7 +76,7 @@ def cases_of(percept: Percept) -> Iterator[Case]:
         yield Case(percept, question, bearing, verdict.score if verdict else 0.0)
 
 
-class Film:
+class FrameHistory:
     """The recent frames of each source."""
 
     def __init__(self) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from saccade_core.attention import prompts
-from saccade_core.attention.allowance import CAP_REACHED, Allowance
-from saccade_core.attention.cases import Case, Film, cases_of
+from saccade_core.attention.call_limits import CAP_REACHED, CallLimits
+from saccade_core.attention.cases import Case, FrameHistory, cases_of
 from saccade_core.attention.events import (
     EARLY_S,
     Attention,
@@ -59,8 +59,8 @@ class Focus:
     def __init__(self) -> None:
         self.goal: Goal | None = None
         self._settings = Attention(focus=False)
-        self._allowance = Allowance()
-        self._film = Film()
+        self._allowance = CallLimits()
+        self._film = FrameHistory()
         self._recalled = Recall()
         self._lines = Lines(LINE_CHARACTERS)
         self._said: deque[Utterance] = deque(maxlen=UTTERANCES_KEPT)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from saccade_core.attention import prompts
-from saccade_core.attention.allowance import Allowance
+from saccade_core.attention.call_limits import CallLimits
 from saccade_core.attention.events import (
     EARLY_S,
     Attention,
@@ -56,7 +56,7 @@ class Glance:
 
     def __init__(self) -> None:
         self._settings = Attention(glance=False)
-        self._allowance = Allowance()
+        self._allowance = CallLimits()
         self._latest: dict[str, Frame] = {}
         self._lines = Lines(LINE_CHARACTERS)
         self._history: deque[Percept] = deque(maxlen=HISTORY_KEPT)

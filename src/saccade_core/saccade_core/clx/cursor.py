@@ -17,8 +17,8 @@ from saccade_core.clx.values import (
     Number,
     Placeholder,
     Span,
-    Template,
     Text,
+    TextTemplate,
     Variable,
     split_duration,
 )
@@ -36,7 +36,7 @@ _ESCAPES = {"n": "\n", "t": "\t", '"': '"', "\\": "\\"}
 _UNPRINTABLE = re.compile(rf"(?!\t)[{CONTROL_CHARACTERS}]")
 
 
-class Cursor:
+class TokenCursor:
     def __init__(
         self,
         tokens: list[Token],
@@ -160,7 +160,7 @@ class Cursor:
             if match[1] in self._placeholders:
                 parts += text[start : match.start()], Placeholder(match[1])
                 start = match.end()
-        return Template((*parts, text[start:])) if parts else text
+        return TextTemplate((*parts, text[start:])) if parts else text
 
 
 def _unescaped(match: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 from saccade_core.clx import input_grammar, sense_grammar
 from saccade_core.clx import statements as st
-from saccade_core.clx.cursor import Cursor
+from saccade_core.clx.cursor import TokenCursor
 from saccade_core.clx.errors import ClxError, shown, unknown
 from saccade_core.clx.tokens import Token
 from saccade_core.clx.values import ANY_NUMBER, DIGITS, Bounds, Duration, Number, Span, Variable
@@ -22,7 +22,7 @@ _BARE_AMOUNT = re.compile(rf"{DIGITS}|\{{.*\}}")
 _HAS_UNIT = re.compile(r"[^$]*[0-9.}][A-Za-z]+")
 _SCAN_OPTION = re.compile(r"(dark>|bright<|cooldown)(.*)", re.IGNORECASE | re.ASCII)
 
-_SIMPLE_VERBS: dict[str, Callable[[Cursor], st.Statement]] = {
+_SIMPLE_VERBS: dict[str, Callable[[TokenCursor], st.Statement]] = {
     "k": input_grammar.key,
     "m": input_grammar.mouse,
     "p": input_grammar.pad,
@@ -77,7 +77,7 @@ class Grammar:
         self._labels = _Labels()
 
     def statement(self, tokens: list[Token]) -> st.Statement:
-        cursor = Cursor(tokens, self._placeholders, self._variables)
+        cursor = TokenCursor(tokens, self._placeholders, self._variables)
         try:
             statement = _parallel(cursor, self._labels)
             _end(cursor)
@@ -91,12 +91,12 @@ class Grammar:
             raise jumps[0].error(self._labels.cause(jumps[0]))
 
 
-def _end(cursor: Cursor) -> None:
+def _end(cursor: TokenCursor) -> None:
     if cursor.take().kind != "end":
         raise cursor.expected('the end of the statement (";" or a new line)')
 
 
-def _parallel(cursor: Cursor, labels: _Labels) -> st.Statement:
+def _parallel(cursor: TokenCursor, labels: _Labels) -> st.Statement:
     jumps_before = len(labels.jumps)
     branches = [_single(cursor, labels)]
     while cursor.accept("|"):
@@ -113,7 +113,7 @@ def _parallel(cursor: Cursor, labels: _Labels) -> st.Statement:
     return st.ParallelStatement(tuple(branches))
 
 
-def _single(cursor: Cursor, labels: _Labels) -> st.Statement:
+def _single(cursor: TokenCursor, labels: _Labels) -> st.Statement:
     if cursor.ahead.text == "{":
         return st.RepeatStatement(1, _repeated(cursor, labels))
     verb = cursor.word("a statement")
@@ -142,7 +142,7 @@ def _single(cursor: Cursor, labels: _Labels) -> st.Statement:
     raise ClxError(unknown("verb", verb, VERBS))
 
 
-def _block(cursor: Cursor, labels: _Labels) -> st.Script:
+def _block(cursor: TokenCursor, labels: _Labels) -> st.Script:
     opening = cursor.take()
     if opening.text != "{":
         raise cursor.expected('"{" and a block')
@@ -158,7 +158,7 @@ def _block(cursor: Cursor, labels: _Labels) -> st.Script:
     return tuple(body)
 
 
-def _repeated(cursor: Cursor, outer: _Labels) -> st.Script:
+def _repeated(cursor: TokenCursor, outer: _Labels) -> st.Script:
     """A jump may leave a repeat, but not enter one."""
     labels = _Labels()
     body = _block(cursor, labels)
@@ -173,7 +173,7 @@ def _label(labels: _Labels, name: str) -> st.Statement:
     return st.LabelStatement(name)
 
 
-def _assignment(cursor: Cursor, verb: str) -> st.Statement:
+def _assignment(cursor: TokenCursor, verb: str) -> st.Statement:
     match = _ASSIGNMENT.fullmatch(verb)
     if match is None:
         raise cursor.expected('an assignment, as in "$x = 500"')
@@ -194,7 +194,7 @@ def _assignment(cursor: Cursor, verb: str) -> st.Statement:
     return st.AssignStatement(name, value)
 
 
-def _scan(cursor: Cursor) -> st.Statement:
+def _scan(cursor: TokenCursor) -> st.Statement:
     name = cursor.name("an id for the scan")
     if name == "all":
         raise ClxError('"all" stands for every scan: choose another id')
@@ -218,7 +218,7 @@ def _scan(cursor: Cursor) -> st.Statement:
     return st.ScanStatement(name, region, pixels, brightness, cooldown, _scan_body(cursor))
 
 
-def _scan_body(cursor: Cursor) -> st.Script:
+def _scan_body(cursor: TokenCursor) -> st.Script:
     """It runs later, as a script of its own, so it shares no variable or label."""
     labels = _Labels()
     outer, cursor.variables = cursor.variables, {}

@@ -1,7 +1,7 @@
 """The arguments of `k`, `m`, `p` and `M`."""
 
 from saccade_core.clx import statements as st
-from saccade_core.clx.cursor import COORDINATE, Cursor
+from saccade_core.clx.cursor import COORDINATE, TokenCursor
 from saccade_core.clx.errors import ClxError, unknown
 from saccade_core.clx.keys import split_chord
 from saccade_core.clx.values import Bounds
@@ -28,14 +28,14 @@ _CLICKS = {
 }
 
 
-def key(cursor: Cursor) -> st.Statement:
+def key(cursor: TokenCursor) -> st.Statement:
     if cursor.ahead.kind == "text":
         return st.TypeStatement(cursor.text("text to type"))
     stroke, chord = _stroke(cursor.word("a key, or text in double quotes"))
     return st.KeyStatement(stroke, *split_chord(chord))
 
 
-def mouse(cursor: Cursor) -> st.Statement:
+def mouse(cursor: TokenCursor) -> st.Statement:
     if cursor.has_number:
         return _move(cursor)
     if not cursor.has_argument:
@@ -47,7 +47,7 @@ def mouse(cursor: Cursor) -> st.Statement:
     return st.MoveToMatchStatement(_click(cursor)) if word == "@last" else _CLICKS[word]
 
 
-def pad(cursor: Cursor) -> st.Statement:
+def pad(cursor: TokenCursor) -> st.Statement:
     stroke, name = _stroke(cursor.word("a gamepad button, stick or trigger").lower())
     if stroke is st.Stroke.TAP and name == "dp":
         return st.PadButtonStatement(stroke, cursor.choice("direction", st.DPAD))
@@ -58,7 +58,7 @@ def pad(cursor: Cursor) -> st.Statement:
     return st.PadButtonStatement(stroke, name)
 
 
-def midi(cursor: Cursor, port: str = "") -> st.Statement:
+def midi(cursor: TokenCursor, port: str = "") -> st.Statement:
     message = cursor.choice("MIDI message", _MIDI_MESSAGES)
     values = tuple(cursor.number(bounds) for bounds in _MIDI_MESSAGES[message])
     return st.MidiStatement(port, message, values)
@@ -69,14 +69,14 @@ def _stroke(word: str) -> tuple[st.Stroke, str]:
     return (st.Stroke.TAP, word) if stroke is None else (stroke, word[2:])
 
 
-def _click(cursor: Cursor) -> st.ClickStatement | None:
+def _click(cursor: TokenCursor) -> st.ClickStatement | None:
     if cursor.has_number:
         cursor.take()
         raise cursor.expected('a click or the end (a glide is written "m ~800 400 200ms")')
     return _CLICKS[cursor.choice("click", _CLICKS)] if cursor.has_argument else None
 
 
-def _move(cursor: Cursor) -> st.MoveStatement:
+def _move(cursor: TokenCursor) -> st.MoveStatement:
     word = cursor.take().text
     first = word.removeprefix("~")
     signed = cursor.ahead.text.startswith(("+", "-"))
@@ -90,7 +90,7 @@ def _move(cursor: Cursor) -> st.MoveStatement:
     return st.MoveStatement(x, y, relative, glide, _click(cursor))
 
 
-def _axes(cursor: Cursor, control: str) -> st.PadAxisStatement:
+def _axes(cursor: TokenCursor, control: str) -> st.PadAxisStatement:
     is_stick = len(st.PAD_AXES[control]) == 2
     bounds = _STICK if is_stick else _TRIGGER
     word = cursor.word(bounds.what)

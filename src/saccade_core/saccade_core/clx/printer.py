@@ -5,7 +5,15 @@ from typing import assert_never
 from saccade_core.clx import statements as st
 from saccade_core.clx.keys import join_chord
 from saccade_core.clx.sense_grammar import BARE_WORD
-from saccade_core.clx.values import Duration, Number, Placeholder, Template, Text, Variable, spell
+from saccade_core.clx.values import (
+    Duration,
+    Number,
+    Placeholder,
+    Text,
+    TextTemplate,
+    Variable,
+    spell,
+)
 
 _ESCAPES = str.maketrans({"\n": r"\n", "\t": r"\t", '"': r"\"", "\\": "\\\\"})
 _HOLDS = {st.Stroke.TAP: "", st.Stroke.DOWN: "d:", st.Stroke.UP: "u:"}
@@ -108,7 +116,7 @@ def _signed(number: Number) -> str:
 
 
 def _quoted(text: Text) -> str:
-    parts = text.parts if isinstance(text, Template) else (text,)
+    parts = text.parts if isinstance(text, TextTemplate) else (text,)
     inner = "".join(p.translate(_ESCAPES) if isinstance(p, str) else _value(p) for p in parts)
     return f'"{inner}"'
 

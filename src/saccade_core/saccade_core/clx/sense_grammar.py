@@ -3,7 +3,7 @@
 import re
 
 from saccade_core.clx import statements as st
-from saccade_core.clx.cursor import Cursor
+from saccade_core.clx.cursor import TokenCursor
 from saccade_core.clx.errors import ClxError, unknown
 from saccade_core.clx.values import ANY_NUMBER, Bounds, Duration, Number, Text
 
@@ -40,7 +40,7 @@ _SETTING_BOUNDS = {
 }
 
 
-def wait_for(cursor: Cursor) -> st.Statement:
+def wait_for(cursor: TokenCursor) -> st.Statement:
     gone, role = False, ""
     text: Text | None = None
     while text is None and cursor.ahead.kind == "word":
@@ -61,7 +61,7 @@ def wait_for(cursor: Cursor) -> st.Statement:
     return st.WaitForStatement(text, timeout, role == "window", gone)
 
 
-def sense(cursor: Cursor) -> st.Statement:
+def sense(cursor: TokenCursor) -> st.Statement:
     sensor, kind = _sensor(cursor, tuple(_SETTINGS))
     settings = [_setting(cursor, kind)]
     while cursor.has_argument:
@@ -69,7 +69,7 @@ def sense(cursor: Cursor) -> st.Statement:
     return st.SenseStatement(sensor, tuple(settings))
 
 
-def query(cursor: Cursor) -> st.Statement:
+def query(cursor: TokenCursor) -> st.Statement:
     sensor, kind = _sensor(cursor, _QUERIES)
     settings = []
     while kind == "screen" and cursor.has_argument:
@@ -78,7 +78,7 @@ def query(cursor: Cursor) -> st.Statement:
     return st.QueryStatement(sensor, tuple(settings))
 
 
-def ros(cursor: Cursor) -> st.Statement:
+def ros(cursor: TokenCursor) -> st.Statement:
     name = cursor.name("the name of an output")
     values: list[Number | Text] = []
     while cursor.has_argument:
@@ -91,7 +91,7 @@ def ros(cursor: Cursor) -> st.Statement:
     return st.RosStatement(name, tuple(values))
 
 
-def _sensor(cursor: Cursor, kinds: tuple[str, ...]) -> tuple[str, str]:
+def _sensor(cursor: TokenCursor, kinds: tuple[str, ...]) -> tuple[str, str]:
     """Its name, and its row in the tables: every camera shares the screen's."""
     name = cursor.word("a sensor").lower()
     kind = "screen" if _CAMERA.fullmatch(name) else name
@@ -100,7 +100,7 @@ def _sensor(cursor: Cursor, kinds: tuple[str, ...]) -> tuple[str, str]:
     return name, kind
 
 
-def _setting(cursor: Cursor, kind: str) -> st.Setting:
+def _setting(cursor: TokenCursor, kind: str) -> st.Setting:
     name = cursor.choice("setting", _SETTINGS[kind])
     if name == "mode":
         mode = cursor.choice("mode", _MODES[kind])

@@ -11,13 +11,13 @@ from saccade_core.clx.values import (
     CONTROL_CHARACTERS,
     Duration,
     Placeholder,
-    Template,
+    TextTemplate,
     Variable,
     spell,
 )
 
 _Node = TypeVar("_Node")
-_Slot = Variable | Placeholder | Template
+_Slot = Variable | Placeholder | TextTemplate
 
 _CONTROL = re.compile(f"[{CONTROL_CHARACTERS}]")
 
@@ -36,7 +36,7 @@ def fill(script: Script, values: Mapping[str, float | str]) -> Script:
         return values[placeholder.name]
 
     def filled(slot: _Slot) -> object:
-        if isinstance(slot, Template):
+        if isinstance(slot, TextTemplate):
             return "".join(p if isinstance(p, str) else _as_text(value_of(p)) for p in slot.parts)
         if isinstance(slot, Variable):
             return slot
@@ -52,7 +52,7 @@ def placeholders_in(script: Script) -> frozenset[str]:
     names: set[str] = set()
 
     def noted(slot: _Slot) -> object:
-        parts = slot.parts if isinstance(slot, Template) else (slot,)
+        parts = slot.parts if isinstance(slot, TextTemplate) else (slot,)
         names.update(part.name for part in parts if isinstance(part, Placeholder))
         return slot
 

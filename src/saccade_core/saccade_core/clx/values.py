@@ -82,13 +82,13 @@ Span = Duration | Variable
 
 
 @dataclass(frozen=True, slots=True)
-class Template:
+class TextTemplate:
     """A string with placeholders in it."""
 
     parts: tuple[str | Placeholder, ...]
 
 
-Text = str | Template
+Text = str | TextTemplate
 
 
 def known(number: Number) -> float:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from saccade_core.acting import Outcome
 from saccade_core.attention import prompts
-from saccade_core.attention.allowance import Allowance
+from saccade_core.attention.call_limits import CallLimits
 from saccade_core.attention.events import (
     EARLY_S,
     Attention,
@@ -26,7 +26,7 @@ from saccade_core.attention.lines import BACKGROUND, cut, is_private, shares
 from saccade_core.commands import Origin
 from saccade_core.learning.events import TRIPWIRE, Change, Lesson, Review
 from saccade_core.learning.probation import Probation
-from saccade_core.learning.working_memory import Entry, WorkingMemory
+from saccade_core.learning.working_memory import MemoryEntry, WorkingMemory
 from saccade_core.observations import Observation, Probe, source_of
 from saccade_core.rules import RuleTable, Table, parse_table, render_table
 from saccade_core.senses.events import Sense, Signal, quoted
@@ -64,7 +64,7 @@ class Reflect:
         self.now = 0.0
         self.private: set[str] = set()  # subjects that rest, or have rested, on a local-only sensor
         self._settings = Attention()
-        self._allowance = Allowance()
+        self._allowance = CallLimits()
         self._probation = Probation()
         self._recalled = Recall()
         self._shown = Table()  # the part of the table that its model may know of
@@ -248,7 +248,7 @@ class Reflect:
         ]
 
 
-def _newest_lines(entries: list[Entry]) -> str:
+def _newest_lines(entries: list[MemoryEntry]) -> str:
     """Each kind of entry gets a fair share of the budget."""
     lines = {entry: f"t={entry.t:.1f} {entry.kind}: {entry.text}" for entry in entries}
     kinds = sorted({entry.kind for entry in entries})

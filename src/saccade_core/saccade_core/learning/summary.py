@@ -13,7 +13,7 @@ LINES_KEPT = 20
 LINE_CHARACTERS = 300
 
 
-class Summary:
+class RunSummary:
     """It leaves out what rests on a local-only sensor: a hosted model may come to read it."""
 
     def __init__(self, private: Container[str]) -> None:

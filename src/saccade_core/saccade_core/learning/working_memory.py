@@ -16,7 +16,7 @@ GAUGES_KEPT = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class MemoryEntry:
     t: float
     kind: str  # signal, percept, command, outcome, utterance or gauges
     text: str
@@ -25,7 +25,7 @@ class Entry:
 class WorkingMemory:
     def __init__(self) -> None:
         self.changes = 0
-        self._entries: defaultdict[str, deque[Entry]] = defaultdict(
+        self._entries: defaultdict[str, deque[MemoryEntry]] = defaultdict(
             lambda: deque(maxlen=ENTRIES_KEPT)
         )
         self._names: dict[str, str] = {}  # of the gauges, by probe key
@@ -35,7 +35,7 @@ class WorkingMemory:
 
     def add(self, t: float, kind: str, text: str) -> None:
         self.changes += 1
-        self._entries[kind].append(Entry(t, kind, cut(text, ENTRY_CHARACTERS)))
+        self._entries[kind].append(MemoryEntry(t, kind, cut(text, ENTRY_CHARACTERS)))
 
     def follow(self, table: Table) -> None:
         read = {probe.key for probe in table.probes}
@@ -63,6 +63,6 @@ class WorkingMemory:
     def gauges(self) -> str:
         return " ".join(f"{name}={value:.3g}" for name, value in sorted(self._values.items()))
 
-    def entries(self, now: float) -> list[Entry]:
+    def entries(self, now: float) -> list[MemoryEntry]:
         kept = (it for kind in self._entries.values() for it in kind if it.t >= now - WINDOW_S)
         return sorted(kept, key=lambda entry: (entry.t, entry.kind))

@@ -31,7 +31,7 @@ _SYNTAX_ADVICE = (
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TomlValue:
     """A value, with the key and the line at which it stands."""
 
     key: str  # in lower case
@@ -47,16 +47,18 @@ class Entry:
         shown = json.dumps(self.value, ensure_ascii=False, default=str)
         return f"{shortened(self.key)} = {shortened(shown)}"
 
-    def entries(self, example: str) -> Iterator["Entry"]:
+    def entries(self, example: str) -> Iterator["TomlValue"]:
         """Those of a table. Keys that differ only in case come as they are, one after another."""
         if not isinstance(self.value, dict):
             raise self.error(f"should be a table, such as {example}")
         for key, value in self.value.items():
             yield self._child(key.strip().lower(), key, value)
 
-    def fields(self, example: str, allowed: Collection[str] | None = None) -> dict[str, "Entry"]:
+    def fields(
+        self, example: str, allowed: Collection[str] | None = None
+    ) -> dict[str, "TomlValue"]:
         """Those of a table by key, each once."""
-        found: dict[str, Entry] = {}
+        found: dict[str, TomlValue] = {}
         for entry in self.entries(example):
             if allowed is not None and entry.key not in allowed:
                 raise entry.unknown(allowed)
@@ -65,7 +67,7 @@ class Entry:
             found[entry.key] = entry
         return found
 
-    def items(self) -> list["Entry"]:
+    def items(self) -> list["TomlValue"]:
         """Those of an array; any other value is its own only item."""
         if not isinstance(self.value, list):
             return [self]
@@ -75,20 +77,20 @@ class Entry:
         advice = suggestion(self.key, allowed) or f"the keys here are {', '.join(allowed)}"
         return self.place.error(f"unknown key {quoted(self.key)}: {advice}")
 
-    def _child(self, key: str, step: str | int, value: object) -> "Entry":
+    def _child(self, key: str, step: str | int, value: object) -> "TomlValue":
         path = (*self._path, step)
         place = Place(self.place.path, self._lines.get(path, self.place.line))
-        return Entry(key, value, place, path, self._lines)
+        return TomlValue(key, value, place, path, self._lines)
 
 
-def load(file: RuleFile) -> Entry:
+def load(file: RuleFile) -> TomlValue:
     start = Place(file.path, 1)
     if len(file.text) > MAX_FILE_BYTES:
         raise start.error(f"too large: a rule file may have {MAX_FILE_BYTES:,} bytes")
     file = RuleFile(file.path, file.text.removeprefix("\ufeff").replace("\r\n", "\n"))
     outline = outline_of(file)
     try:
-        return Entry("", tomllib.loads(file.text), start, (), outline.lines)
+        return TomlValue("", tomllib.loads(file.text), start, (), outline.lines)
     except tomllib.TOMLDecodeError as error:
         raise _syntax_error(file, outline, str(error)) from None
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules import values
-from saccade_core.rules.document import Entry, quoted
+from saccade_core.rules.document import TomlValue, quoted
 from saccade_core.rules.model import DEFAULT_TOLERANCE, Gauge
 from saccade_core.rules.triggers import check_gauge_name
 from saccade_core.topic_probes import NEVER, FieldTest, path_of
 
-_Fields = Mapping[str, Entry]
+_Fields = Mapping[str, TomlValue]
 
 
 def _color(fields: _Fields) -> Probe:
@@ -84,7 +84,7 @@ _MEASURES: Mapping[str, tuple[Callable[[_Fields], Probe], tuple[str, ...]]] = {
 _KEYS = (*_MEASURES, *dict.fromkeys(key for _, beside in _MEASURES.values() for key in beside))
 
 
-def read_gauge(entry: Entry) -> Gauge:
+def read_gauge(entry: TomlValue) -> Gauge:
     if not isinstance(entry.value, dict):
         raise entry.error("is outside any gauge: put a line such as [gauge.hp] above it")
     check_gauge_name(entry)

@@ -14,7 +14,7 @@ ROUNDING_S = 1e-6  # times are sums of floats, and travel as whole nanoseconds
 
 
 @dataclass(slots=True, eq=False)
-class Signal:
+class ProbeValue:
     """The standing reading of one probe."""
 
     value: float = math.nan
@@ -35,7 +35,7 @@ class Reflex:
         "zeroes",
     )
 
-    def __init__(self, rule: Rule, signals: Mapping[str, Signal]) -> None:
+    def __init__(self, rule: Rule, signals: Mapping[str, ProbeValue]) -> None:
         self.rule = rule
         self.name = rule.name  # in a carryover
         self.rank = 0  # among rules that fire together

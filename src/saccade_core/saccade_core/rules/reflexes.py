@@ -21,7 +21,7 @@ from saccade_core.rules.model import (
     State,
     Table,
 )
-from saccade_core.rules.reflex import ROUNDING_S, Reflex, Signal, final_zeroes
+from saccade_core.rules.reflex import ROUNDING_S, ProbeValue, Reflex, final_zeroes
 from saccade_core.rules.rule import SCAN_PREFIX
 from saccade_core.rules.table import parse_table
 from saccade_core.rules.values import cause_of
@@ -47,7 +47,7 @@ class Reflexes:
         self._scans: dict[str, Rule] = {}
         self._faulty: dict[str, list[str]] = {}  # devices that have met a `diagnostics` probe
         self._reflexes: list[Reflex] = []
-        self._signals: dict[str, Signal] = {}
+        self._signals: dict[str, ProbeValue] = {}
         self._watches_statuses = False
         self._timers: dict[Reflex, float] = {}  # the end of a hold, or the next repeat
         self._unjudged: list[Reflex] = []  # new since the last observation, and true already
@@ -136,7 +136,7 @@ class Reflexes:
         readings = self._with_devices(seen.readings) if self._watches_statuses else seen.readings
         fired: list[tuple[int, Command]] = []
         touched, self._unjudged = self._unjudged, []
-        changed: set[Signal] = set()
+        changed: set[ProbeValue] = set()
         for reading in readings:
             signal = self._signals.get(reading.probe)
             if signal is None:
@@ -171,7 +171,9 @@ class Reflexes:
             return
         devices = self._faulty.setdefault(key, [])
         if len(devices) >= MAX_DEVICES:
-            values = (self._signals.get(key + DEVICE_MARK + it, Signal()).value for it in devices)
+            values = (
+                self._signals.get(key + DEVICE_MARK + it, ProbeValue()).value for it in devices
+            )
             if (mended := next((n for n, it in enumerate(values) if it != 1), None)) is None:
                 return
             del devices[mended]
@@ -263,7 +265,7 @@ class Reflexes:
         self._faulty = {key: it for key, it in self._faulty.items() if key in keys}
         keys += [key + DEVICE_MARK + it for key, its in self._faulty.items() for it in its]
         rules = for_each_device(running.rules, self._faulty)
-        self._signals = {key: self._signals.get(key) or Signal() for key in keys}
+        self._signals = {key: self._signals.get(key) or ProbeValue() for key in keys}
         for signal in self._signals.values():
             signal.readers = []
         earlier: defaultdict[str, list[Reflex]] = defaultdict(list)  # twins have one identity

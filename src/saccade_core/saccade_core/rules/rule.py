@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from saccade_core import clx
 from saccade_core.commands import Origin
 from saccade_core.rules import values
-from saccade_core.rules.document import Entry
+from saccade_core.rules.document import TomlValue
 from saccade_core.rules.model import (
     BOX_KINDS,
     BOX_PLACEHOLDERS,
@@ -28,7 +28,7 @@ _EXAMPLES = {"trigger": '{ hp = "<0.3" }', "action": '"k left"'}
 _PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 
 
-def read_rule(entry: Entry, position: int, gauges: Mapping[str, Gauge]) -> Rule:
+def read_rule(entry: TomlValue, position: int, gauges: Mapping[str, Gauge]) -> Rule:
     fields = entry.fields("[[rule]] with a trigger and an action below it", RULE_KEYS)
     trigger = _trigger(fields["trigger"], gauges) if "trigger" in fields else ()
     for key, example in _EXAMPLES.items():
@@ -54,7 +54,7 @@ def read_rule(entry: Entry, position: int, gauges: Mapping[str, Gauge]) -> Rule:
     )
 
 
-def _id(entry: Entry) -> str:
+def _id(entry: TomlValue) -> str:
     rule_id = values.label(entry)
     if len(rule_id) > _LONGEST_ID:
         raise entry.error(f"is too long: the limit is {_LONGEST_ID} characters")
@@ -63,15 +63,15 @@ def _id(entry: Entry) -> str:
     return rule_id
 
 
-def _priority(entry: Entry) -> int:
+def _priority(entry: TomlValue) -> int:
     return values.whole(entry, -_HIGHEST_PRIORITY, _HIGHEST_PRIORITY)
 
 
-def _origin(entry: Entry) -> Origin:
+def _origin(entry: TomlValue) -> Origin:
     return Origin(values.choice(entry, (Origin.USER, Origin.LEARNED)))
 
 
-def _state(entry: Entry | None, origin: Origin) -> State:
+def _state(entry: TomlValue | None, origin: Origin) -> State:
     if not entry:
         return State.LIVE if origin is Origin.USER else State.SHADOW
     if origin is Origin.USER:
@@ -79,27 +79,29 @@ def _state(entry: Entry | None, origin: Origin) -> State:
     return State(values.choice(entry, tuple(State)))
 
 
-def _note(entry: Entry) -> str:
+def _note(entry: TomlValue) -> str:
     if not isinstance(entry.value, str):
         raise entry.error("should be text in quotes")
     return values.one_line(entry.value)
 
 
-def _trigger(entry: Entry, gauges: Mapping[str, Gauge]) -> tuple[Condition, ...]:
+def _trigger(entry: TomlValue, gauges: Mapping[str, Gauge]) -> tuple[Condition, ...]:
     conditions = read_conditions(entry.fields(_EXAMPLES["trigger"]), gauges)
     if not conditions:
         raise entry.error(f"is empty: give it a condition, such as {_EXAMPLES['trigger']}")
     return conditions
 
 
-def _expectation(entry: Entry, gauges: Mapping[str, Gauge]) -> Expectation:
+def _expectation(entry: TomlValue, gauges: Mapping[str, Gauge]) -> Expectation:
     fields = entry.fields('{ hp = ">0.1", within = "2s" }')
     within = fields.pop("within", None)
     within_s = values.duration_s(within, least_s=0.001) if within else DEFAULT_WITHIN_S
     return Expectation(read_conditions(fields, gauges), within_s)
 
 
-def _action(entry: Entry, trigger: tuple[Condition, ...], gauges: Mapping[str, Gauge]) -> Action:
+def _action(
+    entry: TomlValue, trigger: tuple[Condition, ...], gauges: Mapping[str, Gauge]
+) -> Action:
     if not isinstance(entry.value, str):
         raise entry.error(f"should be CLX in quotes, such as {_EXAMPLES['action']}")
     known = [each.gauge.name for each in trigger if each.gauge.name not in EVENTS]

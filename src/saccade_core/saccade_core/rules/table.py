@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from saccade_core.rules import values
-from saccade_core.rules.document import Entry, load, quoted
-from saccade_core.rules.doubts import doubts_about
+from saccade_core.rules.document import TomlValue, load, quoted
 from saccade_core.rules.gauges import read_gauge
 from saccade_core.rules.model import (
     FORMAT_VERSION,
@@ -18,6 +17,7 @@ from saccade_core.rules.model import (
     Table,
 )
 from saccade_core.rules.rule import read_rule
+from saccade_core.rules.warnings import doubts_about
 
 _SECTIONS = ("version", "gauge", "rule")
 
@@ -25,8 +25,8 @@ _SECTIONS = ("version", "gauge", "rule")
 @lru_cache(maxsize=2)  # lets a watcher thread pay for the parse before the reflexes need it
 def parse_table(files: tuple[RuleFile, ...]) -> Table:
     """One table from all the files, in order. Raises `BadInput` as `FILE:LINE: cause`."""
-    gauge_entries: list[Entry] = []
-    rule_entries: list[Entry] = []
+    gauge_entries: list[TomlValue] = []
+    rule_entries: list[TomlValue] = []
     for file in files:
         sections = _sections(file)
         gauge_entries += _by_line(
@@ -41,7 +41,7 @@ def parse_table(files: tuple[RuleFile, ...]) -> Table:
     return Table(by_name, rules, doubts_about(rules, gauges))
 
 
-def _sections(file: RuleFile) -> dict[str, list[Entry]]:
+def _sections(file: RuleFile) -> dict[str, list[TomlValue]]:
     """TOML keeps `[[rule]]` and `[[Rule]]` apart, so one section can come in several parts."""
     entries = list(load(file).entries("[[rule]]"))
     sections = {key: [entry for entry in entries if entry.key == key] for key in _SECTIONS}
@@ -60,16 +60,16 @@ def _sections(file: RuleFile) -> dict[str, list[Entry]]:
     return sections
 
 
-def _by_line(entries: Iterable[Entry]) -> list[Entry]:
+def _by_line(entries: Iterable[TomlValue]) -> list[TomlValue]:
     return sorted(entries, key=lambda entry: entry.place.line)
 
 
-def _check_count(entries: list[Entry], limit: int, things: str) -> None:
+def _check_count(entries: list[TomlValue], limit: int, things: str) -> None:
     if len(entries) > limit:
         raise entries[limit].place.error(f"too many {things}: the limit is {limit:,}")
 
 
-def _gauges(entries: list[Entry]) -> dict[str, Gauge]:
+def _gauges(entries: list[TomlValue]) -> dict[str, Gauge]:
     gauges: dict[str, Gauge] = {}
     for gauge in map(read_gauge, entries):
         first = gauges.setdefault(gauge.name, gauge)
@@ -79,7 +79,7 @@ def _gauges(entries: list[Entry]) -> dict[str, Gauge]:
     return gauges
 
 
-def _rules(entries: list[Entry], gauges: Mapping[str, Gauge]) -> tuple[Rule, ...]:
+def _rules(entries: list[TomlValue], gauges: Mapping[str, Gauge]) -> tuple[Rule, ...]:
     rules = []
     named_at: dict[str, Place] = {}
     for position, entry in enumerate(entries, start=1):

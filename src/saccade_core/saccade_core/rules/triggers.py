@@ -9,7 +9,7 @@ from saccade_core import clx
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, SENSOR_NAMES, TOPIC_KINDS, Kind, Probe
 from saccade_core.rules import values
-from saccade_core.rules.document import Entry, quoted, suggestion
+from saccade_core.rules.document import TomlValue, quoted, suggestion
 from saccade_core.rules.model import BOX_KINDS, BOX_PLACEHOLDERS, Condition, Gauge
 from saccade_core.sound_events import AUDIO_EVENTS
 from saccade_core.topic_probes import (
@@ -28,7 +28,7 @@ RULE_KEYS = (
 _GAUGE_NAME = re.compile(r"\w[\w-]{0,63}")
 
 
-def _chord(entry: Entry) -> str:
+def _chord(entry: TomlValue) -> str:
     written = values.label(entry)
     try:
         return clx.parse_chord(written)
@@ -36,11 +36,11 @@ def _chord(entry: Entry) -> str:
         raise entry.error(f"is not a key: {values.cause_of(error)}") from None
 
 
-def _template(entry: Entry) -> str:
+def _template(entry: TomlValue) -> str:
     return values.exact_text(entry).replace("\\", "/")
 
 
-def _silent(entry: Entry) -> Probe:
+def _silent(entry: TomlValue) -> Probe:
     fields = entry.fields('{ source = "/scan", for = "5s" }', ("source", "for"))
     if "for" not in fields:
         raise entry.error('needs to say how long, as in for = "5s"')
@@ -53,10 +53,10 @@ def _silent(entry: Entry) -> Probe:
 
 def _mention(
     kind: Kind, topic: str, levels: Mapping[str, int], usual: str
-) -> Callable[[Entry], Probe]:
+) -> Callable[[TomlValue], Probe]:
     """A bare word is the least level, and a table may say more."""
 
-    def read(entry: Entry) -> Probe:
+    def read(entry: TomlValue) -> Probe:
         fields = {"level": entry}
         if not isinstance(entry.value, str):
             example = '{ level = "error", name = "motor", contains = "hot" }'
@@ -74,12 +74,12 @@ def _mention(
     return read
 
 
-def _naming(kind: Kind, read: Callable[[Entry], object]) -> Callable[[Entry], Probe]:
+def _naming(kind: Kind, read: Callable[[TomlValue], object]) -> Callable[[TomlValue], Probe]:
     return lambda entry: Probe(kind, text=str(read(entry)))
 
 
 # In the order of the normal form. The first in a trigger that has a box gives {cx} and {cy}.
-EVENTS: Mapping[str, Callable[[Entry], Probe]] = {
+EVENTS: Mapping[str, Callable[[TomlValue], Probe]] = {
     "ocr_contains": _naming(Kind.TEXT, values.label),
     "template": _naming(Kind.TEMPLATE, _template),
     "object": _naming(Kind.OBJECT, values.label),
@@ -104,7 +104,7 @@ _QUALIFIERS = {
 _TRIGGER_KEYS = (*EVENTS, *_QUALIFIERS)
 
 
-def check_gauge_name(entry: Entry) -> None:
+def check_gauge_name(entry: TomlValue) -> None:
     if entry.key in (*_TRIGGER_KEYS, *BOX_PLACEHOLDERS, "within"):
         raise entry.place.error(f"{quoted(entry.key)} is reserved: a gauge needs another name")
     if not _GAUGE_NAME.fullmatch(entry.key):
@@ -113,7 +113,7 @@ def check_gauge_name(entry: Entry) -> None:
 
 
 def read_conditions(
-    fields: Mapping[str, Entry], gauges: Mapping[str, Gauge]
+    fields: Mapping[str, TomlValue], gauges: Mapping[str, Gauge]
 ) -> tuple[Condition, ...]:
     """In a fixed order, whichever they were written in."""
     names = [key for key in fields if key not in _TRIGGER_KEYS]
@@ -122,7 +122,7 @@ def read_conditions(
     return (*compared, *(Condition(event, ">", 0.0, event.place) for event in _events(fields)))
 
 
-def _comparisons(entry: Entry, gauges: Mapping[str, Gauge]) -> list[Condition]:
+def _comparisons(entry: TomlValue, gauges: Mapping[str, Gauge]) -> list[Condition]:
     gauge = gauges.get(entry.key)
     if not gauge:
         _refuse_stray_key(entry)
@@ -134,7 +134,7 @@ def _comparisons(entry: Entry, gauges: Mapping[str, Gauge]) -> list[Condition]:
     ]
 
 
-def _refuse_stray_key(entry: Entry) -> None:
+def _refuse_stray_key(entry: TomlValue) -> None:
     """An undefined name is a gauge from another node only if it is compared with something."""
     if any(re.match(r"\s*[<>=!\u2260\u2264\u2265]", str(item.value)) for item in entry.items()):
         return
@@ -148,7 +148,7 @@ def _refuse_stray_key(entry: Entry) -> None:
         raise entry.error(f'is neither a comparison, as in "<0.3", nor one of {", ".join(EVENTS)}')
 
 
-def _events(fields: Mapping[str, Entry]) -> list[Gauge]:
+def _events(fields: Mapping[str, TomlValue]) -> list[Gauge]:
     probes = {key: read(fields[key]) for key, read in EVENTS.items() if key in fields}
     for qualifier, (kinds, takers) in _QUALIFIERS.items():
         if entry := fields.get(qualifier):
@@ -161,7 +161,7 @@ def _events(fields: Mapping[str, Entry]) -> list[Gauge]:
     return [_event(fields[key], probe, fields.get("region")) for key, probe in probes.items()]
 
 
-def _qualified(probe: Probe, entry: Entry) -> Probe:
+def _qualified(probe: Probe, entry: TomlValue) -> Probe:
     if entry.key == "region":
         return replace(probe, region=values.region(entry))
     if entry.key == "source":
@@ -171,7 +171,7 @@ def _qualified(probe: Probe, entry: Entry) -> Probe:
     return replace(probe, level=confidence)
 
 
-def _event(entry: Entry, probe: Probe, region: Entry | None) -> Gauge:
+def _event(entry: TomlValue, probe: Probe, region: TomlValue | None) -> Gauge:
     event = Gauge(entry.key, probe, entry.place, (region or entry).place)
     if probe.kind is not Kind.TEMPLATE:
         return event

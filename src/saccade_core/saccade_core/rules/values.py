@@ -9,7 +9,7 @@ from decimal import Decimal
 from saccade_core import clx
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
-from saccade_core.rules.document import Entry, suggestion
+from saccade_core.rules.document import TomlValue, suggestion
 from saccade_core.topic_probes import is_topic
 
 _LARGEST_PICTURE = 65_535
@@ -25,11 +25,11 @@ def one_line(words: str) -> str:
     return unicodedata.normalize("NFC", " ".join(words.split()))
 
 
-def text(entry: Entry) -> str:
+def text(entry: TomlValue) -> str:
     return one_line(exact_text(entry))
 
 
-def exact_text(entry: Entry) -> str:
+def exact_text(entry: TomlValue) -> str:
     if not isinstance(entry.value, str):
         raise entry.error("should be text in quotes")
     if not (words := entry.value.strip()):
@@ -39,12 +39,12 @@ def exact_text(entry: Entry) -> str:
     return words
 
 
-def label(entry: Entry) -> str:
+def label(entry: TomlValue) -> str:
     """Text, where a bare whole number is an obvious way to write it."""
     return str(entry.value) if type(entry.value) is int else text(entry)
 
 
-def choice(entry: Entry, choices: Collection[str]) -> str:
+def choice(entry: TomlValue, choices: Collection[str]) -> str:
     word = text(entry).lower()
     if word not in choices:
         advice = suggestion(word, choices) or f"choose from {', '.join(choices)}"
@@ -52,28 +52,28 @@ def choice(entry: Entry, choices: Collection[str]) -> str:
     return word
 
 
-def flag(entry: Entry) -> bool:
+def flag(entry: TomlValue) -> bool:
     word = str(entry.value).strip().lower()
     if word not in ("true", "false"):
         raise entry.error("should be true or false")
     return word == "true"
 
 
-def share(entry: Entry) -> float:
+def share(entry: TomlValue) -> float:
     match = re.fullmatch(_NUMBER, _compact(entry))
     if not match or not 0 <= _amount(match) <= 1:
         raise entry.error('should be a number from 0 to 1, or a percentage such as "80%"')
     return _amount(match)
 
 
-def whole(entry: Entry, least: int, most: int) -> int:
+def whole(entry: TomlValue, least: int, most: int) -> int:
     number = _whole(entry)
     if number is None or not least <= number <= most:
         raise entry.error(f"should be a whole number from {least} to {most}")
     return number
 
 
-def comparison(entry: Entry) -> tuple[str, float]:
+def comparison(entry: TomlValue) -> tuple[str, float]:
     written = _compact(entry)
     match = re.fullmatch(_SIGN + _NUMBER, written)
     if match and math.isfinite(_amount(match)):
@@ -87,7 +87,7 @@ def comparison(entry: Entry) -> tuple[str, float]:
     raise entry.error('should be a comparison such as "<0.3", with one of < <= > >= == !=')
 
 
-def duration_s(entry: Entry, least_s: float = 0.0) -> float:
+def duration_s(entry: TomlValue, least_s: float = 0.0) -> float:
     written = _compact(entry)
     if re.fullmatch(r"[\d.]+", written):
         raise entry.error(f'needs a unit: write "{written}ms" or "{written}s"')
@@ -100,7 +100,7 @@ def duration_s(entry: Entry, least_s: float = 0.0) -> float:
     return seconds
 
 
-def region(entry: Entry) -> Region:
+def region(entry: TomlValue) -> Region:
     numbers = [_whole(item) for item in entry.items()]
     if len(numbers) != len(Region._fields) or None in numbers:
         raise entry.error("should be four whole numbers of pixels: [x, y, width, height]")
@@ -112,7 +112,7 @@ def region(entry: Entry) -> Region:
     return found
 
 
-def color(entry: Entry) -> str:
+def color(entry: TomlValue) -> str:
     if isinstance(entry.value, list) and len(entry.value) == 3:
         return "#" + bytes(whole(item, 0, 255) for item in entry.items()).hex()
     match = re.fullmatch(r"#?([0-9a-f]{6})|#([0-9a-f]{3})", _compact(entry))
@@ -121,13 +121,13 @@ def color(entry: Entry) -> str:
     return "#" + (match[1] or "".join(digit * 2 for digit in match[2]))
 
 
-def source(entry: Entry) -> str:
+def source(entry: TomlValue) -> str:
     """A sensor's name in any case. Topics, and what follows a spec's colon, keep theirs."""
     name, colon, argument = text(entry).partition(":")
     return (name if name.startswith(("/", "~/")) else name.lower()) + colon + argument
 
 
-def topic(entry: Entry) -> str:
+def topic(entry: TomlValue) -> str:
     if not is_topic(name := text(entry)):
         raise entry.error('should be the name of a ROS topic, such as "/battery"')
     return name
@@ -137,7 +137,7 @@ def cause_of(error: BadInput) -> str:
     return error.cause if isinstance(error, clx.ClxError) else str(error)
 
 
-def _compact(entry: Entry) -> str:
+def _compact(entry: TomlValue) -> str:
     """In lower case, and without spaces other than those between digits, which stay an error."""
     spaced = " ".join(str(entry.value).translate(_TYPOGRAPHY).lower().split())
     return re.sub(r"(?<!\d) | (?!\d)", "", spaced)
@@ -148,7 +148,7 @@ def _amount(match: re.Match[str]) -> float:
     return float(Decimal(match["number"]).scaleb(-2 if match["percent"] else 0)) + 0.0
 
 
-def _whole(entry: Entry) -> int | None:
+def _whole(entry: TomlValue) -> int | None:
     if type(entry.value) is int:
         return entry.value
     match = re.fullmatch(r"([+-]?\d{1,18})(?:\.0)?", _compact(entry))

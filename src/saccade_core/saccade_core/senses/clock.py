@@ -11,7 +11,7 @@ EVERY_S = 10.0
 
 
 @dataclass(frozen=True, slots=True)
-class Status:
+class TimeStatus:
     """What only the node can know. An empty text or a 0 is left out of the line."""
 
     now_iso: str
@@ -22,7 +22,7 @@ class Status:
 
 class Clock:
     def __init__(self, sources: tuple[Source, ...]) -> None:
-        self.status = Status("", "", 0.0, 0.0)
+        self.status = TimeStatus("", "", 0.0, 0.0)
         # Hosted models read these lines, so local-only input must leave no trace in them.
         shared = (source for source in sources if not source.local_only)
         self._inputs = {it.name for it in shared if any(sense in INPUTS for sense in it.senses)}

@@ -13,7 +13,7 @@ LONGEST_WAIT_S = 20.0
 MOST_WAITING = 8  # of a tier
 
 
-class Outlet:
+class Emitter:
     """Input and system lines that do not fit are dropped. The others wait for room.
 
     A picture is described only when it changes, so a lost line could leave a model wrong for good.

@@ -6,15 +6,15 @@ from dataclasses import replace
 from saccade_core.acting import Notice
 from saccade_core.attention.events import Tick
 from saccade_core.senses.budget import TIER_OF, WINDOW_S, Budget
-from saccade_core.senses.clock import Clock, Status
+from saccade_core.senses.clock import Clock, TimeStatus
+from saccade_core.senses.emitter import Emitter
 from saccade_core.senses.events import OFF, Report, Sense, SensePlan, Signal, Steer, Tuning
 from saccade_core.senses.modes import Wish
-from saccade_core.senses.outlet import Outlet
 from saccade_core.senses.pacing import Pacing
 from saccade_core.senses.steering import Channel, Steered, Steering
 from saccade_core.senses.stream_setup import Setup
 
-__all__ = ["Setup", "SignalStream", "Status"]
+__all__ = ["Setup", "SignalStream", "TimeStatus"]
 
 Output = Signal | SensePlan | Notice
 
@@ -30,7 +30,7 @@ class SignalStream:
         self._steering.restore(steered or {})
         self._budget = Budget(setup.budget_per_s)
         self._pacing = Pacing(setup, self._budget)
-        self._outlet = Outlet(setup, self._budget)
+        self._outlet = Emitter(setup, self._budget)
         self._clock = Clock(setup.sources)
         self._wished = self._steering.tunings
         self.plan = SensePlan(self._pacing.pace(0.0, self._wished))
@@ -50,8 +50,8 @@ class SignalStream:
     def steered(self) -> dict[Channel, Wish]:
         return self._steering.steered
 
-    def step(self, event: Report | Steer | Tick | Status) -> list[Output]:
-        if isinstance(event, Status):
+    def step(self, event: Report | Steer | Tick | TimeStatus) -> list[Output]:
+        if isinstance(event, TimeStatus):
             self._clock.status = event
             return []
         self._t = max(self._t, event.t)

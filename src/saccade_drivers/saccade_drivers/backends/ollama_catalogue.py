@@ -15,7 +15,7 @@ ASKING_S = 5.0  # at start-up; an answer's own limit covers a later question
 
 
 @dataclass(frozen=True)
-class Listing:
+class ModelListing:
     sees: bool
 
 
@@ -31,7 +31,7 @@ class CataloguedModel(RemoteModel[Client]):
     ) -> None:
         super().__init__(model, settings, endpoint)
         self._root = root
-        self._listings: dict[str, Listing | None] = {}
+        self._listings: dict[str, ModelListing | None] = {}
 
     def sees(self, role: Role) -> bool:
         model = self._models[role]
@@ -55,7 +55,7 @@ class CataloguedModel(RemoteModel[Client]):
         super().load()
         self.sees(Role.GLANCE)  # asked now, so that the first glance need not wait for it
 
-    async def _listing(self, model: str) -> Listing | None:
+    async def _listing(self, model: str) -> ModelListing | None:
         """None if the server is not Ollama. Raises `Rejection` if it cannot tell us now."""
         if self._root and model not in self._listings:
             import httpx2
@@ -67,7 +67,7 @@ class CataloguedModel(RemoteModel[Client]):
             self._listings[model] = self._read_listing(model, response)
         return self._listings.get(model)
 
-    def _read_listing(self, model: str, response: Any) -> Listing | None:
+    def _read_listing(self, model: str, response: Any) -> ModelListing | None:
         if response.status_code == 429 or response.is_server_error:
             raise Rejection.of(response)
         try:
@@ -79,7 +79,7 @@ class CataloguedModel(RemoteModel[Client]):
         if fields.get("remote_host") and not self.hosted:
             raise Unusable(f'{model} runs in Ollama\'s cloud: use its name that ends in "cloud"')
         capabilities = fields.get("capabilities")
-        return Listing("vision" in capabilities) if isinstance(capabilities, list) else None
+        return ModelListing("vision" in capabilities) if isinstance(capabilities, list) else None
 
 
 def pull_it(model: str) -> str:

@@ -10,7 +10,7 @@ from saccade_drivers.backends.ollama_catalogue import ASKING_S, Unusable
 from saccade_drivers.settings.providers import ProviderSettings
 
 
-class OllamaShelf(Ollama):
+class InstalledModels(Ollama):
     """Both questions raise `ModelError` if the server cannot tell."""
 
     def __init__(self, settings: ProviderSettings) -> None:

@@ -25,7 +25,7 @@ SCORES_KEPT = 64
 
 
 @dataclass(frozen=True)
-class Scores:
+class YesScores:
     log_odds: list[float]  # of "yes" against "no", for each watch
     tokens: int
 
@@ -60,10 +60,10 @@ class Scorer:
         # The first pass builds the kernels, which would otherwise delay the first glance.
         self.score(cv2.imencode(".jpg", np.zeros((8, 8, 3), np.uint8))[1].tobytes(), ["it"], True)
 
-    def score(self, image: bytes, watches: Sequence[str], urgent: bool) -> Scores:
+    def score(self, image: bytes, watches: Sequence[str], urgent: bool) -> YesScores:
         known = [self._known.get((image, watch)) for watch in watches]
         if None not in known:
-            return Scores([odds for odds in known if odds is not None], tokens=0)
+            return YesScores([odds for odds in known if odds is not None], tokens=0)
         self._caller.patience_s = 0.0 if urgent else PATIENCE_S
         if urgent:
             self._no_urgent_call.clear()
@@ -78,7 +78,7 @@ class Scorer:
             self._known.popitem(last=False)
         return scores
 
-    def _forward(self, image: bytes, watches: Sequence[str]) -> Scores:
+    def _forward(self, image: bytes, watches: Sequence[str]) -> YesScores:
         log_odds, tokens = [], len(self._image_ids)
         with torch.inference_mode():
             # The image comes first in the prompt, so all watches share the work on it.
@@ -89,7 +89,7 @@ class Scorer:
                 cache.crop(-len(ids))
                 log_odds.append(float(logits[self._yes] - logits[self._no]))
                 tokens += len(ids)
-        return Scores(log_odds, tokens)
+        return YesScores(log_odds, tokens)
 
     def _run(self, ids: list[int], **inputs: Any) -> Any:
         input_ids = torch.tensor([ids], device=self._device)

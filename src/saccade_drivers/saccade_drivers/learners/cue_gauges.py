@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from saccade_core.observations import Kind, Probe, Region
 from saccade_core.rules.model import DEFAULT_TOLERANCE
-from saccade_drivers.learners.cue_timing import Fit, Timing, haste
+from saccade_drivers.learners.cue_timing import CueTiming, Fit, haste
 from saccade_drivers.learners.cues import CELL_PX, Cue, Mask, colours_of, differing
 from saccade_drivers.perceivers.pixels import CHANGED_BY, matching
 from saccade_drivers.sensors import Pixels
@@ -130,7 +130,7 @@ class Trial:
         strips = corners[1:] - corners[:-1]
         self._cells[index] = np.minimum(strips[:, 1:] - strips[:, :-1], 0xFFFF)
 
-    def best(self, timing: Timing) -> Guess:
+    def best(self, timing: CueTiming) -> Guess:
         """Moves one side at a time, for as long as that explains the presses better."""
         sums = np.zeros((len(self._ys), len(self._xs), len(self._cells)), np.int32)
         sums[1:, 1:] = self._cells.transpose(1, 2, 0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from saccade_core.observations import Region
 from saccade_drivers.learners.cue_gauges import CHANGE_S, Guess, Masks, Trial, guesses
-from saccade_drivers.learners.cue_timing import Times, Timing
+from saccade_drivers.learners.cue_timing import CueTiming, Times
 from saccade_drivers.learners.cues import (
     SPAN_STEPS,
     STEP_S,
@@ -37,8 +37,8 @@ class Examples:
     end_t: float
     cooldown_s: float
 
-    def timing(self, t: Times) -> Timing:
-        return Timing(t, self.presses, self.cooldown_s)
+    def timing(self, t: Times) -> CueTiming:
+        return CueTiming(t, self.presses, self.cooldown_s)
 
 
 def search(footage: Footage, examples: Mapping[str, Examples]) -> Iterator[tuple[str, list[Guess]]]:

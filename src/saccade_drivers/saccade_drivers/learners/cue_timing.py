@@ -51,7 +51,7 @@ def _risk_of_misses(peaks: Times, thresholds: Times) -> Times:
     return np.asarray(np.minimum(80 / (1 + np.exp(np.minimum(1.9 * spreads, 50))), 4))
 
 
-class Timing:
+class CueTiming:
     """Judges gauges that were all read at the times `t`."""
 
     def __init__(self, t: Times, presses: Times, cooldown_s: float) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from saccade_core.senses.events import Report, Sense, Tuning
-from saccade_drivers.perceivers.framing import Framer
+from saccade_drivers.perceivers.framing import SoundFramer
 from saccade_drivers.perceivers.loudness import level_db, scaled
 from saccade_drivers.perceivers.tempo import BeatTracker, Series
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
@@ -43,7 +43,7 @@ class AmbienceDescriber:
         self._begin()
 
     def _begin(self) -> None:
-        self._framer = Framer(_STEP_SAMPLES)
+        self._framer = SoundFramer(_STEP_SAMPLES)
         self._window: Samples | None = None
         self._beats = BeatTracker(_STEP_S)
         self._period = _Period()

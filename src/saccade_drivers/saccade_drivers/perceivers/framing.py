@@ -5,7 +5,7 @@ import numpy as np
 from saccade_drivers.sensors import Samples
 
 
-class Framer:
+class SoundFramer:
     def __init__(self, frame_samples: int) -> None:
         self._frame_samples = frame_samples
         self._rest: Samples = np.zeros(0, np.float32)

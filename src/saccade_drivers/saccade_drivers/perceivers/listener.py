@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from saccade_drivers.perceivers.overtalk import PAUSE_FRAMES, Overtalk, own_speech_in
-from saccade_drivers.perceivers.passages import LEAST_FRAMES, Frame, Frames, Passages
+from saccade_drivers.perceivers.passages import LEAST_FRAMES, Passages, SpeechFrame, SpeechFrames
 from saccade_drivers.perceivers.speech import FRAME_S
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
 from saccade_drivers.settings.sound import SoundSettings
@@ -20,7 +20,7 @@ _LINGER_FRAMES = round(1.2 / FRAME_S)  # the agent's text outlasts its voice by 
 class Began:
     """A person has begun a passage."""
 
-    frames: list[Frame]
+    frames: list[SpeechFrame]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Interrupted:
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    frames: list[Frame]
+    frames: list[SpeechFrame]
     is_speech: bool
     own_speech: str = ""  # what the agent may be saying beneath it
 
@@ -41,7 +41,7 @@ Event = Began | Interrupted | Passage
 class Listener:
     def __init__(self, settings: SoundSettings) -> None:
         self._settings = settings
-        self._frames = Frames(settings.silence_db)
+        self._frames = SpeechFrames(settings.silence_db)
         self._passages = Passages()
         self._overtalk: Overtalk | None = None
         self._can_check = True
@@ -90,7 +90,7 @@ class Listener:
             if self._still >= PAUSE_FRAMES or self._rung_s > _RINGING_S:
                 self._own_speech = ""
 
-    def _finds_person(self, frame: Frame, passage: list[Frame], ended: bool) -> bool:
+    def _finds_person(self, frame: SpeechFrame, passage: list[SpeechFrame], ended: bool) -> bool:
         if frame.voiced and not frame.own_speech:
             self._person.add(frame.number)
             if not self._unchecked:
@@ -111,7 +111,7 @@ class Listener:
             self._person.update(found.numbers)
         return bool(found) or (not frame.own_speech and len(self._person) >= LEAST_FRAMES)
 
-    def _announce(self, passage: list[Frame], own_speech: str) -> Iterator[Event]:
+    def _announce(self, passage: list[SpeechFrame], own_speech: str) -> Iterator[Event]:
         if not self._began:
             self._began = True
             yield Began([frame for frame in passage if frame.number in self._person] or passage)
@@ -119,7 +119,7 @@ class Listener:
             self._interrupted = own_speech
             yield Interrupted()
 
-    def _close(self, passage: list[Frame]) -> Iterator[Passage]:
+    def _close(self, passage: list[SpeechFrame]) -> Iterator[Passage]:
         if not passage:
             return
         person = [index for index, frame in enumerate(passage) if frame.number in self._person]
@@ -132,7 +132,7 @@ class Listener:
             yield Passage([frame for frame in passage if not frame.own_speech], is_speech=False)
 
 
-def _persons_part(passage: list[Frame], person: list[int], after_pause: bool) -> Passage:
+def _persons_part(passage: list[SpeechFrame], person: list[int], after_pause: bool) -> Passage:
     """`person` indexes the frames in which one was heard."""
     rest = passage[person[0] :]
     if after_pause and not own_speech_in(rest[PAUSE_FRAMES + _LINGER_FRAMES :] or rest[-1:]):

@@ -25,7 +25,7 @@ DETECTION = {"thresh": 0.3, "box_thresh": 0.5, "unclip_ratio": 1.6}
 
 
 @dataclass(frozen=True, slots=True)
-class Transcript:
+class OcrResult:
     text: str
     columns: tuple[int, ...]  # where each character but the spaces was read
     confidence: float
@@ -37,7 +37,7 @@ class OcrEngine(Protocol):
     def locate(self, pixels: Pixels) -> list[Corners]:
         """The outline of each run of text, found without enlarging the picture."""
 
-    def transcribe(self, strip: Pixels) -> Transcript:
+    def transcribe(self, strip: Pixels) -> OcrResult:
         """The text of one upright strip that is `STRIP_HEIGHT_PX` high."""
 
 

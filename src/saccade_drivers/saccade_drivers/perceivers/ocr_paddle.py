@@ -12,7 +12,7 @@ import numpy as np
 from saccade_core.errors import Unavailable
 from saccade_drivers import extras
 from saccade_drivers.perceivers import ocr_models
-from saccade_drivers.perceivers.ocr_models import Corners, Transcript, model_file
+from saccade_drivers.perceivers.ocr_models import Corners, OcrResult, model_file
 from saccade_drivers.perceivers.onnx_sessions import import_onnxruntime, open_session
 from saccade_drivers.sensors import Pixels
 
@@ -58,12 +58,12 @@ class PaddleEngine:
         )
         return list(np.asarray(result["dt_polys"], np.float32))
 
-    def transcribe(self, strip: Pixels) -> Transcript:
+    def transcribe(self, strip: Pixels) -> OcrResult:
         (result,) = self._recogniser.predict(strip, return_word_box=True)
         text, (_, _, word_columns, _) = result["rec_text"]
         placed = zip(text, chain.from_iterable(word_columns), strict=True)
         columns = tuple(column for character, column in placed if not character.isspace())
-        return Transcript(text, columns, float(result["rec_score"]))
+        return OcrResult(text, columns, float(result["rec_score"]))
 
 
 def _open_stage(

@@ -17,7 +17,7 @@ CONTEXT_PX = 32  # of unchanged rows, shown to the detector above and below a ch
 Rows = NDArray[np.bool_]  # one flag for each row of pixels
 
 
-class Page:
+class RegionText:
     """Bands span the whole width, since a cut through a row would make "OK" out of "OKAY"."""
 
     def __init__(self, engine: OcrEngine, strips: StripReader, region: Region) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from saccade_drivers.perceivers import ocr_models
-from saccade_drivers.perceivers.ocr_models import Corners, Transcript, model_file
+from saccade_drivers.perceivers.ocr_models import Corners, OcrResult, model_file
 from saccade_drivers.perceivers.onnx_sessions import open_session
 from saccade_drivers.sensors import Pixels
 
@@ -54,7 +54,7 @@ class RapidEngine:
         found = self._detect(pixels).boxes
         return [] if found is None else list(np.asarray(found, np.float32))
 
-    def transcribe(self, strip: Pixels) -> Transcript:
+    def transcribe(self, strip: Pixels) -> OcrResult:
         result = self._recognise(self._request(img=strip, return_word_box=True))
         columns = tuple(chain.from_iterable(result.word_results[0].word_cols))
-        return Transcript(result.txts[0], columns, float(result.scores[0]))
+        return OcrResult(result.txts[0], columns, float(result.scores[0]))

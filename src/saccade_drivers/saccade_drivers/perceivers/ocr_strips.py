@@ -14,7 +14,7 @@ from saccade_drivers.perceivers.ocr_models import (
     STRIP_HEIGHT_PX,
     Corners,
     OcrEngine,
-    Transcript,
+    OcrResult,
 )
 from saccade_drivers.perceivers.text_lines import Line
 from saccade_drivers.sensors import Pixels
@@ -30,7 +30,7 @@ class StripReader:
     def __init__(self, engine: OcrEngine, confidence: float) -> None:
         self._engine = engine
         self._confidence = confidence
-        self._known: OrderedDict[bytes, Transcript] = OrderedDict()
+        self._known: OrderedDict[bytes, OcrResult] = OrderedDict()
 
     def read(self, pixels: Pixels, outline: Corners, region: Region) -> list[Line]:
         """`outline` is in `pixels`, which show `region`; the lines are in the source's pixels."""
@@ -48,7 +48,7 @@ class StripReader:
             lines.append(Line(text, transcript.confidence, tuple(boxes)))
         return lines
 
-    def _transcribe(self, strip: Pixels) -> Transcript:
+    def _transcribe(self, strip: Pixels) -> OcrResult:
         key = hashlib.blake2b(strip.data, digest_size=16).digest()
         if key not in self._known:
             self._known[key] = self._engine.transcribe(strip)
@@ -77,7 +77,7 @@ def _straighten(pixels: Pixels, outline: Corners) -> Pixels:
     return np.asarray(cv2.resize(text, (length_px, STRIP_HEIGHT_PX)), np.uint8)
 
 
-def _split_at_gaps(transcript: Transcript) -> list[tuple[str, list[int]]]:
+def _split_at_gaps(transcript: OcrResult) -> list[tuple[str, list[int]]]:
     """The detector may outline neighbouring buttons as one, and no space is read between them."""
     texts: list[str] = []
     columns: list[list[int]] = []

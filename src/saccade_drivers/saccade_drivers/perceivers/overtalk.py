@@ -12,7 +12,7 @@ from itertools import takewhile
 from statistics import fmean
 
 from saccade_drivers.perceivers.own_words import foreign_words, spelt_words
-from saccade_drivers.perceivers.passages import Frame, joined
+from saccade_drivers.perceivers.passages import SpeechFrame, joined
 from saccade_drivers.perceivers.speech import FRAME_S
 from saccade_drivers.perceivers.whisper import Whisper
 from saccade_drivers.perceivers.whisper_store import whisper_folder
@@ -40,7 +40,7 @@ class Find:
     after_pause: bool = False
 
 
-def own_speech_in(frames: Sequence[Frame]) -> str:
+def own_speech_in(frames: Sequence[SpeechFrame]) -> str:
     return " ".join(dict.fromkeys(frame.own_speech for frame in frames if frame.own_speech))
 
 
@@ -49,7 +49,7 @@ class Overtalk:
         folder = whisper_folder(settings.keyword_model, "keyword_model")
         self._whisper = Whisper(folder, settings.keyword_language, settings.keyword_threads)
 
-    def find(self, passage: Sequence[Frame], spoken_s: float, going_on: bool) -> Find | None:
+    def find(self, passage: Sequence[SpeechFrame], spoken_s: float, going_on: bool) -> Find | None:
         """A person near the end of the passage, who is `going_on` if found a moment ago.
 
         The agent began its present text `spoken_s` ago.
@@ -101,7 +101,7 @@ def _open_alike(plain: str, hinted: str, foreign: set[str], cut: bool) -> bool:
     return enough and not foreign.isdisjoint(shared)
 
 
-def _leap(passage: Sequence[Frame], among: range) -> int | None:
+def _leap(passage: Sequence[SpeechFrame], among: range) -> int | None:
     """Where the sound grows louder than the echo ever was."""
     for index in among:
         before = [frame.level_db for frame in passage[: index - 1] if frame.voiced]
@@ -110,7 +110,7 @@ def _leap(passage: Sequence[Frame], among: range) -> int | None:
     return None
 
 
-def _pause(passage: Sequence[Frame], among: range) -> int | None:
+def _pause(passage: Sequence[SpeechFrame], among: range) -> int | None:
     """Where the last pause begins that ends `among` these frames."""
     voiced_db = [frame.level_db for frame in passage if frame.voiced]
     if not voiced_db:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade_drivers.perceivers.framing import Framer
+from saccade_drivers.perceivers.framing import SoundFramer
 from saccade_drivers.perceivers.loudness import level_db
 from saccade_drivers.perceivers.speech import BEGINS, FRAME_S, FRAME_SAMPLES, GOES_ON, VoiceActivity
 from saccade_drivers.sensors import Samples
@@ -24,7 +24,7 @@ _BACKGROUND_RISE_DB = 3.0 * FRAME_S  # so a fan that starts is soon no news
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class SpeechFrame:
     number: int
     samples: Samples
     level_db: float
@@ -33,22 +33,22 @@ class Frame:
     own_speech: str  # what the agent may be heard saying in it
 
 
-def joined(frames: Sequence[Frame]) -> Samples:
+def joined(frames: Sequence[SpeechFrame]) -> Samples:
     return np.concatenate([frame.samples for frame in frames])
 
 
-class Frames:
+class SpeechFrames:
     """Tells what each 32 ms of one source holds."""
 
     def __init__(self, silence_db: float) -> None:
         self._silence_db = silence_db
-        self._framer = Framer(FRAME_SAMPLES)
+        self._framer = SoundFramer(FRAME_SAMPLES)
         self._voice = VoiceActivity()
         self._number = 0
         self._voiced = False
         self._background_db = 0.0
 
-    def cut(self, samples: Samples, own_speech: str) -> Iterator[Frame]:
+    def cut(self, samples: Samples, own_speech: str) -> Iterator[SpeechFrame]:
         for frame in self._framer.cut(samples):
             self._number += 1
             self._voiced = self._voice.probability(frame) >= (GOES_ON if self._voiced else BEGINS)
@@ -58,16 +58,16 @@ class Frames:
                 min(frame_db, self._background_db + _BACKGROUND_RISE_DB),
                 self._silence_db - _NOTABLE_DB,
             )
-            yield Frame(self._number, frame, frame_db, self._voiced, notable, own_speech)
+            yield SpeechFrame(self._number, frame, frame_db, self._voiced, notable, own_speech)
 
 
 class Passages:
     def __init__(self) -> None:
-        self.frames: list[Frame] = []  # of the open passage, or what will lead the next
+        self.frames: list[SpeechFrame] = []  # of the open passage, or what will lead the next
         self.is_open = False
         self._quiet = 0
 
-    def add(self, frame: Frame, wanted: bool) -> list[Frame]:
+    def add(self, frame: SpeechFrame, wanted: bool) -> list[SpeechFrame]:
         """The passage that this frame ends, if any. Only a `wanted` frame keeps one going."""
         self.frames.append(frame)
         self._quiet = 0 if wanted else self._quiet + 1
@@ -82,12 +82,12 @@ class Passages:
             return self._take(min(searched, key=lambda index: self.frames[index].level_db))
         return []
 
-    def end(self) -> list[Frame]:
+    def end(self) -> list[SpeechFrame]:
         """The open passage, when no more of it will come."""
         passage = self.frames if self.is_open else []
         self.frames, self.is_open = [], False
         return passage
 
-    def _take(self, count: int) -> list[Frame]:
+    def _take(self, count: int) -> list[SpeechFrame]:
         passage, self.frames = self.frames[:count], self.frames[count:]
         return passage

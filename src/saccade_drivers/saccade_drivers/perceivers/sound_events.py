@@ -11,7 +11,7 @@ import numpy as np
 from saccade_core.errors import BadInput
 from saccade_core.observations import Probe, Reading
 from saccade_core.sound_events import AUDIO_EVENTS
-from saccade_drivers.perceivers.framing import Framer
+from saccade_drivers.perceivers.framing import SoundFramer
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
 from saccade_drivers.settings.sound import SoundSettings
 
@@ -50,7 +50,7 @@ class SoundEvents:
 
     def __init__(self, settings: SoundSettings) -> None:
         self._settings = settings
-        self._framer = Framer(_FRAME_SAMPLES)
+        self._framer = SoundFramer(_FRAME_SAMPLES)
         self._previous: Samples = np.zeros(_FRAME_SAMPLES, np.float32)
         self._frames: deque[_Frame] = deque(maxlen=_BEFORE_FRAMES + _IMPACT_FRAMES)
         self._heard = 0  # frames

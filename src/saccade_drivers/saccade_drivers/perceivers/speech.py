@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade_drivers.perceivers.framing import Framer
+from saccade_drivers.perceivers.framing import SoundFramer
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
 
 FRAME_SAMPLES = 512  # Silero's own, 32 ms
@@ -61,7 +61,7 @@ class Excerpts:
 
     def __init__(self) -> None:
         self._voice = VoiceActivity()
-        self._framer = Framer(FRAME_SAMPLES)
+        self._framer = SoundFramer(FRAME_SAMPLES)
         self._frames: deque[Samples] = deque(maxlen=_EXCERPT_FRAMES)
         self._now = 0  # this and the rest count frames
         self._began: int | None = None

@@ -7,7 +7,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Probe, Reading, Region
 from saccade_drivers.perceivers.ocr_models import OcrEngine
 from saccade_drivers.perceivers.ocr_paddle import PaddleEngine
-from saccade_drivers.perceivers.ocr_page import Page
+from saccade_drivers.perceivers.ocr_page import RegionText
 from saccade_drivers.perceivers.ocr_rapid import RapidEngine
 from saccade_drivers.perceivers.ocr_strips import StripReader
 from saccade_drivers.perceivers.text_lines import Line, find_number, find_phrase, plain
@@ -28,7 +28,7 @@ class TextReader:
         engine = ENGINES[settings.ocr_engine](settings.vision_threads)
         strips = StripReader(engine, settings.ocr_confidence)
         self._legible = frozenset("".join(map(plain, engine.alphabet)))
-        self._page = lru_cache(REMEMBERED_REGIONS)(partial(Page, engine, strips))
+        self._page = lru_cache(REMEMBERED_REGIONS)(partial(RegionText, engine, strips))
 
     def prepare(self, probe: Probe) -> None:
         if probe.kind is not Kind.TEXT:

@@ -27,7 +27,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _LOOKALIKES = str.maketrans("‘’“”−–", "''\"\"--")
 
 
-class Token(NamedTuple):
+class TextToken(NamedTuple):
     """A word or a punctuation mark, in lower case, and the characters that it was read from."""
 
     text: str
@@ -48,7 +48,7 @@ class Line:
         return bounds(self.boxes)
 
     @cached_property
-    def tokens(self) -> list[Token]:
+    def tokens(self) -> list[TextToken]:
         return tokenise(self.text)
 
 
@@ -71,10 +71,10 @@ def _fold(text: str) -> tuple[str, list[int]]:
     return "".join(parts), [index for index, part in enumerate(parts) for _ in part]
 
 
-def tokenise(text: str) -> list[Token]:
+def tokenise(text: str) -> list[TextToken]:
     folded, origin = _fold(text)
     return [
-        Token(match[0], origin[match.start()], origin[match.end() - 1] + 1)
+        TextToken(match[0], origin[match.start()], origin[match.end() - 1] + 1)
         for match in _TOKEN.finditer(folded)
     ]
 

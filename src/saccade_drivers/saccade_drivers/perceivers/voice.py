@@ -10,7 +10,7 @@ from saccade_core.senses.events import Report, Sense, Tuning, Wav, quoted
 from saccade_drivers.perceivers.listener import Began, Interrupted, Listener, Passage
 from saccade_drivers.perceivers.loudness import scaled
 from saccade_drivers.perceivers.own_words import is_own, without_own
-from saccade_drivers.perceivers.passages import Frame, joined
+from saccade_drivers.perceivers.passages import SpeechFrame, joined
 from saccade_drivers.perceivers.transcription import Transcriber, model_folder
 from saccade_drivers.perceivers.whisper_store import whisper_folder
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
@@ -94,7 +94,7 @@ def transcribe(samples: Samples, settings: SoundSettings) -> str:
     return " ".join(filter(None, (transcriber.text(joined(each.frames)) for each in passages)))
 
 
-def _level(frames: Sequence[Frame]) -> str:
+def _level(frames: Sequence[SpeechFrame]) -> str:
     return f"level={scaled(max(frame.level_db for frame in frames)):.1f}"
 
 

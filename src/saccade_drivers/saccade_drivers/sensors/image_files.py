@@ -14,7 +14,7 @@ from PIL import Image, ImageOps, ImageSequence
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
 from saccade_drivers.sensors import Alive, Picture, Pixels, Sample
-from saccade_drivers.sensors.fitting import fit
+from saccade_drivers.sensors.resizing import fit
 
 # Pillow also claims MPEG video, which it cannot decode, and PostScript, which it would run.
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM", "QOI")

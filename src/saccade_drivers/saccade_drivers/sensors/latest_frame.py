@@ -13,7 +13,7 @@ _ALIVE_S = 0.2
 _CLOSE_S = 0.5
 
 
-class Drain:
+class LatestFrame:
     """`lost` is the message for a camera that ends or stalls without an error of its own."""
 
     def __init__(self, pictures: Generator[Picture, None, None], lost: str) -> None:

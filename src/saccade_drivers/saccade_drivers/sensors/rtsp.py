@@ -18,8 +18,8 @@ from av.video.reformatter import VideoReformatter
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import PICTURE_KINDS, Region
 from saccade_drivers.sensors import Picture, Pixels, Sample
-from saccade_drivers.sensors.drain import STALL_S, Drain
-from saccade_drivers.sensors.fitting import fit
+from saccade_drivers.sensors.latest_frame import STALL_S, LatestFrame
+from saccade_drivers.sensors.resizing import fit
 from saccade_drivers.sensors.rtsp_address import Address, resolve
 from saccade_drivers.sensors.rtsp_backlog import DecodingBacklog
 from saccade_drivers.settings.pictures import PictureSettings
@@ -59,7 +59,7 @@ class RtspCamera:
         self._converting = threading.Lock()
         # It connects in the drain's thread, since no timeout of FFmpeg's covers a name look-up.
         lost = f"{self._name} stopped sending pictures: check its power and its network"
-        self._drain = Drain(self._pictures(address), lost)
+        self._drain = LatestFrame(self._pictures(address), lost)
         try:
             first = self._first_picture()
         except BaseException:

@@ -28,12 +28,12 @@ _CAPTURE_MANAGERS = {"zwlr_screencopy_manager_v1", "ext_image_copy_capture_manag
 Events = dict[tuple[int, int], list[bytes]]  # their arguments, by object and opcode
 
 
-class Output(NamedTuple):
+class WaylandOutput(NamedTuple):
     name: str
     region: Region  # on the desktop, before scaling
 
 
-def outputs() -> list[Output]:
+def outputs() -> list[WaylandOutput]:
     """From left to right. Raises if the compositor lets no program capture them."""
     display = os.environ["WAYLAND_DISPLAY"]
     try:
@@ -87,7 +87,7 @@ class _Client:
         return data
 
 
-def _list(client: _Client) -> list[Output]:
+def _list(client: _Client) -> list[WaylandOutput]:
     registry = client.create(_DISPLAY, _GET_REGISTRY)
     offered: dict[str, list[int]] = defaultdict(list)
     for event in client.events()[registry, _GLOBAL]:
@@ -102,7 +102,7 @@ def _list(client: _Client) -> list[Output]:
     described = [client.create(manager, _GET_XDG_OUTPUT, after=_word(it)) for it in bound]
     events = client.events()
     return [
-        Output(
+        WaylandOutput(
             _text(events[it, _NAME][-1]),
             Region(*struct.unpack("=4i", events[it, _POSITION][-1] + events[it, _SIZE][-1])),
         )

@@ -11,22 +11,22 @@ import numpy as np
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Alive, Picture, Sample
-from saccade_drivers.sensors.drain import STALL_S, Drain
+from saccade_drivers.sensors.latest_frame import STALL_S, LatestFrame
 from saccade_drivers.sensors.screen_choice import check_monitor
-from saccade_drivers.sensors.screen_outputs import Output, outputs
+from saccade_drivers.sensors.screen_outputs import WaylandOutput, outputs
 from saccade_drivers.settings.pictures import PictureSettings
 
 _SILENT = "the Wayland compositor gives no picture: check that the monitor is on"
 
 
-def monitors() -> list[Output]:
+def monitors() -> list[WaylandOutput]:
     """The whole desktop, which has no name, and then each output."""
     found = outputs()
     regions = [output.region for output in found]
     left, top = min(region.x for region in regions), min(region.y for region in regions)
     right = max(region.x + region.width for region in regions)
     bottom = max(region.y + region.height for region in regions)
-    return [Output("", Region(left, top, right - left, bottom - top)), *found]
+    return [WaylandOutput("", Region(left, top, right - left, bottom - top)), *found]
 
 
 class WaylandScreen:
@@ -40,10 +40,10 @@ class WaylandScreen:
         self._period_s = 1 / settings.screen_wayland_hz
         self.bounds: Region | None = None
         self._decode(self._grab())
-        self._drain: Drain | None = None
+        self._drain: LatestFrame | None = None
 
     def stream(self) -> Iterator[Sample]:
-        self._drain = Drain(self._pictures(), _SILENT)
+        self._drain = LatestFrame(self._pictures(), _SILENT)
         last = None
         for sample in self._drain.stream():
             yield Alive() if sample is last else sample

@@ -20,7 +20,7 @@ from av.video.reformatter import VideoReformatter
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
 from saccade_drivers.sensors import Alive, Picture, Pixels, Sample
-from saccade_drivers.sensors.fitting import fit
+from saccade_drivers.sensors.resizing import fit
 
 _USUAL_FPS = 25  # for a stream that states neither times nor a rate
 _SLACK_S = 0.5  # by which an intact stream may end before its stated length

@@ -13,7 +13,7 @@ import cv2
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import PICTURE_KINDS, Region
 from saccade_drivers.sensors import Picture, Pixels, Sample
-from saccade_drivers.sensors.drain import Drain
+from saccade_drivers.sensors.latest_frame import LatestFrame
 from saccade_drivers.settings.pictures import PictureSettings
 
 # From linux/videodev2.h.
@@ -43,7 +43,7 @@ class Webcam:
         device = _device_path(argument or str(settings.webcam_index))
         capture, first = _open(device, settings)
         self.bounds: Region | None = Region(0, 0, first.shape[1], first.shape[0])
-        self._drain = Drain(
+        self._drain = LatestFrame(
             _pictures(capture, first), f"the camera {device} stopped delivering: plug it in again"
         )
 

@@ -16,11 +16,11 @@ _REAP_S = 0.05  # a killed child is silent at once, even if its memory takes lon
 _LONGEST_LINE = 4096
 
 
-class Ended(NotDelivered):
+class ChildEnded(NotDelivered):
     """The child has exited. The message is the last line that it wrote."""
 
 
-class Child:
+class ChildProcess:
     """Its standard output and error are one stream. A new one is started with `start`."""
 
     def __init__(self, name: str) -> None:
@@ -86,7 +86,9 @@ class Child:
                 self._unread = self._unread[-_LONGEST_LINE:] + data
             elif exited:
                 self._note(self._unread)
-                raise Ended(self._last_line or f"{self._name} ended with code {process.returncode}")
+                raise ChildEnded(
+                    self._last_line or f"{self._name} ended with code {process.returncode}"
+                )
             else:
                 time.sleep(POLL_S)  # it has closed its output, which makes `select` instant
         self.kill()

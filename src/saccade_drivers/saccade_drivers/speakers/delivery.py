@@ -10,13 +10,13 @@ from datetime import date
 
 from saccade_drivers.speakers import Alert, NotDelivered, Refused, Speaker, Withheld
 from saccade_drivers.speakers.outbox import Outbox
-from saccade_drivers.speakers.room import Room
+from saccade_drivers.speakers.turn_taking import TurnTaking
 
 _QUOTED_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
-class Limits:
+class DeliveryLimits:
     max_age_s: float
     max_waiting: int = 100
     max_refusals: int = 3
@@ -42,9 +42,9 @@ class Delivery:
         self,
         name: str,
         speaker: Speaker,
-        room: Room,
+        room: TurnTaking,
         outbox: Outbox | None,
-        limits: Limits,
+        limits: DeliveryLimits,
         warn: Callable[[str], None],
     ) -> None:
         self._name, self._speaker, self._room = name, speaker, room

@@ -6,8 +6,8 @@ from saccade_core.attention.events import Utterance
 from saccade_core.errors import BadInput
 from saccade_drivers.settings.speakers import SpeakerSettings
 from saccade_drivers.speakers import Alert, NotDelivered, Refused
-from saccade_drivers.speakers.room import Room
 from saccade_drivers.speakers.service import Service
+from saccade_drivers.speakers.turn_taking import TurnTaking
 
 # Home Assistant does not tell when the sound ends, so this is a guess on the long side.
 START_S = 1.5
@@ -26,9 +26,9 @@ class HomeAssistant:
                 "the home_assistant speaker needs SACCADE_HA_MEDIA_PLAYER, "
                 "an entity such as media_player.kitchen"
             )
-        self._room = Room()
+        self._room = TurnTaking()
 
-    def start(self, room: Room) -> None:
+    def start(self, room: TurnTaking) -> None:
         self._room = room
         self._service.warm()
 

@@ -6,8 +6,8 @@ from saccade_core.attention.events import Utterance
 from saccade_core.errors import BadInput
 from saccade_drivers.settings.speakers import SpeakerSettings
 from saccade_drivers.speakers import Alert, Refused
-from saccade_drivers.speakers.room import Room
 from saccade_drivers.speakers.service import Service
+from saccade_drivers.speakers.turn_taking import TurnTaking
 
 MAX_MESSAGE_BYTES = 2000  # percent-encoded, it must pass the 8 kB that proxies allow a URL
 MAX_TITLE_BYTES = 200
@@ -20,7 +20,7 @@ class Ntfy:
         if not self._service.url.path.strip("/"):
             raise BadInput(f"SACCADE_NTFY_URL names no topic: write it as {_EXAMPLE}")
 
-    def start(self, room: Room) -> None:
+    def start(self, room: TurnTaking) -> None:
         self._service.warm()
 
     def say(self, utterance: Utterance) -> None:

@@ -12,22 +12,22 @@ from pathlib import Path
 from saccade_core.errors import BadInput, Unavailable
 from saccade_drivers.settings.speakers import SpeakerSettings
 from saccade_drivers.speakers import Alert, NotDelivered
-from saccade_drivers.speakers.child import Child, Ended
-from saccade_drivers.speakers.room import Room
+from saccade_drivers.speakers.child_process import ChildEnded, ChildProcess
 from saccade_drivers.speakers.terminal import narrate
+from saccade_drivers.speakers.turn_taking import TurnTaking
 
 _PLAYER = "saccade_drivers.speakers.portaudio"
 _READY = "ready"  # as the player writes it; importing that would load NumPy and FFmpeg
 _START_WITHIN_S = 30.0
 
 
-def open_output(speaker: str, settings: SpeakerSettings) -> "Output":
+def open_output(speaker: str, settings: SpeakerSettings) -> "SoundOutput":
     if settings.audio_out_index >= 0:
-        return Device(str(settings.audio_out_index), settings)
+        return DeviceOutput(str(settings.audio_out_index), settings)
     if settings.audio_out:
-        return Device(settings.audio_out, settings)
-    clips = Clips(speaker, settings)
-    return Command(clips, settings) if settings.play_cmd.strip() else clips
+        return DeviceOutput(settings.audio_out, settings)
+    clips = ClipOutput(speaker, settings)
+    return CommandOutput(clips, settings) if settings.play_cmd.strip() else clips
 
 
 def duration_s(wav: bytes) -> float:
@@ -35,14 +35,14 @@ def duration_s(wav: bytes) -> float:
         return float(clip.getnframes() / clip.getframerate())
 
 
-class Output:
+class SoundOutput:
     def check(self) -> None:
         """Raises `BadInput` if it cannot work."""
 
     def warm(self) -> None:
         """Get ready, so that `play` starts at once."""
 
-    def play(self, alert: Alert, wav: bytes, room: Room) -> None:
+    def play(self, alert: Alert, wav: bytes, room: TurnTaking) -> None:
         """Returns when the sound has ended or been cut off."""
         raise NotImplementedError
 
@@ -50,7 +50,7 @@ class Output:
         """From any thread."""
 
 
-class Clips(Output):
+class ClipOutput(SoundOutput):
     def __init__(self, speaker: str, settings: SpeakerSettings) -> None:
         self._speaker, self._limit = speaker, settings.tts_max_clips
         self._folder = Path(settings.home, Path(settings.tts_dir).expanduser()).absolute()
@@ -65,7 +65,7 @@ class Clips(Output):
                 "Choose another SACCADE_TTS_DIR"
             ) from None
 
-    def play(self, alert: Alert, wav: bytes, room: Room) -> None:
+    def play(self, alert: Alert, wav: bytes, room: TurnTaking) -> None:
         narrate(alert.t, "saved", str(self.save(alert, wav)))
 
     def save(self, alert: Alert, wav: bytes) -> Path:
@@ -81,10 +81,10 @@ class Clips(Output):
         return path
 
 
-class Command(Output):
+class CommandOutput(SoundOutput):
     """The clip is saved as usual, for a command that reads it after it has returned."""
 
-    def __init__(self, clips: Clips, settings: SpeakerSettings) -> None:
+    def __init__(self, clips: ClipOutput, settings: SpeakerSettings) -> None:
         try:
             program, *self._arguments = shlex.split(settings.play_cmd)
         except ValueError as error:
@@ -95,19 +95,19 @@ class Command(Output):
                 "install it, or give its full path"
             )
         self._program, self._clips, self._grace_s = found, clips, settings.speaker_timeout_s
-        self._child = Child("the play command")
+        self._child = ChildProcess("the play command")
 
     def check(self) -> None:
         self._clips.check()
 
-    def play(self, alert: Alert, wav: bytes, room: Room) -> None:
+    def play(self, alert: Alert, wav: bytes, room: TurnTaking) -> None:
         path = self._clips.save(alert, wav)
         with room.sounding(alert.text) as cut:
             self._child.start([str(self._program), *self._arguments, str(path)])
             self._child.end_input()
             try:
                 self._child.expect(None, duration_s(wav) + self._grace_s, cut)
-            except Ended as ended:
+            except ChildEnded as ended:
                 if not self._child.succeeded:
                     raise NotDelivered(f"SACCADE_PLAY_CMD failed: {ended}") from None
 
@@ -115,11 +115,11 @@ class Command(Output):
         self._child.close()
 
 
-class Device(Output):
+class DeviceOutput(SoundOutput):
     def __init__(self, wanted: str, settings: SpeakerSettings) -> None:
         self._command = [sys.executable, "-P", "-m", _PLAYER, wanted]
         self._grace_s = settings.speaker_timeout_s
-        self._child = Child("the audio output")
+        self._child = ChildProcess("the audio output")
 
     def check(self) -> None:
         try:
@@ -132,7 +132,7 @@ class Device(Output):
             self._child.start(self._command)
             self._child.expect(_READY, _START_WITHIN_S)
 
-    def play(self, alert: Alert, wav: bytes, room: Room) -> None:
+    def play(self, alert: Alert, wav: bytes, room: TurnTaking) -> None:
         self.warm()
         with tempfile.NamedTemporaryFile(prefix="saccade-", suffix=".wav") as file:
             file.write(wav)

@@ -10,7 +10,7 @@ from saccade_core.errors import Unavailable
 from saccade_drivers import extras
 from saccade_drivers.settings.speakers import SpeakerSettings
 from saccade_drivers.speakers import Alert, NotDelivered, Refused
-from saccade_drivers.speakers.child import Child, Ended
+from saccade_drivers.speakers.child_process import ChildEnded, ChildProcess
 from saccade_drivers.speakers.piper_voices import VoiceFiles
 from saccade_drivers.speakers.voice import Voice
 
@@ -29,7 +29,7 @@ class Piper(Voice):
             )
         super().__init__("piper", settings)
         self._voice = VoiceFiles(settings)
-        self._child = Child("Piper")
+        self._child = ChildProcess("Piper")
         self._folder = ""
 
     def fetch(self) -> None:
@@ -59,7 +59,7 @@ class Piper(Voice):
         words = "".join(c if c.isprintable() else " " for c in alert.text).strip()
         try:
             return self._read_aloud(words[:MAX_CHARACTERS].translate(_BRACKETS))
-        except Ended as ended:
+        except ChildEnded as ended:
             raise Refused(f"Piper failed: {ended}") from None
 
     def _read_aloud(self, line: str) -> bytes:

@@ -10,7 +10,7 @@ from saccade_drivers.speakers import NotDelivered
 YIELD_S = 1.5  # after a cut, so that the next alert does not start on the user's first word
 
 
-class Room:
+class TurnTaking:
     def __init__(self, speaking: Callable[[str], object] = lambda text: None) -> None:
         self._speaking = speaking
         self._lock = threading.Lock()

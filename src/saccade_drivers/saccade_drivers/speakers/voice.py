@@ -6,19 +6,19 @@ from saccade_core.attention.events import Utterance
 from saccade_drivers.settings.speakers import SpeakerSettings
 from saccade_drivers.speakers import Alert
 from saccade_drivers.speakers.outputs import open_output
-from saccade_drivers.speakers.room import Room
+from saccade_drivers.speakers.turn_taking import TurnTaking
 
 
 class Voice(ABC):
     def __init__(self, name: str, settings: SpeakerSettings) -> None:
         self._output = open_output(name, settings)
-        self._room = Room()
+        self._room = TurnTaking()
         self._last: tuple[Alert, bytes] | None = None  # a retry does not pay for the sound again
 
     def check(self) -> None:
         self._output.check()
 
-    def start(self, room: Room) -> None:
+    def start(self, room: TurnTaking) -> None:
         self._room = room
         self._warm()
         self._output.warm()

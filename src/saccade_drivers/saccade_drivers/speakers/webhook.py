@@ -6,8 +6,8 @@ import contextlib
 from saccade_core.attention.events import Utterance
 from saccade_drivers.settings.speakers import SpeakerSettings
 from saccade_drivers.speakers import Alert, Refused
-from saccade_drivers.speakers.room import Room
 from saccade_drivers.speakers.service import Service
+from saccade_drivers.speakers.turn_taking import TurnTaking
 
 
 class Webhook:
@@ -15,7 +15,7 @@ class Webhook:
         example = "https://HOST/PATH"
         self._service = Service("webhook", "SACCADE_WEBHOOK", example, settings.speaker_timeout_s)
 
-    def start(self, room: Room) -> None:
+    def start(self, room: TurnTaking) -> None:
         self._service.warm()
 
     def say(self, utterance: Utterance) -> None:

@@ -15,14 +15,14 @@ _QUERY_DEVICE_STATE, _QUERY_VERSION = 30, 47
 
 
 @dataclass(frozen=True, slots=True)
-class Device:
+class InputDevice:
     id: int
     keyboard: bool
     synthetic: bool  # XTEST's: the agent, xdotool and some VNC servers all use the same one
     pixels_per_unit: float | None  # of a tablet or touch screen; None if motion is relative
 
 
-class Devices:
+class InputDevices:
     def __init__(self, display: Display) -> None:
         self._display = display
         self.extension = Extension(display, "XInputExtension")
@@ -31,10 +31,10 @@ class Devices:
         if struct.unpack_from("=HH", reply, 8) < (2, 2):
             raise Unavailable("the X server lacks XInput 2.2: use X.Org 1.12 or later")
 
-    def attached(self) -> list[Device]:
+    def attached(self) -> list[InputDevice]:
         """Those that drive a cursor or a keyboard focus."""
         return [
-            Device(
+            InputDevice(
                 info.deviceid,
                 keyboard=info.use == xinput.SlaveKeyboard,
                 synthetic=info.name.endswith(("XTEST keyboard", "XTEST pointer")),

@@ -6,9 +6,9 @@ from Xlib import X
 from Xlib.display import Display
 
 from saccade_drivers.x11.connection import events_within
-from saccade_drivers.x11.devices import Devices
+from saccade_drivers.x11.devices import InputDevices
 from saccade_drivers.x11.keysyms import MODIFIER_MASKS, key_for, keysym_of
-from saccade_drivers.x11.layout import Layout, Stroke
+from saccade_drivers.x11.layout import KeyStroke, Layout
 from saccade_drivers.x11.spare_keys import SpareKeys
 from saccade_drivers.x11.xkb import Locks, Xkb
 from saccade_drivers.x11.xtest import Xtest
@@ -24,7 +24,7 @@ class Keyboard:
     def __init__(self, display: Display) -> None:
         self._display = display
         self._xtest = Xtest(display)
-        self._devices = Devices(display)
+        self._devices = InputDevices(display)
         self._device = min(d.id for d in self._devices.attached() if d.keyboard and d.synthetic)
         self._xkb = Xkb(display)
         self._spares = SpareKeys(display, self._xkb.notice)
@@ -73,19 +73,21 @@ class Keyboard:
             self._xkb.notice(event)
         return self._xkb.layout(self._device)
 
-    def _stroke(self, name: str) -> Stroke:
+    def _stroke(self, name: str) -> KeyStroke:
         layout = self._layout()
         group = self._xkb.locks().group
         if strokes := layout.strokes(name, group):
             stroke = strokes[0]
         else:
             down = self._devices.keys_down(self._device)
-            stroke = Stroke(self._spares.borrow(keysym_of(key_for(name)), layout, down), 0, group)
+            stroke = KeyStroke(
+                self._spares.borrow(keysym_of(key_for(name)), layout, down), 0, group
+            )
             self._display.sync()
         self._spares.note_press(stroke.keycode)
         return stroke
 
-    def _locks_for(self, name: str, stroke: Stroke) -> Locks:
+    def _locks_for(self, name: str, stroke: KeyStroke) -> Locks:
         locked = self._xkb.locks().modifiers
         if len(name) == 1:
             locked &= ~(X.LockMask | X.ShiftMask | MODIFIER_MASKS["altgr"])

@@ -26,7 +26,7 @@ POSITIONS = {
 }
 
 
-class Stroke(NamedTuple):
+class KeyStroke(NamedTuple):
     """One way to get a character or a named key."""
 
     keycode: int
@@ -65,7 +65,7 @@ class Layout:
             )
         return Layout(keys)
 
-    def strokes(self, name: str, group: int) -> Sequence[Stroke]:
+    def strokes(self, name: str, group: int) -> Sequence[KeyStroke]:
         """The simplest first. They are in `group` if that has any, else in the first that does."""
         by_group = self._strokes.get(key_for(name), {})
         return by_group.get(group) or next(iter(by_group.values()), ())
@@ -86,29 +86,29 @@ class Layout:
         """The mask that these keys set while they are held."""
         return sum({MODIFIER_MASKS.get(name_of(self.keysym(keycode)), 0) for keycode in down})
 
-    def pressed(self, name: str, group: int, down: Collection[int]) -> Stroke | None:
+    def pressed(self, name: str, group: int, down: Collection[int]) -> KeyStroke | None:
         """The stroke by which someone who holds the keys `down` is holding `name`, if any."""
         strokes = list(self.strokes(name, group))
         if name in POSITIONS and (not strokes or len(name) > 1):
-            strokes.append(Stroke(POSITIONS[name], 0, group))
+            strokes.append(KeyStroke(POSITIONS[name], 0, group))
         for stroke in strokes:
             if stroke.keycode in down and not stroke.modifiers & ~self.modifiers(down):
                 return stroke
         return None
 
     @cached_property
-    def _strokes(self) -> dict[str, dict[int, list[Stroke]]]:
-        found: dict[str, dict[int, list[Stroke]]] = {}
+    def _strokes(self) -> dict[str, dict[int, list[KeyStroke]]]:
+        found: dict[str, dict[int, list[KeyStroke]]] = {}
         for name, stroke in sorted(self._named_strokes(), key=lambda named: named[1].modifiers):
             found.setdefault(name, {}).setdefault(stroke.group, []).append(stroke)
         return found
 
-    def _named_strokes(self) -> Iterator[tuple[str, Stroke]]:
+    def _named_strokes(self) -> Iterator[tuple[str, KeyStroke]]:
         for group in range(max(map(len, self.keys.values()), default=0)):
             for keycode, groups in self.keys.items():
                 for keysym, modifiers in groups[group % len(groups)] if groups else ():
                     if modifiers is not None and (name := name_of(keysym)):
-                        yield name, Stroke(keycode, modifiers, group)
+                        yield name, KeyStroke(keycode, modifiers, group)
 
 
 def _parse_types(reply: bytes, offset: int, count: int) -> tuple[list[list[int | None]], int]:

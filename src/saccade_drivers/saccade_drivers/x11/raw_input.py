@@ -10,7 +10,7 @@ from Xlib.ext import ge, xinput
 
 from saccade_core.errors import Unavailable
 from saccade_drivers.x11.connection import connect, disconnect, events_within, reporting_loss
-from saccade_drivers.x11.devices import Device, Devices
+from saccade_drivers.x11.devices import InputDevice, InputDevices
 from saccade_drivers.x11.layout import Layout
 from saccade_drivers.x11.xkb import Xkb
 
@@ -76,12 +76,12 @@ class RawInput:
             False: _KEY_EVENTS | (_POINTER_EVENTS if pointer else 0),
             True: _KEY_EVENTS if synthetic_keys else 0,
         }
-        self._attached: dict[int, Device] = {}
+        self._attached: dict[int, InputDevice] = {}
         self._down: dict[int, set[int]] = {}
         self._positions: dict[int, dict[int, float]] = {}
         self._display = connect()
         try:
-            self._devices = Devices(self._display)
+            self._devices = InputDevices(self._display)
             self._xkb = Xkb(self._display)
             self._select(xinput.AllDevices, xinput.HierarchyChangedMask)
             self._attach()
@@ -149,13 +149,13 @@ class RawInput:
                 else:
                     yield Click(detail, event.evtype == xinput.RawButtonPress)
 
-    def _key(self, device: Device, keycode: int, down: bool) -> KeyChange:
+    def _key(self, device: InputDevice, keycode: int, down: bool) -> KeyChange:
         keycodes = self._down.setdefault(device.id, set())
         (keycodes.add if down else keycodes.discard)(keycode)
         held = self.held(device.synthetic, device.id)
         return KeyChange(keycode if down else None, device.synthetic, held)
 
-    def _motion(self, device: Device, axes: dict[int, float]) -> Motion:
+    def _motion(self, device: InputDevice, axes: dict[int, float]) -> Motion:
         if scale := device.pixels_per_unit:
             before = self._positions.get(device.id, {})
             self._positions[device.id] = before | axes

@@ -14,7 +14,7 @@ from saccade.cli import options
 from saccade_core.errors import BadInput
 
 if TYPE_CHECKING:
-    from saccade.checkup.findings import Finding
+    from saccade.cli.doctor.findings import Finding
 
 FORMAT_VERSION = 1
 WITHIN_S = 60.0
@@ -36,7 +36,7 @@ def doctor(
 
     saccade doctor --config robot.yaml --ask-models --json
     """
-    from saccade.checkup.findings import Status, show
+    from saccade.cli.doctor.findings import CheckStatus, show
 
     findings = []
     for finding in _findings(config, home, ask_models=ask_models):
@@ -44,7 +44,7 @@ def doctor(
         if not as_json:
             show(finding)
     failed, warned = (
-        sum(it.status is bad for it in findings) for bad in (Status.FAIL, Status.WARN)
+        sum(it.status is bad for it in findings) for bad in (CheckStatus.FAIL, CheckStatus.WARN)
     )
     ok = not (failed or (strict and warned))
     if as_json:
@@ -56,31 +56,33 @@ def doctor(
 
 
 def _findings(config: Path | None, home: str | None, *, ask_models: bool) -> Iterator["Finding"]:
-    from saccade.checkup import apart, configured, machine
-    from saccade.checkup.findings import Finding, Status, trouble, warnings_as_findings
+    from saccade.cli.doctor import config_checks, machine_checks, parallel
+    from saccade.cli.doctor.findings import CheckStatus, Finding, trouble, warnings_as_findings
     from saccade.settings import Settings, layers
 
     checks = {
-        "ros": machine.ros,
-        "transport": machine.transport,
-        "shared-memory": machine.shared_memory,
-        "display": machine.display,
-        "devices": machine.devices,
-        "disk": machine.disk,
+        "ros": machine_checks.ros,
+        "transport": machine_checks.transport,
+        "shared-memory": machine_checks.shared_memory,
+        "display": machine_checks.display,
+        "devices": machine_checks.devices,
+        "disk": machine_checks.disk,
     }
     try:
         with warnings_as_findings("settings", "correct or remove it") as doubts:
             settings = layers.load({"home": home}, config)
     except BadInput as error:
-        yield trouble("settings", Status.FAIL, error, "correct it: docs/settings.md lists them all")
+        yield trouble(
+            "settings", CheckStatus.FAIL, error, "correct it: docs/settings.md lists them all"
+        )
         settings = Settings(home=str(Path(home or layers.default_home()).absolute()))
     else:
-        yield from doubts or [Finding("settings", Status.OK, f"the home is {settings.home}")]
+        yield from doubts or [Finding("settings", CheckStatus.OK, f"the home is {settings.home}")]
         checks |= {
-            "sensors": configured.senses,
-            "models": configured.answers if ask_models else configured.models,
-            "keys": configured.keys,
-            "speakers": configured.speakers,
+            "sensors": config_checks.senses,
+            "models": config_checks.answers if ask_models else config_checks.models,
+            "keys": config_checks.keys,
+            "speakers": config_checks.speakers,
         }
-    bound: dict[str, apart.Check] = {name: partial(it, settings) for name, it in checks.items()}
-    yield from apart.run(bound, WITH_A_DOWNLOAD_S if ask_models else WITHIN_S)
+    bound: dict[str, parallel.Check] = {name: partial(it, settings) for name, it in checks.items()}
+    yield from parallel.run(bound, WITH_A_DOWNLOAD_S if ask_models else WITHIN_S)

@@ -5,20 +5,19 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from saccade.checkup import trial
-from saccade.checkup.findings import Finding, Status, trouble
-from saccade.checkup.trial import CHOOSE_AGAIN
-from saccade.home import Home, rule_files
-from saccade.models import for_role
+from saccade.cli.doctor.findings import CheckStatus, Finding, trouble
+from saccade.cli.setup import env_file, trial
+from saccade.cli.setup.trial import CHOOSE_AGAIN
+from saccade.home.folder import Home, rule_files
+from saccade.models.roles import for_role
 from saccade.settings import Settings
-from saccade.wizard import env_file
 from saccade_core.attention.events import Role
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Source
 from saccade_core.rules import check_sources, parse_table
 from saccade_drivers import registry
 from saccade_drivers.backends import Backend, ModelError, hub, local
-from saccade_drivers.backends.ollama_shelf import OllamaShelf
+from saccade_drivers.backends.ollama_installed import InstalledModels
 from saccade_drivers.backends.remote import RemoteModel
 
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_PASSWORD", "_URL")
@@ -29,7 +28,7 @@ def senses(settings: Settings) -> Iterator[Finding]:
     opened: tuple[Source, ...] = ()
     if any(Path(settings.home).glob("tmp/*.agent")) and Home.of(settings).running_agent():
         held = "not opened, as an agent is running on this home"
-        yield Finding("sensors", Status.NOTE, held, "see them with `saccade status`")
+        yield Finding("sensors", CheckStatus.NOTE, held, "see them with `saccade status`")
     else:
         opened, _ = yield from trial.of_sensors(settings)
     if opened:
@@ -42,14 +41,14 @@ def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
         table = parse_table(rule_files(settings).read())
         doubts = [*table.warnings, *(check_sources(table, opened) if opened else ())]
     except BadInput as error:
-        yield trouble("rules", Status.FAIL, error, "correct that line")
+        yield trouble("rules", CheckStatus.FAIL, error, "correct that line")
         return
     if not settings.yolo_model and any(it.kind is Kind.OBJECT for it in table.probes):
         doubts.append("rules on objects wait for a model: set SACCADE_YOLO_MODEL (docs/vision.md)")
     for doubt in doubts:
-        yield trouble("rules", Status.WARN, doubt, "correct that line")
+        yield trouble("rules", CheckStatus.WARN, doubt, "correct that line")
     if not doubts:
-        yield Finding("rules", Status.OK, f"{len(table.enabled_rules)} in force")
+        yield Finding("rules", CheckStatus.OK, f"{len(table.enabled_rules)} in force")
 
 
 def models(settings: Settings) -> Iterator[Finding]:
@@ -59,32 +58,32 @@ def models(settings: Settings) -> Iterator[Finding]:
             if backend := for_role(role, settings):
                 yield _model(backend, role, settings, title)
         except (BadInput, ModelError) as error:
-            yield trouble("models", Status.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
+            yield trouble("models", CheckStatus.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
 
 
 def _model(backend: Backend, role: Role, settings: Settings, title: str) -> Finding:
     name, model = settings.backend_of(role)
     if name == "local":
         if _is_downloaded(model or local.DEFAULT_MODEL):
-            return Finding("models", Status.OK, f"{title} is on this machine")
+            return Finding("models", CheckStatus.OK, f"{title} is on this machine")
         fix = "run `saccade doctor --ask-models` with a network, which downloads it"
-        return Finding("models", Status.WARN, f"{title} is not downloaded yet", fix)
+        return Finding("models", CheckStatus.WARN, f"{title} is not downloaded yet", fix)
     if name == "stub":
         return Finding(
-            "models", Status.WARN, f"{title} is scripted, and sees nothing", CHOOSE_AGAIN
+            "models", CheckStatus.WARN, f"{title} is scripted, and sees nothing", CHOOSE_AGAIN
         )
     if name == "ollama":
-        OllamaShelf(settings).names()  # a run would wait for a server that is down
+        InstalledModels(settings).names()  # a run would wait for a server that is down
     elif isinstance(backend, RemoteModel):
         fix = "`saccade doctor --ask-models` makes one call, which tries the key too"
         if role is Role.REFLECT:
             fix = "a run warns if its first call fails"
-        return Finding("models", Status.NOTE, f"{title} was not asked", fix)
+        return Finding("models", CheckStatus.NOTE, f"{title} was not asked", fix)
     backend.fetch(role)
     if role is not Role.REFLECT and not backend.sees(role):
         fix = "for a camera or a screen, choose a vision model"
-        return Finding("models", Status.WARN, f"{title} cannot see", fix)
-    return Finding("models", Status.OK, f"{title} is there")
+        return Finding("models", CheckStatus.WARN, f"{title} cannot see", fix)
+    return Finding("models", CheckStatus.OK, f"{title} is there")
 
 
 def _is_downloaded(name: str) -> bool:
@@ -105,7 +104,9 @@ def answers(settings: Settings) -> Iterator[Finding]:
 
 def keys(settings: Settings) -> Iterator[Finding]:
     findings = [*_missing_keys(settings), *_open_keys(Path(settings.home, ".env"))]
-    yield from dict.fromkeys(findings) or [Finding("keys", Status.OK, "no model lacks its key")]
+    yield from dict.fromkeys(findings) or [
+        Finding("keys", CheckStatus.OK, "no model lacks its key")
+    ]
 
 
 def _missing_keys(settings: Settings) -> Iterator[Finding]:
@@ -118,7 +119,7 @@ def _missing_keys(settings: Settings) -> Iterator[Finding]:
             if isinstance(backend, RemoteModel):
                 RemoteModel.fetch(backend, role)  # its subclasses would ask the server too
         except BadInput as error:
-            yield trouble("keys", Status.FAIL, error, "enter it in `saccade setup`")
+            yield trouble("keys", CheckStatus.FAIL, error, "enter it in `saccade setup`")
 
 
 def _open_keys(path: Path) -> Iterator[Finding]:
@@ -126,7 +127,9 @@ def _open_keys(path: Path) -> Iterator[Finding]:
     secret = any(it and (name.endswith(SECRET_ENDINGS) or "@" in it) for name, it in values.items())
     if secret and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
         fix = f"chmod 600 {shlex.quote(str(path))}"
-        yield Finding("keys", Status.WARN, f"{path} holds secrets, and is open to other users", fix)
+        yield Finding(
+            "keys", CheckStatus.WARN, f"{path} holds secrets, and is open to other users", fix
+        )
 
 
 def speakers(settings: Settings) -> Iterator[Finding]:
@@ -142,6 +145,6 @@ def speakers(settings: Settings) -> Iterator[Finding]:
                     if hasattr(speaker, "close"):
                         speaker.close()
         except BadInput as error:
-            yield trouble("speakers", Status.FAIL, error, CHOOSE_AGAIN)
+            yield trouble("speakers", CheckStatus.FAIL, error, CHOOSE_AGAIN)
         else:
-            yield Finding("speakers", Status.OK, f"{name} has what it needs")
+            yield Finding("speakers", CheckStatus.OK, f"{name} has what it needs")

@@ -16,7 +16,7 @@ _FIXES = (
 )
 
 
-class Status(StrEnum):
+class CheckStatus(StrEnum):
     OK = "ok"
     NOTE = "note"  # something is absent that these settings do not need
     WARN = "warn"  # the agent would run, but less well or less safely than it could
@@ -26,19 +26,19 @@ class Status(StrEnum):
 @dataclass(frozen=True)
 class Finding:
     check: str
-    status: Status
+    status: CheckStatus
     found: str
     fix: str = ""  # only what is OK has none
 
 
 def show(finding: Finding) -> None:
-    status = "FAIL" if finding.status is Status.FAIL else finding.status
+    status = "FAIL" if finding.status is CheckStatus.FAIL else finding.status
     write_line(f"{status:<5} {finding.check:<14} {finding.found}")
     if finding.fix:
         write_line(f"{'':<21}fix: {finding.fix}")
 
 
-def trouble(check: str, status: Status, problem: object, otherwise: str) -> Finding:
+def trouble(check: str, status: CheckStatus, problem: object, otherwise: str) -> Finding:
     """From a message of the form "cause: fix". `otherwise` is the fix for one of another form."""
     cause, _, last = str(problem).rpartition(": ")
     if cause and (last.lower().startswith(_FIXES) or last.startswith(f"{program()} exec ")):
@@ -51,7 +51,7 @@ def warnings_as_findings(check: str, otherwise: str) -> Iterator[list[Finding]]:
     findings: list[Finding] = []
 
     def keep(record: logging.LogRecord) -> bool:
-        findings.append(trouble(check, Status.WARN, record.getMessage(), otherwise))
+        findings.append(trouble(check, CheckStatus.WARN, record.getMessage(), otherwise))
         return False
 
     handlers = logging.getLogger().handlers

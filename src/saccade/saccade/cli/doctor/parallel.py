@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import IO
 
-from saccade.checkup.findings import Finding, Status
+from saccade.cli.doctor.findings import CheckStatus, Finding
 
 Check = Callable[[], Iterable[Finding]]
 
@@ -66,7 +66,7 @@ def _collected(
         last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
         found = f"its check died: {last_words or f'exit code {process.exitcode}'}"
         fix = "unset any ROS or library variable that it names; deleting .workspace/ reinstalls all"
-        yield Finding(name, Status.FAIL, found, fix)
+        yield Finding(name, CheckStatus.FAIL, found, fix)
     else:
         fix = "restart the server or device that it asks, which may be frozen"
-        yield Finding(name, Status.FAIL, "its check did not end", fix)
+        yield Finding(name, CheckStatus.FAIL, "its check did not end", fix)

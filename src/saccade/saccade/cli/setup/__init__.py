@@ -13,7 +13,7 @@ from saccade_core.errors import BadInput
 from saccade_drivers.program import program
 
 if TYPE_CHECKING:
-    from saccade.wizard.plan import Plan
+    from saccade.cli.setup.answers import Answers
 
 UNCHANGED = "Nothing was saved."
 
@@ -43,10 +43,10 @@ def setup(
 
     saccade setup --sensor webcam --glance ollama --focus ollama --watch "a person is in view"
     """
-    from saccade.wizard.plan import Plan
+    from saccade.cli.setup.answers import Answers
 
     try:
-        plan = Plan(home)
+        plan = Answers(home)
         if sensor or glance or focus or speaker or watch:
             _take_flags(plan, sensor, {"glance": glance, "focus": focus}, speaker, watch)
             saving = _settle_alone(plan, install=install, trial=not no_trial)
@@ -67,13 +67,13 @@ def setup(
 
 
 def _take_flags(
-    plan: "Plan",
+    plan: "Answers",
     sensors: list[str] | None,
     backends: dict[str, str | None],
     speakers: list[str] | None,
     watches: list[str] | None,
 ) -> None:
-    from saccade.wizard.questions import let_voices_be_heard
+    from saccade.cli.setup.questions import let_voices_be_heard
 
     if sensors:
         plan.choose_sensors(sensors)
@@ -87,8 +87,8 @@ def _take_flags(
         plan.choose_watches(watches)
 
 
-def _settle_alone(plan: "Plan", *, install: bool, trial: bool) -> bool:
-    from saccade.wizard import extras
+def _settle_alone(plan: "Answers", *, install: bool, trial: bool) -> bool:
+    from saccade.cli.setup import extras
 
     for name in filter(extras.is_missing, plan.settings.speaker):
         if install:
@@ -101,10 +101,10 @@ def _settle_alone(plan: "Plan", *, install: bool, trial: bool) -> bool:
     return True
 
 
-def _settle_by_asking(plan: "Plan", *, install: bool, trial: bool) -> bool:
-    from saccade.wizard import extras
-    from saccade.wizard.dialogue import confirm
-    from saccade.wizard.questions import Questions, let_voices_be_heard
+def _settle_by_asking(plan: "Answers", *, install: bool, trial: bool) -> bool:
+    from saccade.cli.setup import extras
+    from saccade.cli.setup.dialogue import confirm
+    from saccade.cli.setup.questions import Questions, let_voices_be_heard
 
     print("Enter takes the answer in brackets. Ctrl-C leaves, and saves nothing.")
     while True:
@@ -128,24 +128,24 @@ def _settle_by_asking(plan: "Plan", *, install: bool, trial: bool) -> bool:
 
 
 def _install(driver: str) -> None:
-    from saccade.wizard import extras
+    from saccade.cli.setup import extras
 
     print(f"Installing {extras.EXTRAS[driver].requirement} ...", flush=True)
     extras.install(driver)
 
 
-def _works(plan: "Plan") -> bool:
-    from saccade.checkup import trial
-    from saccade.checkup.findings import Status, show
+def _works(plan: "Answers") -> bool:
+    from saccade.cli.doctor.findings import CheckStatus, show
+    from saccade.cli.setup import trial
 
     works = True
     for finding in trial.of_everything(plan.settings):
         show(finding)
-        works &= finding.status is not Status.FAIL
+        works &= finding.status is not CheckStatus.FAIL
     return works
 
 
-def _save(plan: "Plan", home: str | None) -> None:
+def _save(plan: "Answers", home: str | None) -> None:
     from saccade_drivers.speakers.terminal import write_line
 
     changes = list(plan.summary())

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from saccade import kept_files, models, watch_file
-from saccade.graph import STOP_SIGNALS
+from saccade.cli.setup import env_file
+from saccade.graph.lifecycle import STOP_SIGNALS
+from saccade.home import files, watch_file
+from saccade.models import roles
 from saccade.settings import Settings, layers
-from saccade.wizard import env_file
 from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput
 from saccade_drivers import registry
@@ -58,7 +59,7 @@ NEEDS = {
 }
 
 
-class Plan:
+class Answers:
     """Each `choose_` raises `BadInput`, and keeps nothing, for an answer that no run takes."""
 
     def __init__(self, home: str | None) -> None:
@@ -97,7 +98,7 @@ class Plan:
     def choose_watches(self, texts: Sequence[str]) -> None:
         chosen = {"watch": json.dumps(list(texts), ensure_ascii=False)}
         settings = self._loaded(chosen)
-        models.check_watches(map(Watch, settings.watch), settings)
+        roles.check_watches(map(Watch, settings.watch), settings)
         self._take(chosen)
 
     def give(self, variable: str, value: str) -> None:
@@ -135,7 +136,7 @@ class Plan:
         handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
         try:
             if not self.new_watches:
-                with kept_files.locked(self.home):
+                with files.locked(self.home):
                     return self._save_variables()
             with watch_file.editing(self.home) as edit:
                 for text in self.new_watches:

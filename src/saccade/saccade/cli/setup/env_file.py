@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dotenv.parser import parse_stream
 
-from saccade import kept_files
+from saccade.home import files
 from saccade_core.errors import BadInput
 from saccade_core.text_files import decode
 
@@ -33,7 +33,7 @@ def values(data: bytes) -> dict[str, str]:
 
 def read(path: Path) -> bytes:
     """Empty if there is no such file. Raises `BadInput`."""
-    return path.read_bytes() if kept_files.read(path) else b""
+    return path.read_bytes() if files.read(path) else b""
 
 
 def merged(data: bytes, changes: Mapping[str, str]) -> bytes:

@@ -4,15 +4,15 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from saccade import plugged_in
+from saccade.cli import attached_devices
+from saccade.cli.setup import extras
+from saccade.cli.setup.answers import Answers
+from saccade.cli.setup.dialogue import ask, insist, picked, show_menu
 from saccade.settings import Settings
-from saccade.wizard import extras
-from saccade.wizard.dialogue import ask, insist, picked, show_menu
-from saccade.wizard.plan import Plan
 from saccade_core.errors import BadInput
 from saccade_drivers import registry
 from saccade_drivers.backends import ModelError
-from saccade_drivers.backends.ollama_shelf import OllamaShelf
+from saccade_drivers.backends.ollama_installed import InstalledModels
 from saccade_drivers.speakers.terminal import write_line
 
 OTHER_SENSORS = {
@@ -40,7 +40,7 @@ VOICES = frozenset({"piper", "gemini_tts"})
 
 
 class Questions:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Answers) -> None:
         self._plan = plan
         self._asked: set[str] = set()
 
@@ -138,12 +138,12 @@ class Questions:
                 insist(asked, partial(take, variable), hidden=hidden)
 
 
-def let_voices_be_heard(plan: Plan) -> None:
+def let_voices_be_heard(plan: Answers) -> None:
     """With no output chosen, a voice would only save its clips."""
     settings = plan.settings
     chosen = settings.audio_out or settings.play_cmd or settings.audio_out_index >= 0
     if VOICES.intersection(settings.speaker) and not chosen:
-        if plugged_in.find("Audio outputs", settings).devices:
+        if attached_devices.find("Audio outputs", settings).devices:
             plan.choose_audio_out("default")
         else:
             write_line(
@@ -153,7 +153,9 @@ def let_voices_be_heard(plan: Plan) -> None:
 
 def _sensor_menu(settings: Settings) -> tuple[dict[str, str], list[str]]:
     """Also a line for each kind of device that is not there."""
-    found = {it: plugged_in.find(it, settings) for it in ("Cameras", "Monitors", "Microphones")}
+    found = {
+        it: attached_devices.find(it, settings) for it in ("Cameras", "Monitors", "Microphones")
+    }
     cameras, monitors, microphones = (it.devices for it in found.values())
     menu = {it.spec: f"the camera {it.name}" for it in cameras}
     menu |= {it.spec: f"the screen, {it.name}" for it in monitors}
@@ -171,7 +173,7 @@ def _model_menu(settings: Settings) -> tuple[dict[str, str], str]:
     """Also what there is to say of Ollama."""
     menu = {"local": "the embedded model: private and free; it judges watches on pictures"}
     try:
-        shelf = OllamaShelf(settings)
+        shelf = InstalledModels(settings)
         seeing = shelf.seeing()
     except (ModelError, BadInput) as error:
         return menu | HOSTED, f"Ollama is not offered: {error}"

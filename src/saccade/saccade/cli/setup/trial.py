@@ -9,9 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from saccade import briefing, models, sources
-from saccade.checkup.findings import Finding, Status, trouble
-from saccade.evaluation.caller import Caller
+from saccade.capture import sources
+from saccade.cli.doctor.findings import CheckStatus, Finding, trouble
+from saccade.models import briefing, roles
+from saccade.models.caller import Caller
 from saccade.settings import Settings
 from saccade_core.attention.events import (
     ModelRequest,
@@ -26,8 +27,8 @@ from saccade_core.observations import PICTURE_KINDS, SOUND_KINDS, Region, Source
 from saccade_drivers import registry
 from saccade_drivers.backends import Backend
 from saccade_drivers.sensors import Picture, Pixels, Sensor, Sound, stub
-from saccade_drivers.speakers.room import Room
 from saccade_drivers.speakers.terminal import status
+from saccade_drivers.speakers.turn_taking import TurnTaking
 
 SAMPLE_WITHIN_S = 5.0
 BLACK_BELOW = 8  # of 255
@@ -36,7 +37,7 @@ INSTRUCTIONS = "This is a trial of the connection. Answer briefly, in the form t
 CHOOSE_AGAIN = "choose another with `saccade setup`"
 
 
-class View(NamedTuple):
+class SensorSample(NamedTuple):
     source: Source
     pixels: Pixels
 
@@ -53,17 +54,17 @@ def of_everything(settings: Settings) -> Iterator[Finding]:
 
 def of_sensors(
     settings: Settings,
-) -> Generator[Finding, None, tuple[tuple[Source, ...], list[View]]]:
+) -> Generator[Finding, None, tuple[tuple[Source, ...], list[SensorSample]]]:
     """Returns the sensors that opened, and a picture of each that gave one, with its masks."""
     if not settings.sensor:
-        yield Finding("sensors", Status.NOTE, "none is configured", "run `saccade setup`")
+        yield Finding("sensors", CheckStatus.NOTE, "none is configured", "run `saccade setup`")
         return (), []
     try:
         opened = sources.open_sensors(settings)
     except BadInput as error:
-        yield trouble("sensors", Status.FAIL, error, CHOOSE_AGAIN)
+        yield trouble("sensors", CheckStatus.FAIL, error, CHOOSE_AGAIN)
         return (), []
-    views: list[View] = []
+    views: list[SensorSample] = []
     with ExitStack() as stack:
         for sensor in opened.values():
             stack.enter_context(closing(sensor))
@@ -72,7 +73,7 @@ def of_sensors(
     return tuple(opened), views
 
 
-def _sampled(source: Source, sensor: Sensor, views: list[View]) -> Finding:
+def _sampled(source: Source, sensor: Sensor, views: list[SensorSample]) -> Finding:
     wanted = (
         Picture if sensor.kinds & PICTURE_KINDS else Sound if sensor.kinds & SOUND_KINDS else object
     )
@@ -84,24 +85,28 @@ def _sampled(source: Source, sensor: Sensor, views: list[View]) -> Finding:
         sample = next(timely, None)
         if isinstance(sample, Picture):
             views.append(
-                View(source, sample.crop(Region(0, 0, sample.width, sample.height)).copy())
+                SensorSample(source, sample.crop(Region(0, 0, sample.width, sample.height)).copy())
             )
     except BadInput as error:
-        return trouble("sensors", Status.FAIL, error, CHOOSE_AGAIN)
+        return trouble("sensors", CheckStatus.FAIL, error, CHOOSE_AGAIN)
     if not isinstance(sample, wanted):
         silent = f"{source.spec} gave nothing in {SAMPLE_WITHIN_S:g} s"
-        return Finding("sensors", Status.FAIL, silent, "start what feeds it, or check its name")
+        return Finding(
+            "sensors", CheckStatus.FAIL, silent, "start what feeds it, or check its name"
+        )
     if not isinstance(sample, Picture):
-        return Finding("sensors", Status.OK, f"{source.spec} works")
+        return Finding("sensors", CheckStatus.OK, f"{source.spec} works")
     if np.max(views[-1].pixels) < BLACK_BELOW:
         fix = "uncover the lens, or wake the screen: a black picture is not watched"
-        return Finding("sensors", Status.WARN, f"{source.spec} gives an all-black picture", fix)
+        return Finding(
+            "sensors", CheckStatus.WARN, f"{source.spec} gives an all-black picture", fix
+        )
     return Finding(
-        "sensors", Status.OK, f"{source.spec} gives {sample.width}x{sample.height} pictures"
+        "sensors", CheckStatus.OK, f"{source.spec} gives {sample.width}x{sample.height} pictures"
     )
 
 
-def of_models(settings: Settings, views: list[View]) -> Iterator[Finding]:
+def of_models(settings: Settings, views: list[SensorSample]) -> Iterator[Finding]:
     """With no view that it may see, a model gets the drawn scene, if it sees at all."""
     backends: dict[tuple[str, str], Backend] = {}  # not `models`' own, which would keep an old key
     for role in (Role.GLANCE, Role.FOCUS):
@@ -119,12 +124,12 @@ def of_models(settings: Settings, views: list[View]) -> Iterator[Finding]:
             backend.load()
             told = _answer(backend, role, settings, allowed[0] if allowed else None)
         except BadInput as error:
-            yield trouble("models", Status.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
+            yield trouble("models", CheckStatus.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
         else:
-            yield Finding("models", Status.OK, f"{title} {told}")
+            yield Finding("models", CheckStatus.OK, f"{title} {told}")
 
 
-def _answer(backend: Backend, role: Role, settings: Settings, view: View | None) -> str:
+def _answer(backend: Backend, role: Role, settings: Settings, view: SensorSample | None) -> str:
     watch = next((it.text for it in briefing.watches(settings)), "a person is in view")
     name, pixels = (view.source.name, view.pixels) if view else ("stub", stub.draw(0))
     images = (cv2.imencode(".jpg", pixels)[1].tobytes(),) if backend.sees(role) else ()
@@ -153,17 +158,19 @@ def _answer(backend: Backend, role: Role, settings: Settings, view: View | None)
 def blind_spots(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
     """What these models would leave unwatched on these sensors."""
     try:
-        files = models.briefing(settings, opened)
+        files = roles.briefing(settings, opened)
     except BadInput:
         return  # the models' own check has told of it
     attention = files.read()
     for fault in files.faults:
-        yield trouble("watches", Status.FAIL, fault, "correct that file")
-    for doubt in (*files.doubts, *models.blind_spots(attention)):
-        yield trouble("watches", Status.WARN, doubt, "change the watch, its sensor or the model")
-    if attention.glance and not models.in_use(Role.GLANCE, attention):
+        yield trouble("watches", CheckStatus.FAIL, fault, "correct that file")
+    for doubt in (*files.doubts, *roles.blind_spots(attention)):
+        yield trouble(
+            "watches", CheckStatus.WARN, doubt, "change the watch, its sensor or the model"
+        )
+    if attention.glance and not roles.in_use(Role.GLANCE, attention):
         idle = "there is none, and the embedded model judges watches only"
-        yield Finding("watches", Status.NOTE, idle, 'saccade watch add "a person is in view"')
+        yield Finding("watches", CheckStatus.NOTE, idle, 'saccade watch add "a person is in view"')
 
 
 def of_speakers(settings: Settings) -> Iterator[Finding]:
@@ -174,12 +181,12 @@ def of_speakers(settings: Settings) -> Iterator[Finding]:
                 stack.callback(getattr(speaker, "close", _absent))
                 getattr(speaker, "fetch", _absent)()
                 getattr(speaker, "check", _absent)()
-                getattr(speaker, "start", _absent)(Room())
+                getattr(speaker, "start", _absent)(TurnTaking())
                 speaker.say(Utterance(0.0, LINE))
         except Exception as error:  # whatever a speaker raises, it has not delivered
-            yield trouble("speakers", Status.FAIL, f"{name}: {error}", CHOOSE_AGAIN)
+            yield trouble("speakers", CheckStatus.FAIL, f"{name}: {error}", CHOOSE_AGAIN)
         else:
-            yield Finding("speakers", Status.OK, f'{name} delivered "{LINE}"')
+            yield Finding("speakers", CheckStatus.OK, f'{name} delivered "{LINE}"')
 
 
 def _absent(*arguments: object) -> None:

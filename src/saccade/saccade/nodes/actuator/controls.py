@@ -8,12 +8,12 @@ from typing import Any, Protocol
 
 from std_srvs.srv import Trigger
 
-from saccade import exposure
-from saccade.messages import Safety
+from saccade.graph.messages import Safety
+from saccade.home.stop_file import StopFile
 from saccade.nodes.actuator.stop_latch import StopLatch
-from saccade.nodes.base import AgentNode
 from saccade.nodes.run_clock import RunClock
-from saccade.stop_file import StopFile
+from saccade.ros import exposure
+from saccade.ros.node import AgentNode
 from saccade_core import acting
 from saccade_core.errors import BadInput
 

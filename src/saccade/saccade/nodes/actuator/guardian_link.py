@@ -30,7 +30,7 @@ class Brief(NamedTuple):
     held_path: Path
 
 
-class Guardian:
+class GuardianLink:
     """Run `keep` on a thread of its own. `post` has the actuator's executor make a call."""
 
     def __init__(

@@ -23,7 +23,7 @@ _LAPSE = struct.Struct("d")  # heads the file; a line of JSON follows
 _EFFECTS = {kind.__name__: kind for kind in get_args(Effect)}
 
 
-class Held(NamedTuple):
+class HeldRecord(NamedTuple):
     life: str = ""  # of the actuator: the ids of its goals follow from it
     releases: tuple[Effect, ...] = ()
     lapses_at: float = math.inf  # when a velocity is due to fall to zero, on the monotonic clock
@@ -71,7 +71,7 @@ class HeldFile:
         os.pwrite(self._descriptor, _LAPSE.pack(self._lapses_at) + line.encode(), 0)
 
 
-def read(descriptor: int) -> Held:
+def read(descriptor: int) -> HeldRecord:
     """Nothing is held in a file that is torn, or of a later version."""
     data = os.pread(descriptor, ROOM_BYTES, 0)
     with contextlib.suppress(ValueError, LookupError, TypeError):
@@ -81,11 +81,11 @@ def read(descriptor: int) -> Held:
                 _EFFECTS[kind](*(tuple(it) if isinstance(it, list) else it for it in fields))
                 for kind, *fields in kept["releases"]
             )
-            return Held(kept["life"], releases, *_LAPSE.unpack_from(data))
-    return Held()
+            return HeldRecord(kept["life"], releases, *_LAPSE.unpack_from(data))
+    return HeldRecord()
 
 
-def left_behind(home: Path) -> Iterator[tuple[Path, Held]]:
+def left_behind(home: Path) -> Iterator[tuple[Path, HeldRecord]]:
     """By actuators that have died, and whose guardians have not let go."""
     for path in sorted(_folder(home).glob("*")):
         try:

@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from saccade import messages
-from saccade.messages import Demand, Interruption, Meta, Phase, Speaking, Wake
+from saccade.graph import messages
+from saccade.graph.messages import Demand, Interruption, Meta, Phase, Speaking, Wake
 from saccade.nodes.actuator.performer import Performer
 from saccade.nodes.actuator.private_rules import PrivateRules
 from saccade.nodes.actuator.results import Results
 from saccade.nodes.actuator.scripts import Scripts
-from saccade.nodes.actuator.voices import Voices
-from saccade.nodes.base import AgentNode
+from saccade.nodes.actuator.speakers import Speakers
+from saccade.ros.node import AgentNode
 from saccade.nodes.run_clock import RunClock
 from saccade.settings import Settings
-from saccade.topics import Topic
+from saccade.graph.topics import Topic
 from saccade_core import acting, clx
 from saccade_core.attention.events import Tick, Utterance
 from saccade_core.commands import Command, Holding, Origin, Result, Scan
@@ -53,7 +53,7 @@ class Actuator(AgentNode):
             self, policy_of(self.settings), self._clock, self._pass_on, self._ask_for_needs
         )
         self._core, self._perform = self._performer.core, self._performer.perform
-        self._voices = Voices(
+        self._speakers = Speakers(
             self.ros, self.settings, self.warn, lambda text: self.send("speaking", Speaking(text))
         )
         self._results = Results()
@@ -75,7 +75,7 @@ class Actuator(AgentNode):
 
     def busy(self) -> bool:
         finishing = self._core.running and self._clock.now() < self._give_up_t < math.inf
-        return bool(finishing or self._performer.busy or self._voices.busy)
+        return bool(finishing or self._performer.busy or self._speakers.busy)
 
     def health(self) -> dict[str, object]:
         core = self._core
@@ -86,9 +86,9 @@ class Actuator(AgentNode):
         }
         if self._ages_s and not self.settings.lockstep:
             state["reflex latency, ms"] = round(1000 * statistics.median(self._ages_s), 1)
-        return state | self._performer.robot.health() | self._voices.health()
+        return state | self._performer.robot.health() | self._speakers.health()
 
-    def troubles(self) -> list[str]:
+    def errors(self) -> list[str]:
         return [f"the {device} output has failed" for device in self._performer.failed]
 
     def reconfigure(self) -> None:
@@ -136,14 +136,14 @@ class Actuator(AgentNode):
 
     def on_utterances(self, utterance: Utterance, meta: Meta) -> None:
         if (place := [meta.epoch, meta.number]) > self.seat.get(f"said {meta.node}", []):
-            self._voices.say(utterance)  # first, so that a death in between loses no alert
+            self._speakers.say(utterance)  # first, so that a death in between loses no alert
             self.seat.keep(f"said {meta.node}", place)
 
     def on_rule_table(self, table: RuleTable, meta: Meta) -> None:
         self._private_rules.follow(table)
 
     def on_interruptions(self, interruption: Interruption, meta: Meta) -> None:
-        self._voices.interrupt()
+        self._speakers.interrupt()
 
     def work(self, now: float) -> float:
         due = self._performer.work(now)
@@ -153,7 +153,7 @@ class Actuator(AgentNode):
 
     def close(self) -> None:
         self._performer.close()
-        self._voices.close()
+        self._speakers.close()
 
     def _submit(self, command: Command, devices: list[str]) -> None:
         self._performer.open(*devices)

@@ -4,14 +4,14 @@ would have let go."""
 import math
 from pathlib import Path
 
-from saccade import seat
-from saccade.graph import name_in_graph, nodes_of
+from saccade.home import node_state
 from saccade.settings import Settings
+from saccade.settings.nodes import name_in_graph, nodes_of
 
 LOOK_PERIOD_S = 0.2  # longer than a tap, which so costs no look
 
 
-class Vigil:
+class NodeWatchdog:
     def __init__(self, settings: Settings) -> None:
         self._home = Path(settings.home)
         nodes = nodes_of(settings) if settings.restarts_nodes else ()  # else a death ends the run
@@ -26,6 +26,6 @@ class Vigil:
             self.due = now + LOOK_PERIOD_S
         elif now >= self.due:
             self.due, before = now + LOOK_PERIOD_S, self._pids
-            self._pids = {node: seat.occupant(self._home, node) for node in self._nodes}
+            self._pids = {node: node_state.occupant(self._home, node) for node in self._nodes}
             return [n for n, pid in self._pids.items() if not pid or pid != before.get(n, pid)]
         return []

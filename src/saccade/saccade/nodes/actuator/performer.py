@@ -8,11 +8,11 @@ from pathlib import Path
 from saccade.nodes.actuator import held_file
 from saccade.nodes.actuator.controls import Controls
 from saccade.nodes.actuator.devices import Devices, JoyOutput
-from saccade.nodes.actuator.guardian import Brief, Guardian
+from saccade.nodes.actuator.guardian_link import Brief, GuardianLink
 from saccade.nodes.actuator.releaser import Releaser
 from saccade.nodes.actuator.robot import Robot
-from saccade.nodes.actuator.vigil import Vigil
-from saccade.nodes.base import AgentNode
+from saccade.nodes.actuator.node_watchdog import NodeWatchdog
+from saccade.ros.node import AgentNode
 from saccade.nodes.run_clock import RunClock
 from saccade_core import acting
 from saccade_core.acting.held import rest_of
@@ -42,11 +42,11 @@ class Performer:
         self.robot = Robot(node.ros, node.settings, self._life, node.warn)
         policy = replace(policy, outlets=self.robot.outlets)
         self.core = acting.Actuation(policy, self._devices.pointer)
-        self._guardian: Guardian | None = None
+        self._guardian: GuardianLink | None = None
         self._needed: tuple[str, ...] = ()
         self.failed: dict[str, float] = {}  # devices, and when to try each again
         self.closing = False
-        self._vigil = Vigil(node.settings)
+        self._watchdog = NodeWatchdog(node.settings)
         self._releaser = Releaser(
             node.ros, node.settings, self.robot.outlets, self.robot.publishers, self._joy, node.warn
         )
@@ -77,7 +77,7 @@ class Performer:
             held = held_file.HeldFile(Path(self._node.settings.home), self._life)
             targets = {outlet.name: outlet.target for outlet in self.robot.outlets}
             brief = Brief(self._node.settings, self._joy.topic, targets, stop_services, held.path)
-            self._guardian = Guardian(brief, held, self._node.warn, self._node.post)
+            self._guardian = GuardianLink(brief, held, self._node.warn, self._node.post)
             self._node.spawn(self._guardian.keep)
 
     def open_needed(self) -> None:
@@ -148,9 +148,9 @@ class Performer:
         if self.core.due is not None and t >= self.core.due - 1e-9:
             self.perform(self.core.advance(t))
         self.open(*(device for device, retry_t in self.failed.items() if t >= retry_t))
-        if dead := self._vigil.dead(now, holding=bool(self.core.releases)):
+        if dead := self._watchdog.dead(now, holding=bool(self.core.releases)):
             self.perform(self.core.let_go(f"{dead[0]} died", t))
-        due = min(self._joy.repeat_due, self._tend_robot(now, t), self._vigil.due)
+        due = min(self._joy.repeat_due, self._tend_robot(now, t), self._watchdog.due)
         if self._left_behind:
             due = min(due, self._tend_leftovers(now))
         if self.core.running or self.core.releases:

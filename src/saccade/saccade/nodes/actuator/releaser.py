@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from saccade.nodes.actuator.devices import Devices, JoyOutput
-from saccade.nodes.actuator.held_file import Held
-from saccade.robot import calling
+from saccade.nodes.actuator.held_file import HeldRecord
+from saccade.robot import service_calls
 from saccade.robot.publishing import Publishers
 from saccade.settings import Settings
 from saccade_core.acting import Manner, Outlet
@@ -45,9 +45,9 @@ class Releaser:
     def connect(self) -> None:
         """So that the robot's action servers know this process when the time comes."""
         for name in self._actions.keys() - self._cancellers.keys():
-            self._cancellers[name] = calling.cancel_client(self._ros, self._actions[name])
+            self._cancellers[name] = service_calls.cancel_client(self._ros, self._actions[name])
 
-    def release(self, held: Held) -> None:
+    def release(self, held: HeldRecord) -> None:
         for effect in held.releases:
             if isinstance(effect, Call) and effect.output in self._actions:
                 self._goals.append((held.life, effect))
@@ -95,7 +95,7 @@ class Releaser:
         for life, goal in list(self._goals):
             self.connect()
             if (client := self._cancellers[goal.output]).service_is_ready():
-                client.call_async(calling.cancel_request(life, goal))
+                client.call_async(service_calls.cancel_request(life, goal))
                 self._goals.remove((life, goal))
 
     def _release_locally(self, releases: list[Effect]) -> None:

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from saccade.robot.calling import Callers
 from saccade.robot.declarations import declared
 from saccade.robot.publishing import Publishers
+from saccade.robot.service_calls import Callers
 from saccade.settings import Settings
 from saccade.settings.ros_outputs import RosOutput
 from saccade_core.effects import Call, RosEffect

@@ -7,8 +7,8 @@ from typing import Any
 from saccade_msgs.srv import Do
 
 from saccade.nodes.actuator.results import Report, Results
-from saccade.nodes.base import AgentNode
 from saccade.nodes.run_clock import RunClock
+from saccade.ros.node import AgentNode
 from saccade_core import acting, clx
 from saccade_core.commands import Command, Origin
 

@@ -12,9 +12,9 @@ from saccade.settings import Settings
 from saccade_core.attention.events import Utterance
 from saccade_drivers import registry
 from saccade_drivers.speakers import Alert, Speaker
-from saccade_drivers.speakers.delivery import Delivery, Limits
+from saccade_drivers.speakers.delivery import Delivery, DeliveryLimits
 from saccade_drivers.speakers.outbox import Outbox
-from saccade_drivers.speakers.room import Room
+from saccade_drivers.speakers.turn_taking import TurnTaking
 
 SPEECH_TOPIC = "speech"
 SPEECH_DEPTH = 100
@@ -42,7 +42,7 @@ class RosSpeaker:
         self._publisher.publish(String(data=text))
 
 
-class Voices:
+class Speakers:
     """`warn` and `speaking` are called from the speakers' threads."""
 
     def __init__(
@@ -56,9 +56,9 @@ class Voices:
             name: RosSpeaker(ros) if name == "ros" else _open(name, settings)
             for name in dict.fromkeys(settings.speaker)
         }
-        self._room = Room(speaking)
+        self._room = TurnTaking(speaking)
         self._deliveries = []
-        limits = Limits(max_age_s=settings.outbox_max_age_s)
+        limits = DeliveryLimits(max_age_s=settings.outbox_max_age_s)
         for name, speaker in speakers.items():
             folder = Path(settings.home, "tmp", "outbox", name)
             outbox = None if name in WITHOUT_OUTBOX else Outbox(folder, warn)

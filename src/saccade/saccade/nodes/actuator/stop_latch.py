@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
-from saccade.stop_file import StopFile
+from saccade.home.stop_file import StopFile
 from saccade_core.errors import BadInput
 
 REWRITE_PERIOD_S = 5.0

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from saccade import spending
+from saccade.home import spending
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 

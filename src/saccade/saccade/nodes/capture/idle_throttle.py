@@ -2,14 +2,14 @@
 
 import time
 
-from saccade.nodes.capture.agenda import TICK_PERIOD_S
-from saccade.nodes.worker import return_free_memory
+from saccade.capture.schedule import TICK_PERIOD_S
+from saccade.ros.worker import return_free_memory
 
 CHORE_PERIOD_S = 0.1  # of snippets and of the silence checks
 DOZE_AFTER_S = 1.0
 
 
-class Doze:
+class IdleThrottle:
     def __init__(self) -> None:
         self._sampled_at = time.monotonic()
         self._dozing = self._trimmed = False

@@ -6,7 +6,7 @@ import time
 REPEAT_AFTER_S = (0.0, 0.5, 2.0)
 
 
-class Newcomers:
+class LateJoiners:
     def __init__(self) -> None:
         self._owed: list[tuple[float, str]] = []  # when, and to which node
 

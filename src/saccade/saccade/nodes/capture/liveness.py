@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-CUT_OFF_AFTER_S = 5.0  # for a node on another host
+from saccade.graph.lifecycle import CUT_OFF_AFTER_S
+
 START_UP_S = 10.0  # which it gets on top, as it can start only once the run has
 
 
-class RollCall:
+class Liveness:
     def __init__(self, elsewhere: frozenset[str], warn: Callable[..., None]) -> None:
         self._elsewhere, self._warn = elsewhere, warn
         self.epochs: dict[str, int] = {}  # of those that have answered
@@ -41,7 +42,7 @@ class RollCall:
             since = f"for {CUT_OFF_AFTER_S:g} s" if node in self.epochs else "yet"
             self._warn(f"{node}, on another host, has not answered {since}", repeat_after_s=0)
 
-    def troubles(self) -> list[str]:
+    def errors(self) -> list[str]:
         return [f"{node} does not answer" for node in sorted(self._quiet_s) if self._is_lost(node)]
 
     def _is_lost(self, node: str) -> bool:

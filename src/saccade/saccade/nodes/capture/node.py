@@ -7,17 +7,17 @@ from rclpy.qos import QoSProfile, qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage
 
-from saccade import codec
-from saccade.messages import Demand, Findings, Look, Meta, Phase, Run, Status, Wake
-from saccade.nodes.base import AgentNode
-from saccade.nodes.capture.conductor import Conductor
-from saccade.nodes.capture.hangs import Hangs
-from saccade.nodes.capture.time_flow import SimTime, WallTime
+from saccade.capture.clock import SimClock, WallClock
+from saccade.capture.hangs import Hangs
+from saccade.capture.sources import open_sensors
+from saccade.graph.messages import Demand, Findings, Look, Meta, Phase, Run, Status, Wake
+from saccade.graph.topics import view_topic
+from saccade.nodes.capture.run_loop import RunLoop
 from saccade.nodes.capture.topic_routes import TopicRoutes
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.subscriptions import Subscriptions
-from saccade.sources import open_sensors
-from saccade.topics import view_topic
+from saccade.ros import codec
+from saccade.ros.node import AgentNode
 from saccade_core.observations import Kind, Reading, source_of
 from saccade_core.senses.events import SensePlan
 
@@ -30,18 +30,18 @@ class Capture(AgentNode):
     name = "capture"
 
     def start(self) -> None:
-        flow = SimTime(self.warn) if self.settings.use_sim_time else WallTime()
+        flow = SimClock(self.warn) if self.settings.use_sim_time else WallClock()
         self._hangs = hangs = Hangs()
         self._subscriptions = Subscriptions(self.ros, self.settings, self._now, hangs.is_hung)
         self._recorded: dict[str, int] = {}
         sensors = open_sensors(self.settings, self._connect)
         self.sources = tuple(sensors)
-        self._conductor = conductor = Conductor(self, sensors, flow, hangs)
-        gauges = conductor.intake.gauges
+        self._run_loop = run_loop = RunLoop(self, sensors, flow, hangs)
+        gauges = run_loop.router.gauges
         self._routes = TopicRoutes(
-            self, self._subscriptions, gauges, self._recorded, self._now, conductor.wake_by, hangs
+            self, self._subscriptions, gauges, self._recorded, self._now, run_loop.wake_by, hangs
         )
-        if isinstance(flow, SimTime):
+        if isinstance(flow, SimClock):
             hear = partial(self._on_clock, flow)
             self.ros.create_subscription(Clock, "/clock", hear, qos_profile_sensor_data)
         self._demands: dict[str, Demand] = {}
@@ -54,53 +54,53 @@ class Capture(AgentNode):
             for source in self.sources
             if source.pictured
         }
-        if not conductor.resumed:
+        if not run_loop.resumed:
             self.send("run", Run(Phase.STARTING, self.sources))
-        self.spawn(conductor.conduct)
+        self.spawn(run_loop.run)
 
     def _now(self) -> float:
-        return self._conductor.now() if hasattr(self, "_conductor") else 0.0
+        return self._run_loop.now() if hasattr(self, "_conductor") else 0.0
 
     def _connect(self, sensor: RosSensor) -> None:
         sensor.listen(self._subscriptions)
         for topic, count in sensor.counts.items():
             self._recorded[topic] = self._recorded.get(topic, 0) + count
 
-    def _on_clock(self, flow: SimTime, message: Any) -> None:
+    def _on_clock(self, flow: SimClock, message: Any) -> None:
         flow.hear(message.clock.sec * 10**9 + message.clock.nanosec)
-        self._conductor.clock_moved()
+        self._run_loop.clock_moved()
 
     def on_status(self, status: Status, meta: Meta) -> None:
-        self._conductor.hear(status, meta)
+        self._run_loop.hear(status, meta)
 
     def on_wakes(self, wake: Wake, meta: Meta) -> None:
-        with self._conductor.changed:
-            self._conductor.agenda.wakes[meta.node] = wake.t
-            self._conductor.asked_to_end |= wake.end
+        with self._run_loop.changed:
+            self._run_loop.schedule.wakes[meta.node] = wake.t
+            self._run_loop.asked_to_end |= wake.end
 
     def on_looks(self, look: Look, meta: Meta) -> None:
-        with self._conductor.changed:
-            self._conductor.agenda.look = True
+        with self._run_loop.changed:
+            self._run_loop.schedule.look = True
 
     def on_findings(self, findings: Findings, meta: Meta) -> None:
         if findings.region:
-            self._conductor.feeds[findings.source].view_answered(findings.region)
+            self._run_loop.feeds[findings.source].view_answered(findings.region)
 
     def on_sense_plan(self, plan: SensePlan, meta: Meta) -> None:
         if self.seat.late and self.phase is Phase.STARTING:  # those were a dead node's to answer
             plan = SensePlan(plan.tunings)
-        for feed in self._conductor.feeds.values():
-            feed.teller.tune(plan, self._conductor.now())
+        for feed in self._run_loop.feeds.values():
+            feed.sense_reporter.tune(plan, self._run_loop.now())
 
     def on_described(self, answer: Findings, meta: Meta) -> None:
-        self._conductor.feeds[answer.source].teller.described()
+        self._run_loop.feeds[answer.source].sense_reporter.described()
 
     def on_demands(self, demand: Demand, meta: Meta) -> None:
         self._demands[meta.node] = demand
         demands = self._demands.values()
         probes = list(dict.fromkeys(probe for it in demands for probe in it.probes))
         topics = self._routes.plan(probes, [mark for it in demands for mark in it.thresholds])
-        self._conductor.intake.plan(probes, topics)
+        self._run_loop.router.plan(probes, topics)
         for probe in demand.probes if meta.node == "actuator" else ():
             if not source_of(probe, self.sources):
                 sensor = "app" if probe.kind is Kind.APP else "screen"
@@ -109,17 +109,17 @@ class Capture(AgentNode):
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         super().dispatch(topic, payload, meta)
         # Under way, signs of life are no news to it.
-        self._conductor.nudge_due |= topic != "status" or not self._conductor.is_under_way()
+        self._run_loop.nudge_due |= topic != "status" or not self._run_loop.is_under_way()
 
     def work(self, now: float) -> float:
         self._hangs.beat()
         # After the message has been counted as taken, or the conductor would wake too early.
-        if self._conductor.nudge_due:
-            self._conductor.nudge()
+        if self._run_loop.nudge_due:
+            self._run_loop.nudge()
         if now >= self._lookup_due:
             period_s = min(LOOKUP_PERIOD_S, 1 / self.settings.capture_fps)
             self._lookup_due = now + period_s
-            self._conductor.roll_call.count(period_s)
+            self._run_loop.liveness.count(period_s)
             self._look_up()
         if now >= self._topics_due:
             self._subscriptions.look_up()
@@ -131,12 +131,12 @@ class Capture(AgentNode):
         self._count_pictures()
         self._routes.look_up()
         for name, publisher in self._viewers.items():
-            frame = self._conductor.feeds[name].framer.frame
+            frame = self._run_loop.feeds[name].encoder.frame
             if frame and publisher.get_subscription_count():
                 publisher.publish(codec.compressed_image(frame.image))
 
     def _count_pictures(self) -> None:
-        now, feeds = self._conductor.now(), self._conductor.feeds
+        now, feeds = self._run_loop.now(), self._run_loop.feeds
         since, before = self._counted
         if now - since >= RATE_PERIOD_S and self.phase is Phase.RUNNING:
             counts = {name: feed.pictures for name, feed in feeds.items()}
@@ -150,18 +150,18 @@ class Capture(AgentNode):
         return self._lookup_due  # the conductor reads this node's counts directly
 
     def health(self) -> dict[str, object]:
-        now = self._conductor.now()
-        feeds = self._conductor.feeds.items()
+        now = self._run_loop.now()
+        feeds = self._run_loop.feeds.items()
         ages = {f"{name} data age, s": round(now - feed.heard_at, 2) for name, feed in feeds}
         return {**ages, **{f"lost on {topic}": n for topic, n in self._subscriptions.lost.items()}}
 
-    def troubles(self) -> list[str]:
-        down = [f"{name} is down" for name, feed in self._conductor.feeds.items() if feed.down]
-        return down + self._conductor.roll_call.troubles()
+    def errors(self) -> list[str]:
+        down = [f"{name} is down" for name, feed in self._run_loop.feeds.items() if feed.down]
+        return down + self._run_loop.liveness.errors()
 
     def close(self) -> None:
         if hasattr(self, "_conductor"):
-            self._conductor.stopping.set()
+            self._run_loop.stopping.set()
 
 
 NODE = Capture

@@ -1,7 +1,7 @@
 """Knows when the whole graph is at rest."""
 
-from saccade.messages import Status
-from saccade.topics import TOPICS
+from saccade.graph.messages import Status
+from saccade.graph.topics import TOPICS
 
 
 def waiting_for(

@@ -8,19 +8,19 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from saccade.graph import nodes_elsewhere
-from saccade.messages import Meta, Phase, Run, Status
-from saccade.nodes.base import AgentNode
-from saccade.nodes.capture.agenda import EPSILON_S, Agenda
-from saccade.nodes.capture.doze import Doze
-from saccade.nodes.capture.hangs import Hangs
-from saccade.nodes.capture.intake import Intake
-from saccade.nodes.capture.newcomers import Newcomers
-from saccade.nodes.capture.pump import Pump
-from saccade.nodes.capture.roll_call import RollCall
-from saccade.nodes.capture.time_flow import SimTime, WallTime
-from saccade.nodes.capture.traffic import waiting_for
-from saccade.nodes.capture.witness import NOTICE
+from saccade.capture.clock import SimClock, WallClock
+from saccade.capture.demonstration_recorder import NOTICE
+from saccade.capture.hangs import Hangs
+from saccade.capture.sample_router import SampleRouter
+from saccade.capture.schedule import EPSILON_S, Schedule
+from saccade.capture.sensor_thread import SensorThread
+from saccade.graph.messages import Meta, Phase, Run, Status
+from saccade.nodes.capture.idle_throttle import IdleThrottle
+from saccade.nodes.capture.late_joiners import LateJoiners
+from saccade.nodes.capture.liveness import Liveness
+from saccade.nodes.capture.quiescence import waiting_for
+from saccade.ros.node import AgentNode
+from saccade.settings.nodes import nodes_elsewhere
 from saccade_core.attention.events import Tick
 from saccade_core.observations import Source
 from saccade_drivers.sensors import Alive, Message, Picture, Sample, Sensor
@@ -35,27 +35,27 @@ HUNG_POLL_S = 0.02
 DRAIN_S = 15.0  # for the last model call and scripts, at the end of a real-time run
 
 
-class Conductor:
+class RunLoop:
     """Runs on a thread of its own. `changed` guards `agenda` and what nodes have said."""
 
     def __init__(
-        self, node: AgentNode, sensors: dict[Source, Sensor], flow: WallTime, hangs: Hangs
+        self, node: AgentNode, sensors: dict[Source, Sensor], flow: WallClock, hangs: Hangs
     ) -> None:
         self._node, self._settings, self._flow = node, node.settings, flow
         self._sources = tuple(sensors)
-        self.intake = Intake(node, sensors, self.now, hangs)
+        self.router = SampleRouter(node, sensors, self.now, hangs)
         self._hangs = hangs
-        self.feeds = self.intake.feeds
+        self.feeds = self.router.feeds
         self.changed = threading.Condition()
         lag_s = 0.0 if node.settings.lockstep else FRAME_LAG_S
-        self.agenda = Agenda(1 / node.settings.capture_fps, lag_s)
+        self.schedule = Schedule(1 / node.settings.capture_fps, lag_s)
         self._statuses: dict[str, Status] = {}
         self.stopping = threading.Event()
         self.nudge_due = self.asked_to_end = False
         self._flowing = False  # time passes by itself
         self._wake_t = math.inf
-        self.roll_call = RollCall(nodes_elsewhere(node.settings), node.warn)
-        self._newcomers, self._doze = Newcomers(), Doze()
+        self.liveness = Liveness(nodes_elsewhere(node.settings), node.warn)
+        self._late_joiners, self._idle = LateJoiners(), IdleThrottle()
         self.resumed = bool(node.seat.get("clock"))
         self._t, self._kept_t = self._start_t(), -math.inf
         for feed in self.feeds.values():
@@ -70,7 +70,7 @@ class Conductor:
         return self._flow.now() if self._flowing else self._t
 
     def is_under_way(self) -> bool:
-        return self._flowing and not self._newcomers
+        return self._flowing and not self._late_joiners
 
     def nudge(self) -> None:
         with self.changed:
@@ -88,20 +88,20 @@ class Conductor:
             if self.now() >= self._wake_t - EPSILON_S:
                 self.changed.notify()
 
-    def conduct(self) -> None:
+    def run(self) -> None:
         if self.resumed:
             self._settle(RESUME_WITHIN_S)
         else:
             self._await_the_others()
         self._enter(Phase.RUNNING)
-        self.intake.running = True
-        self.intake.gauges.start(self._t)
+        self.router.running = True
+        self.router.gauges.start(self._t)
         end = self._settings.duration or math.inf
         if self._settings.lockstep:
             self._step_through(end)
         else:
             self._keep_time(end)
-        self.intake.running = False
+        self.router.running = False
         self._enter(Phase.ENDING)
         patience_s = None if self._settings.lockstep else DRAIN_S
         self._node.send("ticks", Tick(self._t, last=True))
@@ -113,28 +113,28 @@ class Conductor:
 
     def _await_the_others(self) -> None:
         """A recording would play on unseen, so it waits for other hosts. A live sensor does not."""
-        recorded = any(not sensor.live for sensor in self.intake.sensors.values())
+        recorded = any(not sensor.live for sensor in self.router.sensors.values())
         with self.changed:
-            self.changed.wait_for(lambda: not self.roll_call.awaited, OTHER_HOSTS_S * recorded)
+            self.changed.wait_for(lambda: not self.liveness.awaited, OTHER_HOSTS_S * recorded)
         while waiting := self._settle(SLOW_START_S, all_hosts=recorded):
             self._node.warn(f"still waiting for {', '.join(waiting)}: a model may be loading")
 
     def hear(self, status: Status, meta: Meta) -> None:
         with self.changed:
             self._statuses[meta.node] = status
-            if self.roll_call.hear(meta.node, meta.epoch) and self._flowing:
-                self._newcomers.add(meta.node)
+            if self.liveness.hear(meta.node, meta.epoch) and self._flowing:
+                self._late_joiners.add(meta.node)
 
     def _welcome(self, now: float) -> None:
         with self.changed:
-            nodes = self._newcomers.take_due()
+            nodes = self._late_joiners.take_due()
         if nodes:
             for feed in self.feeds.values():
                 feed.forget_sent(nodes)
             self._restate(now)
 
     def _restate(self, now: float) -> None:
-        self.intake.gauges.restate(now)
+        self.router.gauges.restate(now)
         for feed in self.feeds.values():
             self._attempt(feed.restate, now)
 
@@ -148,8 +148,8 @@ class Conductor:
         def waiting() -> list[str]:
             taken = port.taken()  # first: what taking a message made it send then shows as sent
             own = {"capture": Status(False, port.sent(), taken, self._node.seat.late)}
-            nodes = port.nodes | (self.roll_call.reachable if all_hosts else frozenset())
-            epochs = self.roll_call.epochs | {"capture": port.epoch}
+            nodes = port.nodes | (self.liveness.reachable if all_hosts else frozenset())
+            epochs = self.liveness.epochs | {"capture": port.epoch}
             return waiting_for(self._statuses | own, nodes, epochs)
 
         with self.changed:
@@ -163,7 +163,7 @@ class Conductor:
         return self._views_wanted() or any(it.due <= now for it in self.feeds.values())
 
     def _chores(self, now: float) -> None:
-        self.intake.keep_up(now)
+        self.router.keep_up(now)
         for feed in self.feeds.values():
             self._attempt(feed.send_views, now)
             self._attempt(feed.tell, now)
@@ -177,9 +177,9 @@ class Conductor:
 
     def _tick(self, now: float) -> None:
         with self.changed:
-            if not self.agenda.owes(now):
+            if not self.schedule.owes(now):
                 return
-            tick, frames = self.agenda.take(now)
+            tick, frames = self.schedule.take(now)
         for feed in self.feeds.values() if frames else ():
             self._attempt(feed.send_frame)
         if self._settings.lockstep:
@@ -190,10 +190,10 @@ class Conductor:
         def timed(name: str) -> Iterator[tuple[float, str, Sample]]:
             return ((sample.t or 0.0, name, sample) for sample in sensors[name].stream())
 
-        sensors = self.intake.sensors
+        sensors = self.router.sensors
         samples = heapq.merge(*map(timed, sensors), key=lambda item: item[0])
         for t, together in itertools.groupby(samples, key=lambda item: item[0]):
-            while (due := min(self.agenda.due, self.intake.due)) < min(t, end) - EPSILON_S:
+            while (due := min(self.schedule.due, self.router.due)) < min(t, end) - EPSILON_S:
                 self._step(due, ())
             if t >= end or self.asked_to_end or self.stopping.is_set():
                 self._t = min(t, end)
@@ -206,17 +206,17 @@ class Conductor:
         port, eventless = self._node.port, bool(samples)
         for _, name, sample in samples:
             sent = port.sent()
-            self.intake.accept(name, sample, self._t)
+            self.router.accept(name, sample, self._t)
             # Most messages of a fast topic send nothing, and so leave the graph at rest.
             if not isinstance(sample, Message) or port.sent() != sent:
                 eventless = False
                 self._settle()
-        if eventless and not self.agenda.owes(self._t) and not self.intake.owes(self._t):
+        if eventless and not self.schedule.owes(self._t) and not self.router.owes(self._t):
             return
         while True:
             self._chores(self._t)
             self._settle()
-            if not (self.agenda.owes(self._t) or self._owes(self._t)):
+            if not (self.schedule.owes(self._t) or self._owes(self._t)):
                 return
             self._tick(self._t)
             self._settle()
@@ -224,34 +224,36 @@ class Conductor:
     def _keep_time(self, end: float) -> None:
         if self.resumed:
             self._t = self._start_t()
-            self.agenda.take(self._t)
+            self.schedule.take(self._t)
         self._flow.start(self._t)
         self._flowing = True
         if self.resumed:
-            self.intake.keep_up(self._t)
+            self.router.keep_up(self._t)
         self._node.send("ticks", Tick(self._t))
         node, flow, stopping = self._node, self._flow, self.stopping
         pumps = [
-            Pump(node, self.feeds[name], sensor, flow, partial(self._accept, name), stopping)
-            for name, sensor in self.intake.sensors.items()
+            SensorThread(
+                node, self.feeds[name], sensor, flow, partial(self._accept, name), stopping
+            )
+            for name, sensor in self.router.sensors.items()
         ]
         threads = [self._node.spawn(pump.run, self._t) for pump in pumps]
         if self._settings.demonstrate:
             self._node.warn(NOTICE)
         for feed in self.feeds.values():
-            if feed.witness and feed.source.pictured:
-                self._node.spawn(feed.witness.film, self.stopping)
+            if feed.demonstration and feed.source.pictured:
+                self._node.spawn(feed.demonstration.film, self.stopping)
         restated = self._t
         while (now := self.now()) < end and not self.stopping.is_set():
-            self._hangs.watching = self.intake.has_live_readings
+            self._hangs.watching = self.router.has_live_readings
             if self._hangs.is_hung():  # a tick would let rules repeat on what held before
                 if self._hangs.has_caught_up():
-                    self.intake.catch_up(self.now())
+                    self.router.catch_up(self.now())
                 else:
                     self.stopping.wait(HUNG_POLL_S)
                 continue
-            if now >= self.intake.expiry_due - EPSILON_S:  # before anything else of this moment
-                self.intake.keep_up(now)
+            if now >= self.router.expiry_due - EPSILON_S:  # before anything else of this moment
+                self.router.keep_up(now)
             ended = threads and not any(thread.is_alive() for thread in threads)
             # A script that ends at once still gets its queries answered.
             ended = ended or (self.asked_to_end and all(it.begun for it in self.feeds.values()))
@@ -265,21 +267,21 @@ class Conductor:
             if now >= self._kept_t + KEEP_CLOCK_PERIOD_S:
                 self._kept_t = now
                 node.seat.keep("clock", [now, time.monotonic()])
-            if self.agenda.look:  # Glance is waiting
+            if self.schedule.look:  # Glance is waiting
                 self._tick(now)
             self._chores(now)
             self._tick(now)
             if ended and now >= FRAME_LAG_S:
                 break
-            self._doze.tidy()
+            self._idle.tidy()
             with self.changed:
-                if not (self.agenda.look or self._views_wanted()):
-                    tellers = (feed.due for feed in self.feeds.values())
-                    due = self._wake_t = min(self.agenda.due, end, self.intake.due, *tellers)
+                if not (self.schedule.look or self._views_wanted()):
+                    reporters = (feed.due for feed in self.feeds.values())
+                    due = self._wake_t = min(self.schedule.due, end, self.router.due, *reporters)
                     wait_s = due - self.now()
-                    if isinstance(flow, SimTime) and wait_s > EPSILON_S:
+                    if isinstance(flow, SimClock) and wait_s > EPSILON_S:
                         wait_s = math.inf  # until `clock_moved`
-                    self.changed.wait(min(wait_s, self._doze.longest_wait_s()))
+                    self.changed.wait(min(wait_s, self._idle.longest_wait_s()))
         self.stopping.set()
         self._hangs.watching = False
         self._t, self._flowing = min(self.now(), end), False
@@ -292,8 +294,8 @@ class Conductor:
             return  # it may have waited in the camera's buffer, and the next is on its way
         while self._hangs.is_hung() and not self.stopping.wait(HUNG_POLL_S):
             pass
-        urgent = self.intake.accept(name, sample, t)
+        urgent = self.router.accept(name, sample, t)
         if not isinstance(sample, Alive):
-            urgent |= self._doze.rouse()
+            urgent |= self._idle.rouse()
         if urgent:
             self.nudge()

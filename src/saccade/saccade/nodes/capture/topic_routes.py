@@ -9,13 +9,13 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from saccade_msgs.msg import Gauge
 
-from saccade.messages import Phase
-from saccade.nodes.base import AgentNode
-from saccade.nodes.capture.hangs import Hangs
-from saccade.nodes.capture.topic_gauges import TopicGauges
+from saccade.capture.hangs import Hangs
+from saccade.capture.topic_gauges import TopicGauges
+from saccade.graph.messages import Phase
 from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.subscriptions import DEPTH, Subscriptions, nearest
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
+from saccade.ros.node import AgentNode
 from saccade_core.observations import Kind, Probe, Reading, source_of, topic_of
 from saccade_core.topic_probes import is_topic
 from saccade_drivers.sensors import Message

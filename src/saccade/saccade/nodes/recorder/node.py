@@ -5,21 +5,22 @@ import time
 from functools import partial
 from typing import Any
 
-from saccade.backlog import Backlog
-from saccade.bag.keeping import keep
+from saccade.bag.event_backlog import EventBacklog
+from saccade.bag.event_log import EventLog
 from saccade.bag.pruning import MB
-from saccade.bag.tally import Tally
+from saccade.bag.sequence_check import SequenceCheck
 from saccade.bag.unfinished import UnfinishedMark, mark_path
 from saccade.bag.writer import BagWriter, Bookmark
-from saccade.event_log import EventLog
-from saccade.events import Event, Narrator, event_of
-from saccade.graph import CRASHED, RECORDER_FINISH_WITHIN_S, nodes_of, processes_of
-from saccade.home import Home, share_of
-from saccade.messages import Cursor, Journal, Meta, Phase, Run
-from saccade.nodes.base import AgentNode
+from saccade.graph.events import Console, Event, event_of, has_room
+from saccade.graph.lifecycle import CRASHED, RECORDER_FINISH_WITHIN_S
+from saccade.graph.messages import Cursor, Journal, Meta, Phase, Run
+from saccade.graph.processes import processes_of
+from saccade.graph.topics import KEPT_AT_HOME, TOPICS, Topic
+from saccade.home.folder import Home, share_of
+from saccade.nodes.recorder.topic_storage import keep
 from saccade.nodes.run_clock import RunClock
-from saccade.topics import KEPT_AT_HOME, TOPICS, Topic
-from saccade.watchdog import has_room
+from saccade.ros.node import AgentNode
+from saccade.settings.nodes import nodes_of
 from saccade_core.attention.events import Tick
 from saccade_drivers.speakers.terminal import status
 
@@ -42,15 +43,15 @@ class Recorder(AgentNode):
         super().__init__(executor)
         max_bytes = round(self.settings.events_max_mb * MB)
         log = EventLog(self.settings.events, max_bytes, resumed=self.seat.restarted)
-        self._events = Backlog(log.write, log.has_room)
-        self._console = Backlog(Narrator().tell, partial(has_room, 1, 2))
+        self._events = EventBacklog(log.write, log.has_room)
+        self._console = EventBacklog(Console().tell, partial(has_room, 1, 2))
         if not self.seat.restarted:
             self.seat.keep("told ready", [])
         self._clock = RunClock.of(self.settings)
         mark, written, lost = self.seat.get("bag", (None, {}, {}))
         # With nothing kept, as on a full disk, a successor cannot know what the bag has.
         counted = self.port.nodes if mark or not self.seat.restarted else ()
-        self._tally = Tally(counted, written, lost)
+        self._tally = SequenceCheck(counted, written, lost)
         self._unfinished = UnfinishedMark(mark_path(self.settings))
         folder = Home.of(self.settings).bag(share_of(self.settings))
         self._bag = BagWriter(folder, self.settings, self.warn, mark and Bookmark(*mark))

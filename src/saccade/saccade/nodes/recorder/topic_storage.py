@@ -5,7 +5,7 @@ from typing import Any
 from rclpy.serialization import serialize_message
 
 from saccade.bag.writer import BagWriter, Written
-from saccade.topics import Topic, view_topic
+from saccade.graph.topics import Topic, view_topic
 
 # Each message stands until the next. So do frames and scans; a new part starts with all of these.
 STATES = frozenset({"run", "rule_table", "demands", "attention", "today", "safety", "sense_plan"})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from saccade.bag.reader import Bag, Entry
-from saccade.messages import Fault, Safety
+from saccade.graph.messages import Fault, Safety
 from saccade_core.attention.events import Attention, Frame, Today
 from saccade_core.commands import Scan
 from saccade_core.observations import Observation

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from saccade.bag.why import reflexes, watches
-from saccade.bag.why.evidence import BEFORE_S, NEAR_S, Evidence
+from saccade.replay.why import reflexes, watches
+from saccade.replay.why.evidence import BEFORE_S, NEAR_S, Evidence
 from saccade_core.commands import Command
 
 EVENTS_TOLD = 5

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from saccade.bag.reader import Bag
-from saccade.bag.why.evidence import AFTER_S, Evidence
-from saccade.bag.why.watches import Call
+from saccade.replay.why.evidence import AFTER_S, Evidence
+from saccade.replay.why.watches import Call
 from saccade_core.attention.events import ModelRequest, Shot, digest_of
 from saccade_core.errors import BadInput
 

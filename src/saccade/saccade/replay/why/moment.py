@@ -22,7 +22,7 @@ class _Mark(NamedTuple):
     unix_s: float
 
 
-class Timeline:
+class BagTimes:
     """The run's time against the clock of the machine that recorded it."""
 
     def __init__(self, bag: Bag) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from saccade.bag.why.evidence import Evidence, Stretch, Values
+from saccade.replay.why.evidence import Evidence, Stretch, Values
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules import Rule, State

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from saccade.bag.why.evidence import NEAR_S, Evidence
+from saccade.replay.why.evidence import NEAR_S, Evidence
 from saccade_core.attention.events import Decision, ModelReply, ModelRequest, Percept, Role, Watch
 
 Call = tuple[ModelRequest, ModelReply | None]

@@ -6,8 +6,8 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 
-from saccade.transport import discovery, profile, security, sockets
-from saccade.transport import segments as segments
+from saccade.ros.transport import discovery, profile, security, sockets
+from saccade.ros.transport import segments as segments
 from saccade_core.errors import BadInput
 
 ROOM_FOR_LARGE_BYTES = 192 << 20  # a container's default 64 MB of /dev/shm gets the small profile

@@ -25,7 +25,7 @@ SKIP_FOLDER_PROFILES = "SKIP_DEFAULT_XML_FILE"
 CYCLONE_URI = "CYCLONEDDS_URI"
 # The profile that ours has displaced, for the processes that inherit ours.
 USER_PROFILE = "_SACCADE_USER_PROFILE"
-OWN_PROFILE = re.compile(r"/saccade-dds-\w+\.xml$|/saccade/transport/loopback\.xml$")
+OWN_PROFILE = re.compile(r"/saccade-dds-\w+\.xml$|/saccade/ros/transport/loopback\.xml$")
 
 _FILES = (*PROFILE_VARIABLES, USER_PROFILE, ENVIRONMENT_FILE, "ZENOH_SESSION_CONFIG_URI")
 VARIABLES = (

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from saccade.transport import discovery
+from saccade.ros.transport import discovery
 from saccade_core.errors import BadInput
 
 LOOPBACK = Path(__file__).with_name("loopback.xml")

@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from saccade.transport import profile
+from saccade.ros.transport import profile
 
 SHM = Path("/dev/shm")
 MARK = "saccade_"

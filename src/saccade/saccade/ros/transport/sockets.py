@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from saccade.transport.discovery import is_loopback
+from saccade.ros.transport.discovery import is_loopback
 
 SO_ATTACH_FILTER = SO_GET_FILTER = 26
 LAST_STANDARD_STREAM = 2

@@ -1,0 +1,1 @@
+"""Turns each sensor's samples into readings, frames and signal reports, at the right pace."""

@@ -1,0 +1,75 @@
+"""The verbs of `saccade`."""
+
+from typing import Annotated
+
+import typer
+
+from saccade import __version__
+from saccade.cli import (
+    bench,
+    completion,
+    demo,
+    devices,
+    do,
+    doctor,
+    evaluate,
+    learn,
+    replay,
+    report,
+    rules,
+    run,
+    safety,
+    setup,
+    snapshot,
+    status,
+    watch,
+    why,
+)
+from saccade.home import temporary_folder
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo.demo)
+app.command()(setup.setup)
+app.command()(run.run)
+app.command()(status.status)
+app.command()(safety.stop)
+app.command()(safety.resume)
+app.command()(safety.arm)
+app.command()(do.do)
+app.command()(replay.replay)
+app.command()(why.why)
+app.command()(report.report)
+app.command()(learn.learn)
+app.command()(snapshot.snapshot)
+app.command("eval")(evaluate.evaluate)
+app.command()(devices.devices)
+app.command()(doctor.doctor)
+app.command()(bench.bench)
+app.command()(completion.completion)
+app.add_typer(rules.app, name="rules")
+app.add_typer(watch.app, name="watch")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"saccade {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """An always-on agent: reflexes within a frame, watches in plain words, exact replay."""
+
+
+def run_app() -> int:
+    """The exit code. Ctrl-C is a way to end, and no failure."""
+    temporary_folder.choose()
+    try:
+        app(prog_name="saccade")
+    except SystemExit as end:
+        return 0 if end.code == 130 else int(end.code or 0)
+    return 0

@@ -1,0 +1,1 @@
+"""The tables of processes, topics and deciders, and the messages between the nodes."""

@@ -1,0 +1,1 @@
+"""The files that an agent keeps in its home."""

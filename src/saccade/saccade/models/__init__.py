@@ -1,0 +1,1 @@
+"""Choosing, prompting, pacing and calling a model."""

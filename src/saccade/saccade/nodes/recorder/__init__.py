@@ -1,0 +1,1 @@
+"""The recorder: the bag, the event log and the console."""

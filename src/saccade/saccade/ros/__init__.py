@@ -1,0 +1,1 @@
+"""What all nodes and ROS clients share: the node's base, the codec and the transport."""

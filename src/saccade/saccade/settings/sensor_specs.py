@@ -1,0 +1,76 @@
+"""Sensor specs as users write them: their names in a run, and the secrets that they hold."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from saccade.settings import Settings
+from saccade_core.errors import BadInput
+from saccade_core.observations import Source
+from saccade_drivers.sensors import rtsp_address
+from saccade_drivers.sensors.rtsp_address import Address, conceal
+from saccade_drivers.settings.privacy import Mask
+
+SECRET_VARIABLES = (rtsp_address.URL_VARIABLE, rtsp_address.PASSWORD_VARIABLE)
+
+_CAMERA = re.compile(r"(rtsps?|reolink)(?::(.*))?", re.IGNORECASE | re.DOTALL)
+_LOGIN = re.compile(r"^[^:]*@|://.*@", re.DOTALL)  # in a URL, or in one cut in two at a comma
+
+
+def without_secrets(settings: Settings) -> tuple[Settings, dict[str, str]]:
+    """Settings that are safe to log and record, with aliases resolved, and the environment
+    variables from which the sensors get the secrets back. A second pass changes nothing."""
+    variables: dict[str, str] = {}
+
+    def clean(spec: str) -> str:
+        if spec == "replay" and not settings.replay_dir:
+            raise BadInput('the sensor "replay" needs a folder: set SACCADE_REPLAY_DIR')
+        if spec == "replay":
+            return f"file:{settings.replay_dir}"
+        if camera := _CAMERA.fullmatch(spec):
+            url = camera[2] if camera[1].lower() == "reolink" else spec
+            return conceal(Address.parse(url), variables).whole if camera[2] else "rtsp"
+        return spec
+
+    if any(_LOGIN.search(spec) for spec in settings.sensor if not _CAMERA.fullmatch(spec)):
+        raise BadInput(
+            "a sensor seems to hold a login, which only an rtsp:// address may: "
+            "write a comma in a password as %2C, and a file as file:PATH"
+        )
+    update: dict[str, object] = {"sensor": [clean(spec) for spec in settings.sensor]}
+    update["local_only"] = [clean(name) for name in settings.local_only]
+    masks = map(Mask.parse, settings.masks)
+    update["masks"] = [str(Mask(clean(sensor), region)) for sensor, region in masks]
+    if settings.rtsp_host:
+        camera = conceal(rtsp_address.from_parts(settings), variables)
+        update["rtsp_host"] = camera.host if camera.scheme == "rtsp" else f"rtsps://{camera.host}"
+        update["rtsp_path"] = camera.path
+    elif settings.rtsp_path:
+        update["rtsp_path"] = ""  # of no use without a host, and it may hold a token
+    return settings.model_copy(update=update), variables
+
+
+def written_topic(source: Source) -> str:
+    """A topic sensor's, before its namespace and remapping."""
+    return source.spec.removeprefix("topic:") if source.spec.startswith("topic:") else ""
+
+
+def kind_of(spec: str) -> str:
+    kind = spec.partition(":")[0].replace("-", "_")
+    return "rtsp" if kind == "rtsps" else kind
+
+
+def named_specs(specs: Iterable[str]) -> dict[str, str]:
+    named, counts = {}, Counter[str]()
+    for spec in specs:
+        counts[kind := kind_of(spec)] += 1
+        named[kind if counts[kind] == 1 else f"{kind}_{counts[kind]}"] = spec
+    return named
+
+
+def is_local_only(source: Source, settings: Settings) -> bool:
+    return any(it in source.topics or is_called(source, it) for it in settings.local_only)
+
+
+def is_called(source: Source, called: str) -> bool:
+    return source.is_called(called) or called in (kind_of(source.spec), written_topic(source))
