@@ -101,7 +101,8 @@ def describe(folder: Path) -> None:
         with contextlib.suppress(OSError):  # the user has put something there
             folder.rmdir()
     elif not metadata.is_current(folder, paths):
-        metadata.write(folder, map(summary_of, paths), finished=True)
+        version = Part(paths[0]).header["format_version"]  # an older release may have written it
+        metadata.write(folder, map(summary_of, paths), version, finished=True)
 
 
 def _leftovers(folder: Path) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from saccade.bag import directory, metadata
+from saccade.bag import FORMAT_VERSION, directory, metadata
 from saccade.bag.directory import StoredBag
 from saccade.bag.part import PartSummary, summary_of
 from saccade.bag.pruning import GB, Cut, DiskLimits, next_cut
@@ -171,7 +171,8 @@ class Maintenance:
             names = [part.name for part in writing]
             past = [summary_of(it.path) for it in parts if it.path.name not in names]
             if parts:
-                metadata.write(self._folder, past + writing, finished=self._closed)
+                version = str(FORMAT_VERSION)
+                metadata.write(self._folder, past + writing, version, finished=self._closed)
 
     def _tell(self, text: str) -> None:
         if text not in self._told:

@@ -7,7 +7,6 @@ from typing import Any
 
 import yaml
 
-from saccade.bag import FORMAT_VERSION
 from saccade.bag.part import PartSummary, Stream
 
 NAME = "metadata.yaml"
@@ -15,7 +14,7 @@ DRAFT = ".metadata.draft"
 UNFINISHED = "saccade_unfinished"
 
 
-def write(folder: Path, parts: Iterable[PartSummary], *, finished: bool) -> None:
+def write(folder: Path, parts: Iterable[PartSummary], version: str, *, finished: bool) -> None:
     """Raises `OSError`."""
     parts = list(parts)
     counts = sum((part.counts for part in parts), Counter[Stream]())
@@ -32,9 +31,6 @@ def write(folder: Path, parts: Iterable[PartSummary], *, finished: bool) -> None
         }
         for stream, count in sorted(counts.items())
     ]
-    version = (
-        parts[0].header["format_version"] if parts else str(FORMAT_VERSION)
-    )  # of an older bag too
     own = {"saccade_format_version": version} | ({} if finished else {UNFINISHED: "1"})
     information = {
         "version": 8,

@@ -59,7 +59,7 @@ class Capture(AgentNode):
         self.spawn(run_loop.run)
 
     def _now(self) -> float:
-        return self._run_loop.now() if hasattr(self, "_conductor") else 0.0
+        return self._run_loop.now() if hasattr(self, "_run_loop") else 0.0
 
     def _connect(self, sensor: RosSensor) -> None:
         sensor.listen(self._subscriptions)
@@ -160,7 +160,7 @@ class Capture(AgentNode):
         return down + self._run_loop.liveness.errors()
 
     def close(self) -> None:
-        if hasattr(self, "_conductor"):
+        if hasattr(self, "_run_loop"):
             self._run_loop.stopping.set()
 
 
