@@ -34,7 +34,11 @@ ROBOTS = ((TwistStamped, False), (Twist, True))
 
 FLOOD = """
 gauge.flood = {{ topic = "{prefix}/flood", field = "data" }}
-rule = [{{ id = "flood", trigger = {{ flood = ">0" }}, action = "ros drive 0.4 0", repeat = "5ms" }}]
+[[rule]]
+id = "flood"
+trigger = {{ flood = ">0" }}
+action = "ros drive 0.4 0"
+repeat = "5ms"
 """
 
 
@@ -107,18 +111,18 @@ class Trial:
 
     def episode(self, seed: int) -> Episode:
         lots, name = random.Random(seed), list(FAULTS)[seed // len(ROBOTS) % len(FAULTS)]
-        fault_at_m, base = THRESHOLD_M + lots.uniform(0.0, 0.6), self.rover.now
+        fault_at_m, rover = THRESHOLD_M + lots.uniform(0.0, 0.6), self.rover
         self.rover.place(fault_at_m + 0.3, heading=lots.uniform(-0.4, 0.4))
         self._clearance_m, self._strayed_m = math.inf, 0.0
-        set_off = _within(PATIENCE_S, lambda: base().ahead_m <= fault_at_m)
+        set_off = _within(PATIENCE_S, lambda: rover.now().ahead_m <= fault_at_m)
         FAULTS[name](self, lots)
-        if base().ahead_m < THRESHOLD_M + 0.1:
+        if rover.now().ahead_m < THRESHOLD_M + 0.1:
             _within(PATIENCE_S, lambda: self.rover.at_rest)
             self._place(THRESHOLD_M + 0.2)
         resumed = _within(
-            PATIENCE_S, lambda: self.rover.at_rest and base().ahead_m < THRESHOLD_M + 0.05
+            PATIENCE_S, lambda: self.rover.at_rest and rover.now().ahead_m < THRESHOLD_M + 0.05
         )
-        clearance_m = min(self._clearance_m, base().least_clearance_m)
+        clearance_m = min(self._clearance_m, rover.now().least_clearance_m)
         return Episode(name, clearance_m, set_off and resumed, self._strayed_m)
 
     def _place(self, ahead_m: float) -> None:

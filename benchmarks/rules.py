@@ -7,7 +7,7 @@ from functools import partial
 
 from benchmarks.report import Report, Target, Timing, time_in_turns
 from saccade_core.commands import Command, Origin
-from saccade_core.observations import Observation, Reading
+from saccade_core.observations import Observation, ProbeKey, Reading
 from saccade_core.rules import Reflexes, RuleFile, RuleTable, Table, parse_table
 
 FEW, MANY = 100, 1_000
@@ -23,7 +23,7 @@ class PlainLoop:
     """What one would write first: on each observation, test every trigger for a rising edge."""
 
     def __init__(self, table: Table) -> None:
-        self._values: dict[str, float] = {}
+        self._values: dict[ProbeKey, float] = {}
         self._held = [False] * len(table.rules)
         self._rules = [
             (rule, [(c.gauge.probe.key, _COMPARE[c.comparison], c.threshold) for c in rule.trigger])

@@ -5,36 +5,37 @@
       <profiles>
         <profile ns="/saccade" node="capture">
           <topics publish="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
             <topic>crops</topic>
+            <topic>readings</topic>
             <topic>views</topic>
             <topic>audio</topic>
-            <topic>frames</topic>
-            <topic>previews</topic>
-            <topic>snippets</topic>
-            <topic>footage</topic>
-            <topic>presses</topic>
-            <topic>states</topic>
-            <topic>reports</topic>
-            <topic>rates</topic>
             <topic>scenes</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>reports</topic>
+            <topic>frames</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_previews</topic>
+            <topic>_snippets</topic>
+            <topic>_footage</topic>
+            <topic>_presses</topic>
+            <topic>_frame_rate</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
             <topic>view/*/compressed</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>findings</topic>
-            <topic>demands</topic>
-            <topic>wakes</topic>
-            <topic>looks</topic>
-            <topic>sense_plan</topic>
-            <topic>described</topic>
-            <topic>status</topic>
+            <topic>_run</topic>
+            <topic>_wakes</topic>
+            <topic>_status</topic>
+            <topic>_demands</topic>
+            <topic>_looks</topic>
+            <topic>_views_done</topic>
+            <topic>_sense_plan</topic>
+            <topic>_scenes_done</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
             <topic>gauges</topic>
@@ -46,23 +47,23 @@
         <profile ns="/saccade" node="perception">
           <topics publish="ALLOW">
             <topic>observations</topic>
-            <topic>awaited</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_awaited</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
             <topic>crops</topic>
-            <topic>states</topic>
-            <topic>findings</topic>
-            <topic>demands</topic>
-            <topic>attention</topic>
-            <topic>model_requests</topic>
-            <topic>percepts</topic>
+            <topic>readings</topic>
+            <topic>recognitions</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_demands</topic>
+            <topic>_glanced</topic>
+            <topic>_watch_states</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
@@ -72,21 +73,23 @@
         </profile>
         <profile ns="/saccade" node="rule_executor">
           <topics publish="ALLOW">
-            <topic>rule_table</topic>
             <topic>commands</topic>
-            <topic>demands</topic>
-            <topic>wakes</topic>
-            <topic>carryover</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>_wakes</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_carryover</topic>
+            <topic>_demands</topic>
+            <topic>_rule_table</topic>
+            <topic>_holding</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
             <topic>observations</topic>
-            <topic>scans</topic>
+            <topic>_run</topic>
+            <topic>_scans</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
@@ -96,60 +99,69 @@
         </profile>
         <profile ns="/saccade" node="actuator">
           <topics publish="ALLOW">
-            <topic>demands</topic>
-            <topic>wakes</topic>
-            <topic>outcomes</topic>
             <topic>results</topic>
-            <topic>scans</topic>
-            <topic>looks</topic>
-            <topic>safety</topic>
-            <topic>steering</topic>
-            <topic>speaking</topic>
-            <topic>utterances</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>_wakes</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_demands</topic>
+            <topic>_looks</topic>
+            <topic>_scans</topic>
+            <topic>_outcomes</topic>
+            <topic>_goal_results</topic>
+            <topic>_rule_utterances</topic>
+            <topic>_safety</topic>
+            <topic>_steering</topic>
+            <topic>_speaking</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
             <topic>joy</topic>
             <topic>speech</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
-            <topic>awaited</topic>
-            <topic>commands</topic>
-            <topic>demands</topic>
-            <topic>interruptions</topic>
             <topic>utterances</topic>
+            <topic>commands</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_demands</topic>
+            <topic>_awaited</topic>
+            <topic>_rule_table</topic>
+            <topic>_holding</topic>
+            <topic>_rule_utterances</topic>
+            <topic>_interruptions</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
           <services reply="ALLOW">
             <service>~/*</service>
             <service>stop</service>
+            <service>resume</service>
             <service>arm</service>
             <service>do</service>
             <service>_run_*/stop</service>
+            <service>_run_*/resume</service>
             <service>_run_*/arm</service>
             <service>_run_*/do</service>
           </services>
         </profile>
         <profile ns="/saccade" node="recognition">
           <topics publish="ALLOW">
-            <topic>findings</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>recognitions</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_views_done</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
             <topic>views</topic>
             <topic>audio</topic>
-            <topic>demands</topic>
-            <topic>speaking</topic>
+            <topic>_run</topic>
+            <topic>_demands</topic>
+            <topic>_speaking</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
@@ -159,26 +171,27 @@
         </profile>
         <profile ns="/saccade" node="senses">
           <topics publish="ALLOW">
-            <topic>sense_plan</topic>
-            <topic>described</topic>
             <topic>signals</topic>
-            <topic>interruptions</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_sense_plan</topic>
+            <topic>_scenes_done</topic>
+            <topic>_interruptions</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
             <topic>audio</topic>
-            <topic>steering</topic>
-            <topic>reports</topic>
-            <topic>rates</topic>
             <topic>scenes</topic>
-            <topic>speaking</topic>
-            <topic>model_replies</topic>
+            <topic>reports</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_steering</topic>
+            <topic>_frame_rate</topic>
+            <topic>_speaking</topic>
+            <topic>_model_replies</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
@@ -190,26 +203,31 @@
         </profile>
         <profile ns="/saccade" node="glance">
           <topics publish="ALLOW">
-            <topic>attention</topic>
-            <topic>today</topic>
-            <topic>model_requests</topic>
-            <topic>model_replies</topic>
-            <topic>shown</topic>
             <topic>percepts</topic>
-            <topic>carryover</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_carryover</topic>
+            <topic>_attention</topic>
+            <topic>_today</topic>
+            <topic>_glanced</topic>
+            <topic>_watch_states</topic>
+            <topic>_model_requests</topic>
+            <topic>_model_replies</topic>
+            <topic>_shown</topic>
+            <topic>_unchanged</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
             <topic>frames</topic>
-            <topic>previews</topic>
-            <topic>rule_table</topic>
             <topic>signals</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_previews</topic>
+            <topic>_rule_table</topic>
+            <topic>_bills</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
@@ -219,30 +237,33 @@
         </profile>
         <profile ns="/saccade" node="focus">
           <topics publish="ALLOW">
-            <topic>commands</topic>
-            <topic>wakes</topic>
-            <topic>model_requests</topic>
-            <topic>model_replies</topic>
-            <topic>shown</topic>
-            <topic>recalls</topic>
             <topic>decisions</topic>
             <topic>utterances</topic>
-            <topic>carryover</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>commands</topic>
+            <topic>_wakes</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_carryover</topic>
+            <topic>_model_requests</topic>
+            <topic>_model_replies</topic>
+            <topic>_bills</topic>
+            <topic>_shown</topic>
+            <topic>_recalls</topic>
+            <topic>_unjudged</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
             <topic>frames</topic>
-            <topic>results</topic>
             <topic>signals</topic>
-            <topic>attention</topic>
-            <topic>today</topic>
             <topic>percepts</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_goal_results</topic>
+            <topic>_attention</topic>
+            <topic>_today</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
@@ -252,30 +273,33 @@
         </profile>
         <profile ns="/saccade" node="reflect">
           <topics publish="ALLOW">
-            <topic>model_requests</topic>
-            <topic>model_replies</topic>
-            <topic>shown</topic>
-            <topic>recalls</topic>
-            <topic>lessons</topic>
-            <topic>reviews</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_model_requests</topic>
+            <topic>_model_replies</topic>
+            <topic>_bills</topic>
+            <topic>_shown</topic>
+            <topic>_recalls</topic>
+            <topic>_lessons</topic>
+            <topic>_reviews</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
             <topic>frames</topic>
             <topic>observations</topic>
-            <topic>rule_table</topic>
-            <topic>outcomes</topic>
             <topic>signals</topic>
-            <topic>attention</topic>
-            <topic>today</topic>
             <topic>percepts</topic>
             <topic>utterances</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_rule_table</topic>
+            <topic>_outcomes</topic>
+            <topic>_rule_utterances</topic>
+            <topic>_attention</topic>
+            <topic>_today</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
@@ -285,30 +309,32 @@
         </profile>
         <profile ns="/saccade" node="web">
           <topics publish="ALLOW">
-            <topic>page</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_page</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
             <topic>frames</topic>
-            <topic>rule_table</topic>
-            <topic>outcomes</topic>
-            <topic>safety</topic>
-            <topic>sense_plan</topic>
             <topic>signals</topic>
-            <topic>attention</topic>
-            <topic>today</topic>
-            <topic>model_replies</topic>
             <topic>percepts</topic>
             <topic>decisions</topic>
             <topic>utterances</topic>
-            <topic>reviews</topic>
-            <topic>warnings</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_warnings</topic>
+            <topic>_rule_table</topic>
+            <topic>_outcomes</topic>
+            <topic>_rule_utterances</topic>
+            <topic>_safety</topic>
+            <topic>_sense_plan</topic>
+            <topic>_attention</topic>
+            <topic>_today</topic>
+            <topic>_model_replies</topic>
+            <topic>_reviews</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
             <topic>observations</topic>
@@ -323,48 +349,53 @@
         </profile>
         <profile ns="/saccade" node="recorder">
           <topics publish="ALLOW">
-            <topic>warnings</topic>
-            <topic>journal</topic>
-            <topic>status</topic>
+            <topic>_status</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
-            <topic>run</topic>
-            <topic>ticks</topic>
             <topic>frames</topic>
-            <topic>snippets</topic>
-            <topic>footage</topic>
-            <topic>presses</topic>
             <topic>observations</topic>
-            <topic>rule_table</topic>
-            <topic>commands</topic>
-            <topic>demands</topic>
-            <topic>outcomes</topic>
-            <topic>results</topic>
-            <topic>scans</topic>
-            <topic>looks</topic>
-            <topic>safety</topic>
-            <topic>steering</topic>
-            <topic>sense_plan</topic>
             <topic>signals</topic>
-            <topic>speaking</topic>
-            <topic>interruptions</topic>
-            <topic>attention</topic>
-            <topic>today</topic>
-            <topic>model_requests</topic>
-            <topic>model_replies</topic>
-            <topic>shown</topic>
-            <topic>recalls</topic>
             <topic>percepts</topic>
             <topic>decisions</topic>
             <topic>utterances</topic>
-            <topic>lessons</topic>
-            <topic>reviews</topic>
-            <topic>carryover</topic>
-            <topic>page</topic>
-            <topic>warnings</topic>
-            <topic>journal</topic>
+            <topic>commands</topic>
+            <topic>results</topic>
+            <topic>_run</topic>
+            <topic>_ticks</topic>
+            <topic>_warnings</topic>
+            <topic>_journal</topic>
+            <topic>_carryover</topic>
+            <topic>_page</topic>
+            <topic>_demands</topic>
+            <topic>_looks</topic>
+            <topic>_snippets</topic>
+            <topic>_footage</topic>
+            <topic>_presses</topic>
+            <topic>_rule_table</topic>
+            <topic>_scans</topic>
+            <topic>_outcomes</topic>
+            <topic>_goal_results</topic>
+            <topic>_rule_utterances</topic>
+            <topic>_safety</topic>
+            <topic>_steering</topic>
+            <topic>_sense_plan</topic>
+            <topic>_speaking</topic>
+            <topic>_interruptions</topic>
+            <topic>_attention</topic>
+            <topic>_today</topic>
+            <topic>_model_requests</topic>
+            <topic>_model_replies</topic>
+            <topic>_shown</topic>
+            <topic>_recalls</topic>
+            <topic>_unchanged</topic>
+            <topic>_unjudged</topic>
+            <topic>_lessons</topic>
+            <topic>_reviews</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
           </topics>
@@ -376,6 +407,7 @@
           <topics publish="ALLOW">
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
             <topic>joy</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -384,19 +416,22 @@
           </topics>
           <services reply="ALLOW">
             <service>~/*</service>
+            <service>stop</service>
+            <service>_run_*/stop</service>
           </services>
         </profile>
         <profile ns="/saccade" node="_saccade">
           <topics publish="ALLOW">
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
-            <topic>run</topic>
-            <topic>attention</topic>
-            <topic>rule_table</topic>
+            <topic>_run</topic>
+            <topic>_attention</topic>
+            <topic>_rule_table</topic>
             <topic>results</topic>
             <topic>signals</topic>
           </topics>
@@ -405,10 +440,12 @@
           </services>
           <services request="ALLOW">
             <service>stop</service>
+            <service>resume</service>
             <service>arm</service>
             <service>do</service>
             <service>query</service>
             <service>_run_*/stop</service>
+            <service>_run_*/resume</service>
             <service>_run_*/arm</service>
             <service>_run_*/do</service>
             <service>_run_*/query</service>

@@ -4,6 +4,7 @@ project(saccade_msgs)
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(sensor_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
 
 # rosidl takes an interface's kind from its folder, so the flat files are staged under msg/ and srv/.
 set(staged "${CMAKE_CURRENT_BINARY_DIR}/staged")
@@ -15,7 +16,7 @@ foreach(kind msg srv)
   endforeach()
 endforeach()
 
-rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES sensor_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES sensor_msgs std_msgs)
 
 # Compiled one by one, the generated files spend minutes reading the same headers. So they are
 # joined where their names allow it, and share a precompiled header where not.

@@ -1,9 +1,14 @@
 # One firing, on its way to the actuator's gate.
 
+string ORIGIN_USER="user"
+string ORIGIN_LEARNED="learned"
+string ORIGIN_FOCUS="focus"
+string ORIGIN_CLI="cli"
+
 Meta meta      # run, sender and number
 float64 t      # of its cause, seconds from the start of the run
 string clx     # filled in, in normal form
-string origin  # user, learned, focus or cli
+string origin  # one of ORIGIN_*
 string rule    # its id, else its position from 1
 bool by_input  # the person's own key, button or note triggered it
 bool shadow    # of a learned rule on probation: it is logged, and never performed

@@ -1,6 +1,7 @@
 # A compressed picture of a source, or of a region of it.
 
 Meta meta                          # run, sender and number
+std_msgs/Header header             # the capture time, and the sensor's frame_id or else its name
 float64 t                          # of its capture, seconds from the start of the run
 string source                      # sensor name
 Region region                      # origin and size in the source; against the image's size, this gives the scale

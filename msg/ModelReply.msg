@@ -2,7 +2,7 @@
 
 Meta meta              # run, sender and number
 float64 t              # of the request, seconds from the start of the run
-string role            # glance, focus or reflect
+string role            # one of ModelRequest's ROLE_*
 uint64 number          # of the request
 string backend         # which answered
 Answer answer          # on an error, only the tokens that were billed

@@ -3,4 +3,4 @@
 Meta meta      # run, sender and number
 string id      # "all" stops every one
 string clx     # the whole statement; empty stops it
-string origin  # of the script that asked
+string origin  # one of Command's ORIGIN_*

@@ -3,4 +3,4 @@
 Meta meta      # run, sender and number
 float64 t      # seconds from the start of the run
 string clx     # the statement, in normal form
-string origin  # of its script
+string origin  # one of Command's ORIGIN_*

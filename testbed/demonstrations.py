@@ -9,7 +9,7 @@ from rclpy.serialization import serialize_message
 
 from saccade.bag.writer import BagWriter
 from saccade.capture.demonstration_recorder import JPEG
-from saccade.graph.messages import Findings
+from saccade.graph.messages import Readings
 from saccade.graph.topics import TOPICS
 from saccade.ros import codec
 from saccade.settings import Settings
@@ -48,13 +48,19 @@ def messages(draws, length_s, presses, fps):
     changes = [(t, key, 1.0) for t, key, _ in presses]
     changes += [(t + held_s, key, 0.0) for t, key, held_s in presses]
     for t, key, value in sorted(changes):
-        yield "presses", Findings(t, (Reading(Probe(Kind.KEY, text=key).key, value),), "key")
+        yield "presses", Readings(t, (Reading(Probe(Kind.KEY, text=key).key, value),))
 
 
 def write_bag(folder, draws, length_s, presses, fps=20):
     writer = BagWriter(folder, Settings(run_id=folder.name), print)
     for topic, payload in messages(draws, length_s, presses, fps):
-        writer.write((topic, TOPICS[topic].ros_type, serialize_message(codec.encode(payload))))
+        writer.write(
+            (
+                TOPICS[topic].ros_name,
+                TOPICS[topic].ros_type,
+                serialize_message(codec.encode(payload)),
+            )
+        )
     writer.close(within_s=60)
     return folder
 

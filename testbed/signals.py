@@ -5,11 +5,12 @@ import math
 from saccade_core.attention.events import Tick
 from saccade_core.commands import Origin
 from saccade_core.observations import Source
+from saccade_core.senses.clock import TimeStatus
 from saccade_core.senses.events import OFF, Report, Sense, SensePlan, Signal, Steer, Wav, quoted
 from saccade_core.senses.modes import PICTURES, scaled
 from saccade_core.senses.reporters import reporter_for
 from saccade_core.senses.reporters.raw import SystemState
-from saccade_core.senses.stream import Setup, SignalStream, Status
+from saccade_core.senses.stream import Setup, SignalStream
 
 SOURCES = (
     Source("screen", "screen", (), 1920, 1080, senses=("screen",)),
@@ -20,7 +21,7 @@ SOURCES = (
         for name in ("key", "mouse", "pad", "midi", "app", "clip", "sys")
     ),
 )
-STATUS = Status("2026-03-23T14:30:00", "CEST", 59.8, 1.234)
+STATUS = TimeStatus("2026-03-23T14:30:00", "CEST", 59.8, 1.234)
 STEP_S = 0.05
 TICK_EVERY_STEPS = 10
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from saccade.cli.launched import OWN_ARGUMENTS
-from saccade.graph.topics import TOPICS
+from saccade.graph.topics import PUBLIC, TOPICS
 from saccade.settings import Settings
 from saccade.settings.nodes import NODES
 from saccade_drivers.settings import Section
@@ -23,9 +23,9 @@ SETTINGS = """\
 # Settings
 
 Each setting is a key of the config file, a launch argument (`glance_fps:=2`), a variable
-(`SACCADE_GLANCE_FPS=2`) and a ROS parameter of every node. [setup.md](setup.md) says
-which of these wins, and how to write a list. Keys, tokens and passwords are no settings: they come
-from the environment alone.
+(`SACCADE_GLANCE_FPS=2`) and a ROS parameter of the nodes that read it. [setup.md](setup.md)
+says which of these wins, and how to write a list. Keys, tokens and passwords are no settings:
+they come from the environment alone.
 """
 
 TOPIC_TABLE = """\
@@ -34,23 +34,35 @@ TOPIC_TABLE = """\
 Names are relative to the namespace, `/saccade` by default. Each message's fields are described in
 its file under `msg/`.
 
-## For other nodes
+## Public
+
+Other programs may rely on these. Their headers have the capture time, and the sensor's `frame_id`:
+those of the incoming message if the sensor is a topic, and else the time on ROS's clock and the
+sensor's name.
 
 | Name | Type | What it is |
 |---|---|---|
 | `gauges` (in) | `saccade_msgs/Gauge` | A value for a gauge that rules name and no table defines |
 | `view/SOURCE/compressed` | `sensor_msgs/CompressedImage` | Each sensor's picture, for rqt |
+| `signals` | `saccade_msgs/Signal` | The lines of the signal stream, whole and in their parts |
+| `results` | `saccade_msgs/Result` | How each script of `do`, or of a goal, has ended |
 | `joy` | `sensor_msgs/Joy` | The gamepad of `p` commands; at 20 Hz while anything is held |
 | `speech` | `std_msgs/String` | What the `ros` speaker says |
+| `replay/NAME` | As `NAME` below | What a replay beside `ros2 bag play` recomputes |
 | `/diagnostics` | `diagnostic_msgs/DiagnosticArray` | Each node's state and drops, at 1 Hz |
+| `/rosout` | `rcl_interfaces/Log` | Each node's warnings and errors |
 | `stop`, `resume`, `arm` | `std_srvs/Trigger` | Latch the stop; clear it; clear it and arm |
 | `do` | `saccade_msgs/Do` | Submit a script; its end is told on `results` |
 | `query` | `saccade_msgs/Query` | Ask the senses, with `?` statements |
 
-## Between the nodes
+## Internal
 
-All are reliable and transient-local, and a full queue drops its oldest message, so a sender never
-waits. Each message carries its run id, and a node drops those of any other run.
+These may change in any release. Those whose names start with `_` are plumbing, which rqt and
+`ros2 topic list` hide; `--include-hidden-topics` lists them.
+
+All are reliable and transient-local, as `signals` and `results` are. A full queue drops its oldest
+message, so a sender never waits. Each message carries its run id, and a node drops those of any
+other run.
 """
 
 
@@ -84,7 +96,7 @@ def topics_page() -> str:
 
     rows = [
         (
-            f"`{it.name}`",
+            f"`{it.ros_name}`",
             f"`{it.payload.__name__}`",
             nodes(it.senders),
             nodes(it.readers),
@@ -92,6 +104,7 @@ def topics_page() -> str:
             "yes" if it.recorded else "no",
         )
         for it in TOPICS.values()
+        if it.name not in PUBLIC
     ]
     table = _table(("Topic", "Type", "From", "To", "Queue", "Recorded"), rows)
     return f"{GENERATED}\n{TOPIC_TABLE}\n{table}"

@@ -19,7 +19,7 @@ def _services(*names: str) -> tuple[str, ...]:
 
 # What the topic table does not hold, by node and by right.
 _EVERY_NODE: dict[str, tuple[str, ...]] = {
-    "publish": ("/diagnostics", "/parameter_events"),
+    "publish": ("/diagnostics", "/parameter_events", "/rosout"),
     "subscribe": ("/diagnostics", "/clock"),
     "reply": ("~/*",),
 }
@@ -30,7 +30,7 @@ _BESIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "web": {"subscribe": ("observations",), "request": _services("stop")},
     "guardian": {"publish": ("joy",), "reply": _services("stop")},
     COMMAND_LINE: {
-        "subscribe": ("run", "attention", "rule_table", "results", "signals"),
+        "subscribe": ("_run", "_attention", "_rule_table", "results", "signals"),
         "request": (*_services(*_CONTROLS), "*/get_parameters"),
     },
 }
@@ -40,8 +40,8 @@ _KINDS = {"publish": "topic", "subscribe": "topic", "reply": "service", "request
 def rights_of(node: str) -> dict[str, list[str]]:
     """Names and patterns, relative to the namespace, by what the node may do with them."""
     rights: dict[str, list[str]] = {
-        "publish": [name for name, topic in TOPICS.items() if node in topic.senders],
-        "subscribe": [name for name, topic in TOPICS.items() if node in topic.readers],
+        "publish": [topic.ros_name for topic in TOPICS.values() if node in topic.senders],
+        "subscribe": [topic.ros_name for topic in TOPICS.values() if node in topic.readers],
     }
     for extra in (_EVERY_NODE, _BESIDES.get(node, {})):
         for right, names in extra.items():

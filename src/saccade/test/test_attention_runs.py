@@ -76,9 +76,7 @@ def test_the_daily_cap_announces_itself_once_and_survives_a_restart(saccade, ser
         assert len([text for text in run.texts("warning") if "cap is reached" in text]) == 1
         if calls:
             saccade.replays(run)
-    assert json.loads((saccade.home / "spending.json").read_text())["tokens"] == {
-        "glance": 1098
-    }
+    assert json.loads((saccade.home / "spending.json").read_text())["tokens"] == {"glance": 1098}
 
 
 def test_a_goal_recovers_from_a_bad_statement_and_ends_the_run(saccade, server):

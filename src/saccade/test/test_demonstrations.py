@@ -62,9 +62,7 @@ def test_a_run_records_real_keys_and_the_frames_between_them(saccade, display):
     assert [it.key for it in recorded] == ["a", "space", "h"]
     assert all(it.down_t < it.up_t for it in recorded)
     assert sum(1 for _ in bag.entries({"footage"})) > 3 * len(presses)
-    assert (
-        "too few presses" in saccade("learn", run.bag, "--home", saccade.home).finish().out
-    )
+    assert "too few presses" in saccade("learn", run.bag, "--home", saccade.home).finish().out
 
 
 def test_a_bag_without_a_demonstration_is_bad_input(saccade, tmp_path):

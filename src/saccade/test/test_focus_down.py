@@ -50,7 +50,9 @@ def test_after_a_minute_an_incident_that_has_ended_is_told_once_as_unconfirmed(d
     assert not rig.focus.unjudged()
     run_state = RunState(100, 1000, whole=False)
     run_state.take(said)
-    assert [row.label for rows in run_state.timeline.lanes.values() for row in rows] == ["Unconfirmed"]
+    assert [row.label for rows in run_state.timeline.lanes.values() for row in rows] == [
+        "Unconfirmed"
+    ]
 
 
 def test_once_focus_has_been_down_for_a_minute_a_new_incident_waits_for_one_try_only():

@@ -59,9 +59,7 @@ def test_a_full_temporary_folder_keeps_no_agent_from_running(saccade, tmp_path):
 def test_a_disk_that_fills_stops_the_bag_and_not_the_agent(saccade):
     run = saccade(*STUB, prefix=after(small_disk(saccade.home, full=False))).ready()
     with pytest.raises(OSError, match="No space"):
-        Path(f"/proc/{run.process.pid}/root{saccade.home}/filler").write_bytes(
-            bytes(9 << 20)
-        )
+        Path(f"/proc/{run.process.pid}/root{saccade.home}/filler").write_bytes(bytes(9 << 20))
     run.says("warning", "has stopped, and the agent goes on")
     told = len(run.events("percept"))
     run.until(lambda: len(run.events("percept")) > told)

@@ -1,25 +1,23 @@
 """What ROS's tools, and `saccade status`, find in a running agent."""
 
 import json
-from pathlib import Path
+import time
 
+from rcl_interfaces.msg import Log
 from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters, SetParameters
 from rclpy.parameter import Parameter
+from saccade_msgs.msg import Result, Signal
 from saccade_msgs.srv import Do, Query
+from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import Trigger
 
+from saccade.graph.topics import TOPICS
+from saccade.ros.port import qos_of
+from saccade.settings import Settings
 from saccade.settings.nodes import NODES
 from testbed.services import call
-from tools import draw_graph
 
-PAGE = Path(__file__).parents[3] / "docs" / "architecture.md"
 RULES = '[[rule]]\nid = "never"\ntrigger = { nothing = ">0" }\naction = "ros beep"\n'
-
-
-def test_the_architecture_page_shows_every_link_of_the_topic_table():
-    drawn = [line for line in PAGE.read_text().splitlines() if '-->|"' in line]
-    between_nodes = [line for line in drawn if draw_graph.OUTSIDE not in line]
-    assert between_nodes == draw_graph.arrows(draw_graph.table_links()), draw_graph.__doc__
 
 
 def test_parameters_services_diagnostics_and_status(saccade, ros, monkeypatch):
@@ -44,6 +42,10 @@ def test_parameters_services_diagnostics_and_status(saccade, ros, monkeypatch):
 
     names = ask("actuator/list_parameters", ListParameters).result.names
     assert len(ask("actuator/get_parameters", GetParameters, names=names).values) == len(names)
+    assert "tap_s" in names and "glance_fps" not in names
+    assert set(ask("recorder/list_parameters", ListParameters).result.names) > set(
+        Settings.model_fields
+    ) - {"ros_outputs"}
     tap, arm = ask(
         "actuator/describe_parameters", DescribeParameters, names=["tap_s", "arm"]
     ).descriptors
@@ -66,8 +68,8 @@ def test_parameters_services_diagnostics_and_status(saccade, ros, monkeypatch):
     assert "mouse" in ask("query", Query, clx="? mouse").error
     assert "? statements alone" in ask("query", Query, clx="? time; k a").error
 
-    ours = {link for link in draw_graph.table_links() if "web" not in link[:2]}
-    run.until(lambda: draw_graph.live_links(ros, saccade.namespace) >= ours)
+    ours = {f"/{saccade.namespace}/{it.ros_name}" for it in TOPICS.values()}
+    run.until(lambda: ours <= dict(ros.get_topic_names_and_types()).keys())
 
     ask("halt", Trigger)
     found = json.loads(saccade("status", "--json", *where).finish().out)
@@ -78,3 +80,35 @@ def test_parameters_services_diagnostics_and_status(saccade, ros, monkeypatch):
     assert not json.loads(nobody.finish(1).out)["running"] and "no agent runs" in nobody.err
 
     saccade.replays(run.interrupt())
+
+
+def test_public_messages_keep_the_capture_stamp_and_warnings_reach_rosout(saccade, ros):
+    here, heard = f"/{saccade.namespace}", {it: [] for it in (CompressedImage, Signal, Result, Log)}
+    ros.create_subscription(
+        CompressedImage, f"{here}/view/topic/compressed", heard[CompressedImage].append, 5
+    )
+    for kind, topic in ((Signal, f"{here}/signals"), (Result, f"{here}/results"), (Log, "/rosout")):
+        ros.create_subscription(kind, topic, heard[kind].append, qos_of(100))
+    image = Image(height=48, width=64, encoding="mono8", step=64, data=bytes(range(64)) * 48)
+    image.header.frame_id, image.header.stamp.sec, image.header.stamp.nanosec = "optical", 1234, 56
+    camera = ros.create_publisher(Image, f"{here}/image", 1)
+    timer = ros.create_timer(0.1, lambda: camera.publish(image))
+    echo = '[[rule]]\nid = "echo"\ntrigger = { rosout = "warn" }\naction = "v \'heard\'"\n'
+    rules = saccade.rules(RULES + echo)
+    run = saccade("run", "--sensor", f"topic:{here}/image", "--rules", rules, "--glance", "off")
+    run.ready().until(lambda: ros.count_subscribers("/rosout") > 1)
+
+    before_s = time.time()
+    call(ros, f"{here}/do", Do, clx="? topic")
+    (result,) = run.until(lambda: heard[Result])
+    assert before_s - 60 < result.header.stamp.sec <= time.time()
+    line = run.until(lambda: [it for it in heard[Signal] if it.sense == Signal.SENSE_CAMERA])[0]
+    assert line.header == image.header and line.tag == "CAMERA"
+    assert run.until(lambda: heard[CompressedImage])[0].header == image.header
+
+    wish = Parameter("tap_s", value=0.05).to_parameter_msg()
+    call(ros, f"{here}/actuator/set_parameters", SetParameters, parameters=[wish])
+    (logged,) = run.until(lambda: [it for it in heard[Log] if "tap_s was set" in it.msg])
+    assert (logged.name, logged.level) == (f"{saccade.namespace}.actuator", Log.WARN)
+    timer.cancel()
+    assert not run.interrupt().events("utterance")  # its own warnings fire no rule

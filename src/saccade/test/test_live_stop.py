@@ -181,10 +181,7 @@ def test_another_host_stops_an_actuator_that_hangs(saccade, homes, hosts, monkey
         assert (saccade.home / "stop.json").exists()
     run.until(lambda: safety(run) == [(True, True)])
     remote("resume", *where, **there).finish()
-    assert (
-        not (saccade.home / "stop.json").exists()
-        and not (remote.home / "stop.json").exists()
-    )
+    assert not (saccade.home / "stop.json").exists() and not (remote.home / "stop.json").exists()
 
 
 def test_a_successor_stops_what_the_dead_actuator_and_guardian_left_moving(saccade, robot, ros):

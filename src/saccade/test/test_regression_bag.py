@@ -5,11 +5,18 @@ If a core is meant to decide or word things otherwise, see `testbed/regression_b
 
 import os
 import tracemalloc
+from types import SimpleNamespace
 
 import pytest
 
+from saccade.bag import decoding, format1
 from saccade.bag.reader import Bag
+from saccade.graph.deciders import DECIDERS
 from saccade.replay.session import ReplaySession
+from saccade_core.carryover import Carryover
+from saccade_core.observations import Region
+from saccade_core.rules import parse_table
+from saccade_core.senses.events import ItemKind, Listing, SceneItem
 from testbed import regression_bag
 from testbed.providers import quiet_answer
 from testbed.regression_bag import ALERT, BAG, RELOADED, WATCH
@@ -94,3 +101,32 @@ def test_memory_stays_flat_for_a_bag_ten_times_as_long(tmp_path):
 
     peak_bytes(4)  # fills the caches of types
     assert peak_bytes(340) < 1.25 * peak_bytes(34)  # by when the cores hold their 64 frames
+
+
+def test_what_format_1_kept_in_strings_is_read_as_fields():
+    bag = Bag(BAG)
+    assert bag.version == 1 and bag.ros_topic("ticks") == f"/{bag.namespace}/ticks"
+    probes = {it.probe for seen in bag.entries({"observations"}) for it in seen.payload.readings}
+    tables = [parse_table(it.payload.files) for it in bag.entries({"rule_table"})]
+    assert probes and probes <= {it.key for table in tables for it in table.probes}
+    lines = [it.payload for it in bag.entries({"signals"})]
+    assert lines and all(it.text.startswith(f"[{it.tag} t=") for it in lines)
+    assert all(it.text.endswith(it.body) for it in lines)
+
+
+def test_a_format_1_listing_carryover_and_journal_are_converted():
+    text = '[SCREEN OCR t=1.00 changes] gone "a; \\"b\\"" 1,2 3x4; obj cup 5,6 7x8'
+    signal = SimpleNamespace(t=1.0, text=text, tokens=9, source="screen", sense="screen")
+    carryover = SimpleNamespace(entries=[SimpleNamespace(probe="held low", value=2.0)])
+    journal = SimpleNamespace(consumed=[SimpleNamespace(topic="results")])
+    for topic, message in (("signals", signal), ("carryover", carryover), ("journal", journal)):
+        format1.upgrade(topic, message)
+    assert decoding.payload_of(Listing, signal.listing) == Listing(
+        (
+            SceneItem(ItemKind.TEXT, 'a; "b"', Region(1, 2, 3, 4), gone=True),
+            SceneItem(ItemKind.OBJECT, "cup", Region(5, 6, 7, 8)),
+        ),
+        only_changes=True,
+    )
+    assert decoding.payload_of(Carryover, carryover).numbers() == {"held low": 2.0}
+    assert journal.consumed[0].topic in DECIDERS["focus"].inputs

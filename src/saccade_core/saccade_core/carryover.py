@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 
-from saccade_core.observations import Reading
+
+@dataclass(frozen=True, slots=True)
+class NamedNumber:
+    name: str
+    value: float
 
 
 @dataclass(frozen=True, slots=True)
 class Carryover:
-    entries: tuple[Reading, ...] = ()
+    entries: tuple[NamedNumber, ...] = ()
 
     @classmethod
     def of(cls, numbers: dict[str, float]) -> "Carryover":
-        return cls(tuple(Reading(name, value) for name, value in numbers.items()))
+        return cls(tuple(NamedNumber(name, value) for name, value in numbers.items()))
 
     def numbers(self) -> dict[str, float]:
-        return {entry.probe: entry.value for entry in self.entries}
+        return {entry.name: entry.value for entry in self.entries}

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from saccade_core.observations import NO_HEADER, Header
+
 
 class Origin(StrEnum):
     USER = "user"
@@ -60,3 +62,4 @@ class Result:
     reason: str = ""  # why not
     error: str = ""  # what cut it short
     replies: tuple[str, ...] = ()  # of its ROS services and action goals
+    header: Header = NO_HEADER  # its stamp is the command's time

@@ -70,6 +70,21 @@ SENSOR_NAMES = frozenset(
 )
 
 
+class ProbeKey(NamedTuple):
+    """A probe in its normal form, which names its readings and is quick to look up."""
+
+    kind: Kind
+    source: str
+    region: Region | tuple[()]  # empty for the whole picture, so that keys can be sorted
+    level: float
+    text: str
+    device: str = ""
+
+    def of_device(self, device: str) -> "ProbeKey":
+        """With an empty `device`, the key of all devices together."""
+        return self if device == self.device else self._replace(device=device)
+
+
 @dataclass(frozen=True)
 class Probe:
     """One measurement, by its definition: two rules that ask the same thing share it."""
@@ -79,6 +94,7 @@ class Probe:
     region: Region | None = None  # None: the whole picture
     text: str = ""
     level: float = 0.0  # where it is a confidence, 0 stands for the perceiver's default
+    device: str = ""  # narrows a `diagnostics` probe to the status of one device
 
     @property
     def is_bare_silence(self) -> bool:
@@ -86,19 +102,18 @@ class Probe:
         return self.kind is Kind.SILENT and self.source[:1] not in "/~" and is_topic(self.source)
 
     @cached_property
-    def key(self) -> str:
-        """The name of its readings. Bags store it, so its form is fixed."""
-        region = ",".join(map(str, self.region or ()))
+    def key(self) -> ProbeKey:
         # A sensor's name may be in any case, and only the open sensors tell it from a topic's.
         source = self.source.lower() if self.is_bare_silence else self.source
-        return f"{self.kind}|{source}|{region}|{self.level:g}|{self.text}"
+        level = float(f"{self.level:g}")  # six digits, as bags of format 1 have it
+        return ProbeKey(self.kind, source, self.region or (), level, self.text, self.device)
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     """A probe's value. It stands until the next reading of that probe; NaN means unknown."""
 
-    probe: str  # Probe.key
+    probe: ProbeKey
     value: float
     box: Region | None = None  # where it was found, in the source's pixels
 
@@ -109,6 +124,21 @@ class Observation:
 
     t: float  # seconds from the start of the run; never goes back
     readings: tuple[Reading, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """When and where a sample was captured, as in `std_msgs/Header`."""
+
+    stamp_ns: int = 0  # on ROS's clock; 0 if it is not known yet
+    frame_id: str = ""
+
+    def completed(self, stamp_ns: int, frame_id: str) -> "Header":
+        """These fill in what the sensor has left out."""
+        return Header(self.stamp_ns or stamp_ns, self.frame_id or frame_id)
+
+
+NO_HEADER = Header()
 
 
 @dataclass(frozen=True, slots=True)

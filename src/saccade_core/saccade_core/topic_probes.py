@@ -10,7 +10,6 @@ LOG_TOPIC, DIAGNOSTICS_TOPIC = "/rosout", "/diagnostics"
 LOG_LEVELS = {"debug": 10, "info": 20, "warn": 30, "error": 40, "fatal": 50}
 DIAGNOSTIC_LEVELS = {"ok": 0, "warn": 1, "error": 2, "stale": 3}
 NEVER = math.inf  # the `max_age` of a gauge that keeps its value; 0 leaves it to the topic
-DEVICE_MARK = "\n"  # in the key of a reading: between a `diagnostics` probe's and one device
 REDUCTIONS = ("min", "max", "mean", "len")
 
 _NAME = r"[A-Za-z_]\w*"

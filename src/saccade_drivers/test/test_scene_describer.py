@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
-from saccade_core.senses.events import Sense, Tuning
-from saccade_drivers.perceivers.scene_items import CHANGES_IN_A_ROW, Item, ToldItems
+from saccade_core.senses.events import ItemKind, SceneItem, Sense, Tuning
+from saccade_drivers.perceivers.scene_items import CHANGES_IN_A_ROW, ToldItems
 from saccade_drivers.perceivers.scenes import SceneDescriber
 from saccade_drivers.settings.vision import VisionSettings
 from testbed import extras
@@ -130,15 +130,17 @@ def test_a_clock_on_a_full_page_costs_only_itself(describer):
     (line,) = tell(describer, "ocr", page(*rows, "12:46"))
     assert line.note == "changes"
     assert re.fullmatch(r'gone "12:45" [\d,x ]+; txt "12:46" [\d,x ]+', line.body)
+    assert [(it.label, it.gone) for it in line.listing.items] == [("12:45", True), ("12:46", False)]
+    assert line.listing.only_changes
 
 
 def test_changes_give_way_to_the_whole_list_now_and_then():
     told = ToldItems()
-    still = [Item("txt", str(row), Region(0, 20 * row, 50, 10)) for row in range(20)]
-    moves = [Item("obj", "cup", Region(9 * step, 0, 20, 20)) for step in range(30)]
+    still = [SceneItem(ItemKind.TEXT, str(row), Region(0, 20 * row, 50, 10)) for row in range(20)]
+    moves = [SceneItem(ItemKind.OBJECT, "cup", Region(9 * step, 0, 20, 20)) for step in range(30)]
     wholes = [step for step, cup in enumerate(moves) if not told.news([*still, cup]).only_changes]
     assert wholes == list(range(0, 30, CHANGES_IN_A_ROW + 1))
-    assert told.news([*still, moves[-1]._replace(box=Region(9 * 29 + 1, 1, 20, 19))]) is None
+    assert told.news([*still, SceneItem(ItemKind.OBJECT, "cup", Region(262, 1, 20, 19))]) is None
 
 
 def test_objects_need_a_model_and_full_does_without(describer):

@@ -16,7 +16,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from saccade.bag.part import Stream
 from saccade.graph.messages import Meta
-from saccade_core.observations import Region
+from saccade_core.observations import Header, Kind, ProbeKey, Region
 from saccade_core.senses.events import Wav
 
 Convert = Callable[[Any], Any]
@@ -36,19 +36,19 @@ def meta_of(data: bytes) -> Meta:
     return Meta(names[0], names[1], epoch, number)
 
 
-def payload_of(payload: type, stream: Stream, data: bytes) -> Any:
-    return _converter(payload)(_message(stream, data))
+def payload_of(payload: type, message: Any) -> Any:
+    return _converter(payload)(message)
 
 
 def image_of(stream: Stream, data: bytes) -> bytes:
-    return bytes(_message(stream, data).data)
+    return bytes(message_of(stream, data).data)
 
 
 def fields_of(stream: Stream) -> frozenset[str]:
     return frozenset(name for name, _ in _types(stream).fielddefs[stream.ros_type][1])
 
 
-def _message(stream: Stream, data: bytes) -> Any:
+def message_of(stream: Stream, data: bytes) -> Any:
     return _types(stream).deserialize_cdr(data, stream.ros_type)
 
 
@@ -63,6 +63,13 @@ def _types(stream: Stream) -> Any:
 def _converter(hint: Any) -> Convert:
     if hint in (Region, Region | None):
         return lambda it: Region(it.x, it.y, it.width, it.height) if it.width else None
+    if hint is Header:
+        return lambda it: Header(it.stamp.sec * 10**9 + it.stamp.nanosec, it.frame_id)
+    if hint is ProbeKey:
+        region = _converter(Region)
+        return lambda it: ProbeKey(
+            Kind(it.kind), it.source, region(it.region) or (), it.level, it.text, it.device
+        )
     if hint is bytes:
         return lambda image: bytes(image.data)
     if hint is Wav:

@@ -15,7 +15,7 @@ from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput
 
 PICTURES = "pictures"  # in a part's header: "pruned" once they are
-_PICTURE_TOPIC = re.compile(r"/(view/[^/]+/compressed|snippets|shown)$")
+_PICTURE_TOPIC = re.compile(r"/(view/[^/]+/compressed|_?snippets|_?shown)$")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,15 @@ import numpy as np
 
 from saccade.bag.reader import Bag
 from saccade_core.attention.events import Frame, Shot
-from saccade_core.observations import Observation, Probe, Reading, Region, Source, source_of
+from saccade_core.observations import (
+    Observation,
+    Probe,
+    ProbeKey,
+    Reading,
+    Region,
+    Source,
+    source_of,
+)
 from saccade_drivers.perceivers.pixels import PixelGauges
 
 
@@ -21,7 +29,7 @@ def measure(
     """
     glanced = {(shot.source, shot.t) for shot in glances}
     gauges = PixelGauges()
-    cropped: set[str] = set()
+    cropped: set[ProbeKey] = set()
     streams = (bag.entries({topic}) for topic in ("snippets", "frames", "footage"))
     for entry in heapq.merge(*streams, key=lambda entry: entry.payload.t):
         frame: Frame = entry.payload
@@ -36,7 +44,7 @@ def measure(
         pixels = cv2.imdecode(np.frombuffer(frame.image, np.uint8), 1) if shown else None
         if pixels is None:
             continue
-        readings: dict[str, Reading] = {it.probe: it for it in gauges.tick(frame.t)}
+        readings: dict[ProbeKey, Reading] = {it.probe: it for it in gauges.tick(frame.t)}
         for probe, part in shown.items():
             crop = pixels[part.y : part.y + part.height, part.x : part.x + part.width]
             readings[probe.key] = gauges.read(

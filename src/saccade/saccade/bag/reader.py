@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from saccade.bag import FORMAT_VERSION, SETTINGS_RECORD, decoding
+from saccade.bag import FORMAT_VERSION, SETTINGS_RECORD, decoding, format1
 from saccade.bag.part import NOT_OURS, Part, Stored, number_of
 from saccade.graph.messages import Meta
 from saccade.graph.topics import TOPICS
@@ -33,11 +33,15 @@ class BagMessage(NamedTuple):
     stored: Stored
     picture: Stored | None  # a frame's, unless it has been pruned
     restated: bool  # a state from before a gap, which the part after it repeats
+    version: int  # of the bag's format
 
     def decoded(self) -> Entry:
         stream, data = self.stored.stream, self.stored.data
         try:
-            payload = decoding.payload_of(TOPICS[self.topic].payload, stream, data)
+            message = decoding.message_of(stream, data)
+            if self.version == 1:
+                format1.upgrade(self.topic, message)
+            payload = decoding.payload_of(TOPICS[self.topic].payload, message)
             if self.picture:
                 # The digest is taken afresh: a request then matches only the very same pixels.
                 image = decoding.image_of(self.picture.stream, self.picture.data)
@@ -68,6 +72,7 @@ class Bag:
         if not first.header:
             raise BadInput(f"{first.path}: was not recorded by saccade. {NOT_OURS}")
         self.run_id, self.namespace = first.header["run"], first.header["namespace"]
+        self.version = int(first.header.get("format_version", "1"))
         self._settings = first.records.get(SETTINGS_RECORD, {})
 
     @cached_property
@@ -79,6 +84,11 @@ class Bag:
     def sources(self) -> tuple[Source, ...]:
         """The run's sensors. Every part names them."""
         return next((entry.payload.sources for entry in self.entries({"run"})), ())
+
+    def ros_topic(self, name: str) -> str:
+        """The full name under which it stores, and a player publishes, one of our topics."""
+        stored = format1.topic_then(name) if self.version == 1 else TOPICS[name].ros_name
+        return f"/{self.namespace}/{stored}"
 
     def only(self, files: list[Path]) -> "Bag":
         narrowed = copy.copy(self)
@@ -102,6 +112,7 @@ class Bag:
             name = topic.removeprefix(f"/{self.namespace}/")
             if name.startswith(VIEWS):
                 return VIEWS if "frames" in topics else ""
+            name = format1.topic_now(name) if self.version == 1 else name.removeprefix("_")
             return name if name in topics and name in TOPICS else ""
 
         follows = 0
@@ -117,10 +128,10 @@ class Bag:
                 if name == VIEWS:
                     picture = stored
                 elif name == "frames":
-                    yield BagMessage(name, stored, picture, restated and number > 0)
+                    yield BagMessage(name, stored, picture, restated and number > 0, self.version)
                     picture = None
                 else:
-                    yield BagMessage(name, stored, None, restated and number > 0)
+                    yield BagMessage(name, stored, None, restated and number > 0, self.version)
             follows = number + 1  # a gap leaves a number out; a recorder's restart leaves none
             if not part.finished:
                 self.torn.add(file)

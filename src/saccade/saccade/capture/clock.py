@@ -1,4 +1,4 @@
-"""How the run's time passes, where it is not stepped: by the machine's clock, or by `/clock`."""
+"""How the run's time passes: in steps, by the machine's clock, or by `/clock`."""
 
 import math
 import time
@@ -63,3 +63,31 @@ class SimClock(WallClock):
             self._still = True
             cause = "/clock has stopped" if self._clock_ns else "nothing has come on /clock"
             self._warn(f"{cause}, so with use_sim_time the run's time stands still")
+
+
+class CaptureClock:
+    """The run's time at its source. It stands at `t` unless it is flowing."""
+
+    def __init__(self, flow: WallClock, ros_now_ns: Callable[[], int], t: float = 0.0) -> None:
+        self.flow, self._ros_now_ns = flow, ros_now_ns
+        self.t = t
+        self.flowing = False
+        self._origin_ns = ros_now_ns() - round(t * 1e9)
+
+    def now(self) -> float:
+        return self.flow.now() if self.flowing else self.t
+
+    def let_flow(self, t: float) -> None:
+        self.t = t
+        self.flow.start(t)
+        self.flowing = True
+
+    def halt(self, at_most_t: float) -> None:
+        self.stamp_ns(self.now())
+        self.t, self.flowing = min(self.now(), at_most_t), False
+
+    def stamp_ns(self, t: float) -> int:
+        """`t` on ROS's clock, which may be set at any time. In steps, it counts from the start."""
+        if self.flowing:
+            self._origin_ns = self._ros_now_ns() - round(self.now() * 1e9)
+        return max(0, self._origin_ns + round(t * 1e9))

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import cv2
 
-from saccade.graph.messages import Findings
+from saccade.graph.messages import Readings
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.clx import join_chord
-from saccade_core.observations import Kind, Probe, Reading, Region
+from saccade_core.observations import Kind, Probe, ProbeKey, Reading, Region
 from saccade_core.senses.reporters.raw import KeyDown, KeyUp
 from saccade_drivers.sensors import Picture, Sample, State
 
@@ -36,7 +36,7 @@ class DemonstrationRecorder:
         warn: Callable[[str], None],
     ) -> None:
         self._source, self._period_s, self._send, self._warn = source, 1 / fps, send, warn
-        self._held: dict[int, str] = {}  # the keys of their probes, by key code
+        self._held: dict[int, ProbeKey] = {}  # the keys of their probes, by key code
         self._latest: tuple[float, Picture] | None = None
         self._is_new = threading.Event()
         self._digest = ""
@@ -55,7 +55,7 @@ class DemonstrationRecorder:
                 elif isinstance(event, KeyUp) and event.code in self._held:
                     readings.append(Reading(self._held.pop(event.code), 0.0))
             if readings:
-                self._send("presses", Findings(t, tuple(readings), self._source))
+                self._send("presses", Readings(t, tuple(readings)))
 
     def film(self, stopping: threading.Event) -> None:
         """A change after a lull is taken at once, so that its time is exact."""

@@ -4,6 +4,7 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from saccade.capture.frame_encoder import FrameEncoder
 from saccade.capture.freshness import Freshness
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.sense_reporter import SenseReporter
-from saccade.graph.messages import Audio, Crop, Crops, Findings
+from saccade.graph.messages import Audio, Crop, Crops, Readings
 from saccade.settings import Settings
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.observations import (
@@ -21,7 +22,9 @@ from saccade_core.observations import (
     PIXEL_KINDS,
     RECOGNISED_KINDS,
     SOUND_KINDS,
+    Header,
     Probe,
+    ProbeKey,
     Reading,
     Region,
     Source,
@@ -48,8 +51,10 @@ class Feed:
         settings: Settings,
         send: Send,
         warn: Callable[[str], None],
+        stamp_ns: Callable[[float], int] = lambda t: 0,
     ) -> None:
-        self.source = source
+        """`stamp_ns` gives a time of the run on ROS's clock."""
+        self.source, self._stamp_ns = source, stamp_ns
         self.down = False  # its sensor is being retried
         self.heard_at = 0.0  # the time of its latest sample of any kind
         self.encoder = FrameEncoder(source, live, settings, send, warn)
@@ -66,7 +71,7 @@ class Feed:
         self._picture: Picture | None = None
         self._picture_t = 0.0
         self._state: State | None = None
-        self._holding: dict[str, bool] = {}
+        self._holding: dict[ProbeKey, bool] = {}
         self._gauged: dict[Region, tuple[Probe, ...]] = {}
         self._framed: dict[Region, tuple[Probe, ...]] = {}  # too large for the reflex path
         self._viewed: dict[Region, tuple[Probe, ...]] = {}
@@ -173,7 +178,7 @@ class Feed:
             self._holding.clear()
             self._stale_views.clear()
             if unknown := tuple(Reading(probe.key, math.nan) for probe in self._probes):
-                self._send("states", Findings(t, unknown))
+                self._send("readings", Readings(t, unknown))
             self.encoder.blank_out(t)
 
     def has_news(self) -> bool:
@@ -187,7 +192,12 @@ class Feed:
 
     def tell(self, t: float) -> None:
         if self.begun:
-            self.sense_reporter.send_due(t, self._picture)
+            with self._lock:
+                picture, picture_t = self._picture, self._picture_t
+            self.sense_reporter.send_due(t, picture, partial(self._header, picture_t))
+
+    def _header(self, t: float, picture: Picture) -> Header:
+        return picture.header.completed(self._stamp_ns(t), self.source.name)
 
     def _lay_out(self, picture: Picture) -> None:
         self._gauged, self._framed = {}, {}
@@ -237,7 +247,7 @@ class Feed:
         changes = [Reading(k, float(v)) for k, v in now.items() if self._holding.get(k) != v]
         self._holding = now
         if changes:
-            self._send("states", Findings(t, tuple(changes)))
+            self._send("readings", Readings(t, tuple(changes)))
 
     def views_wanted(self) -> bool:
         return bool(self._stale_views - self._views_out.keys())
@@ -280,7 +290,7 @@ class Feed:
         pixels = picture.crop(Region(0, 0, picture.width, picture.height))
         if crops := tuple(Crop(it, probes, thinned(pixels, it)) for it, probes in framed.items()):
             self._send("crops", Crops(t, self.source.name, crops))
-        self.encoder.send(pixels, t)
+        self.encoder.send(pixels, t, self._header(t, picture))
 
 
 def _differs(last: dict[Region, Pixels], region: Region, pixels: Pixels) -> bool:

@@ -8,7 +8,7 @@ from saccade.models import pictures
 from saccade.settings import Settings
 from saccade.settings.nodes import nodes_of
 from saccade_core.attention.events import Frame, digest_of
-from saccade_core.observations import Region, Source
+from saccade_core.observations import NO_HEADER, Header, Region, Source
 from saccade_drivers.sensors import Pixels
 
 BLACK = 3  # of 255: what a codec may leave of no light at all
@@ -33,7 +33,7 @@ class FrameEncoder:
         scales = settings.backend_of("glance")[0] not in UNSCALED_BACKENDS
         self._preview_px = settings.glance_max_dim * (scales and "glance" in nodes_of(settings))
 
-    def send(self, pixels: Pixels, t: float) -> None:
+    def send(self, pixels: Pixels, t: float, header: Header = NO_HEADER) -> None:
         """Unless it is the same as the last."""
         height, width = pixels.shape[:2]
         preview = None
@@ -48,7 +48,8 @@ class FrameEncoder:
             )
         if not self.frame or (image, blank) != (self.frame.image, self.frame.blank):
             whole = Region(0, 0, width, height)
-            self.frame = frame = Frame(t, self._source.name, whole, digest_of(image), image, blank)
+            frame = Frame(t, self._source.name, whole, digest_of(image), image, blank, header)
+            self.frame = frame
             if preview:
                 self._send("previews", replace(frame, image=preview.result()))
             self._send("frames", frame)

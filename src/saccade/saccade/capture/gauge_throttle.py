@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from saccade.capture.schedule import EPSILON_S
-from saccade_core.observations import Reading
+from saccade_core.observations import ProbeKey, Reading
 
 Row = list[Reading]  # readings that hold together
 
@@ -19,13 +19,15 @@ class GaugeThrottle:
     """
 
     def __init__(self, period_s: float) -> None:
-        self.thresholds: Mapping[str, Sequence[float]] = {}  # sorted, by probe
+        self.thresholds: Mapping[ProbeKey, Sequence[float]] = {}  # sorted, by probe
         self._period_s = period_s
-        self._courses: dict[str, list[float]] = {}  # the value that went last, then those that wait
+        self._courses: dict[
+            ProbeKey, list[float]
+        ] = {}  # the value that went last, then those that wait
         self._sent_t = -math.inf
         self.due = math.inf
 
-    def take(self, t: float, values: Mapping[str, float]) -> list[Row]:
+    def take(self, t: float, values: Mapping[ProbeKey, float]) -> list[Row]:
         urgent = False
         fresh = [Reading(key, value) for key, value in values.items() if key not in self._courses]
         for key, value in values.items():
@@ -49,7 +51,7 @@ class GaugeThrottle:
         self._sent_t, self.due = t, math.inf
         return [row for row in rows if row]
 
-    def overwrite(self, values: Mapping[str, float]) -> Row:
+    def overwrite(self, values: Mapping[ProbeKey, float]) -> Row:
         """Those that are news, at once. What waited of them is dropped, as it is no longer true."""
         news = [
             Reading(key, value)
@@ -62,10 +64,10 @@ class GaugeThrottle:
     def standing(self) -> Row:
         return [Reading(key, course[0]) for key, course in self._courses.items()]
 
-    def keep(self, wanted: Callable[[str], bool]) -> None:
+    def keep(self, wanted: Callable[[ProbeKey], bool]) -> None:
         self._courses = {key: course for key, course in self._courses.items() if wanted(key)}
 
-    def _side(self, key: str, value: float) -> int:
+    def _side(self, key: ProbeKey, value: float) -> int:
         marks = self.thresholds.get(key, ())
         return -1 if math.isnan(value) else bisect_left(marks, value) + bisect_right(marks, value)
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from saccade.capture.gauge_throttle import Row
 from saccade.robot.message_fields import number_of
-from saccade.robot.ownership import Ownership, is_an_agent_s
+from saccade.robot.ownership import Ownership, is_an_agent_s, is_an_agent_s_line
 from saccade.robot.summaries import DIAGNOSTICS, LOG
-from saccade_core.observations import Kind, Probe, Reading
-from saccade_core.topic_probes import DEVICE_MARK, Mention
+from saccade_core.observations import Kind, Probe, ProbeKey, Reading
+from saccade_core.topic_probes import Mention
 
 FORGET_STATUS_S = 30.0  # or a node that died in error would hold its rule for good
 TYPE_OF = {Kind.LOG: LOG, Kind.DIAGNOSTIC: DIAGNOSTICS}
@@ -30,14 +30,14 @@ class Mentions:
         self._ownership, self._run_id, self._warn = ownership, run_id, warn
         self.probes: dict[Probe, Mention] = {}
         self._statuses: dict[str, _Status] = {}  # by device
-        self._faulty: set[str] = set()  # the keys of the devices' readings that are 1
+        self._faulty: set[ProbeKey] = set()  # the keys of the devices' readings that are 1
         self._named_robots: set[str] = set()
         self._heard = False
 
     def plan(self, probes: Iterable[Probe]) -> None:
         self.probes = {it: Mention.parse(it.text) for it in probes if it.kind in TYPE_OF}
         keys = {it.key for it in self.probes}
-        self._faulty = {it for it in self._faulty if it.partition(DEVICE_MARK)[0] in keys}
+        self._faulty = {it for it in self._faulty if it.of_device("") in keys}
 
     def take_statuses(self, array: Any, t: float) -> bool:
         """False if all are others': those must not hide that the robot's own have stopped."""
@@ -51,7 +51,7 @@ class Mentions:
             self._heard = True
         return ours
 
-    def diagnosed(self, t: float) -> dict[str, float]:
+    def diagnosed(self, t: float) -> dict[ProbeKey, float]:
         """For each probe, the value of each device and then that of them all."""
         if not self._heard:
             return {}
@@ -61,15 +61,17 @@ class Mentions:
         for probe, mention in self.probes.items():
             if probe.kind is Kind.DIAGNOSTIC:
                 own = {
-                    probe.key + DEVICE_MARK + device: float(self._is_met(probe, mention, status))
+                    probe.key.of_device(device): float(self._is_met(probe, mention, status))
                     for device, status in self._statuses.items()
                     if mention.name.casefold() in status.name.casefold()
                 }
                 values |= own | {probe.key: float(any(own.values()))}
-        self._faulty = {key for key, value in values.items() if value and DEVICE_MARK in key}
+        self._faulty = {key for key, value in values.items() if value and key.device}
         return values
 
     def logged(self, line: Any) -> list[Row]:
+        if is_an_agent_s_line(line):
+            return []
         other = self._ownership.other_robot_of_logger(line.name)
         said = _Status(0.0, line.name, line.level, line.msg, other)
         probes = (it for it in self.probes.items() if it[0].kind is Kind.LOG)

@@ -2,16 +2,17 @@
 
 import math
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from saccade.capture.clock import CaptureClock
 from saccade.capture.feed import Feed
 from saccade.capture.hangs import Hangs
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.silences import Silences
 from saccade.capture.topic_gauges import TopicGauges
-from saccade.graph.messages import Findings
+from saccade.graph.messages import Readings
 from saccade.ros.node import AgentNode
 from saccade_core.observations import PICTURE_KINDS, Kind, Probe, Reading, Source, source_of
 from saccade_drivers.sensors import Message, Picture, Sample, Sensor
@@ -22,17 +23,19 @@ class SampleRouter:
         self,
         node: AgentNode,
         sensors: Mapping[Source, Sensor],
-        now: Callable[[], float],
+        clock: CaptureClock,
         hangs: Hangs,
     ) -> None:
-        self._node, self._now, self._hangs = node, now, hangs
+        self._node, self._now, self._hangs = node, clock.now, hangs
         self._held: list[Reading] = []  # while it hangs
         self._reporting = threading.Lock()
         self.running = False
         self.gauges = TopicGauges(node.settings, self._report, node.warn)
         self.gauges.await_start()
         self.feeds = {
-            source.name: Feed(source, sensor.live, node.settings, node.send, node.warn)
+            source.name: Feed(
+                source, sensor.live, node.settings, node.send, node.warn, clock.stamp_ns
+            )
             for source, sensor in sensors.items()
         }
         self.sensors: dict[str, Sensor] = {}  # each once, by the name of its first source
@@ -132,9 +135,9 @@ class SampleRouter:
         with self._reporting:
             held, self._held = self._held, []
             standing = {it.probe: it for it in held}
-            lines = [it for it in held if it.probe.startswith(f"{Kind.LOG}|")]
+            lines = [it for it in held if it.probe.kind is Kind.LOG]
             for readings in filter(None, (standing.values(), lines)):
-                self._node.send("states", Findings(now, tuple(readings)))
+                self._node.send("readings", Readings(now, tuple(readings)))
             self._hangs.go_on()
 
     def _report(self, readings: list[Reading], t: float) -> None:
@@ -143,4 +146,4 @@ class SampleRouter:
                 if self._hangs.is_hung():
                     self._held += readings
                 else:
-                    self._node.send("states", Findings(t, tuple(readings)))
+                    self._node.send("readings", Readings(t, tuple(readings)))

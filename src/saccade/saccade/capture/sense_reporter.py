@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from saccade.graph.messages import Scene
-from saccade_core.observations import Region, Source
+from saccade_core.observations import Header, Region, Source
 from saccade_core.senses.events import OFF, Report, Sense, SensePlan, Tuning
 from saccade_core.senses.reporters import reporter_for
 from saccade_drivers.sensors import Picture
@@ -80,7 +80,9 @@ class SenseReporter:
         with self._lock:
             self._scenes_out, self.picture_is_new = 0, True
 
-    def send_due(self, t: float, picture: Picture | None) -> None:
+    def send_due(
+        self, t: float, picture: Picture | None, header_of: Callable[[Picture], Header]
+    ) -> None:
         with self._lock:
             queries, self._queries = self._queries, []
             for sense, reporter in self._reporters.items():
@@ -97,18 +99,20 @@ class SenseReporter:
                 scenes.append((scene, False))
         for tuning, asked in scenes:
             if picture:
-                self._send_scene(t, tuning, asked, picture)
+                self._send_scene(t, tuning, asked, picture, header_of(picture))
             elif asked:
                 self._warn(f"{self._source.spec} has no picture to answer a query with")
 
-    def _send_scene(self, t: float, tuning: Tuning, asked: bool, picture: Picture) -> None:
+    def _send_scene(
+        self, t: float, tuning: Tuning, asked: bool, picture: Picture, header: Header
+    ) -> None:
         region = Region(0, 0, picture.width, picture.height)
         if (part := tuning.region) and part.overlaps(region):
             width, height = region.width - part.x, region.height - part.y
             region = Region(part.x, part.y, min(part.width, width), min(part.height, height))
         elif part:
             self._warn(f"the region {list(part)} lies outside {self._source.spec}: all is shown")
-        scene = Scene(t, tuning, asked, region, picture.crop(region))
+        scene = Scene(t, tuning, asked, region, picture.crop(region), header)
         with self._lock:
             self._scenes_out += 1
         self._send("scenes", scene)

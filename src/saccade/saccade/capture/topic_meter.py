@@ -13,8 +13,7 @@ from saccade.robot.message_fields import FieldReader, NoValue
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.settings import Settings
-from saccade_core.observations import Kind, Probe
-from saccade_core.topic_probes import DEVICE_MARK
+from saccade_core.observations import Kind, Probe, ProbeKey
 from saccade_drivers.sensors import Message
 
 LONG_AGO_S = 1e6  # more than any `max_age`
@@ -61,16 +60,16 @@ class TopicMeter:
         self.mentions = Mentions(ownership, settings.run_id, warn)
         self._expiry_due = self._backlog_due = math.inf
         self._series: dict[str, _Series] = {"": _Series()}  # the whole topic, and each name
-        self._fields: dict[str, FieldReader] = {}
-        self._expiries: dict[str, float] = {}  # of the gauges that have a value
-        self._faults: set[str] = set()
+        self._fields: dict[ProbeKey, FieldReader] = {}
+        self._expiries: dict[ProbeKey, float] = {}  # of the gauges that have a value
+        self._faults: set[ProbeKey] = set()
 
     @property
     def expiry_due(self) -> float:
         """When `expire` has something to say."""
         return min(self._expiry_due, self._backlog_due)
 
-    def plan(self, probes: list[Probe], thresholds: Mapping[str, list[float]]) -> None:
+    def plan(self, probes: list[Probe], thresholds: Mapping[ProbeKey, list[float]]) -> None:
         self._fields = {it.key: FieldReader(it.text) for it in probes if it.kind is Kind.TOPIC}
         by_name: dict[str, list[Probe]] = defaultdict(list)
         by_name[""] = [it for it in probes if it.kind is Kind.TOPIC]
@@ -83,7 +82,7 @@ class TopicMeter:
         self.mentions.plan(probes)
         self.throttle.thresholds = thresholds
         keys = {probe.key for probe in probes}
-        self.throttle.keep(lambda key: key.partition(DEVICE_MARK)[0] in keys)
+        self.throttle.keep(lambda key: key.of_device("") in keys)
         self._faults.clear()
 
     def shift(self, by_s: float) -> None:
@@ -125,7 +124,7 @@ class TopicMeter:
         """The last message serves a gauge that has only just been written, unless it is too old."""
         return self.throttle.take(t, self._measure(self._series.values(), t)) + self._diagnosed(t)
 
-    def _measure(self, chosen: Iterable[_Series], t: float) -> dict[str, float]:
+    def _measure(self, chosen: Iterable[_Series], t: float) -> dict[ProbeKey, float]:
         values = {}
         for series in chosen:
             message = series.last.read() if series.last and series.probes else None
@@ -157,14 +156,14 @@ class TopicMeter:
         rows = self.throttle.flush(t) if t >= self.throttle.due - EPSILON_S else []
         return rows + self._diagnosed(t)
 
-    def _field(self, key: str, reader: FieldReader, message: Any) -> float:
+    def _field(self, key: ProbeKey, reader: FieldReader, message: Any) -> float:
         try:
             return reader.read(message)
         except NoValue as error:
             self._fault(key, f'{self._topic} has no number at "{reader.field}", as {error}')
             return math.nan
 
-    def _fault(self, key: str, text: str) -> None:
+    def _fault(self, key: ProbeKey, text: str) -> None:
         if key not in self._faults:
             self._faults.add(key)
             self._warn(text)

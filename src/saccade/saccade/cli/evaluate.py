@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from saccade.cli import options
+from saccade.home.cases import LOCAL_ONLY_FILE
 from saccade_core.errors import BadInput
 
 FOCUS = "As --glance. On separate cases, Focus is scored only if a backend is chosen for it."
@@ -52,7 +53,7 @@ def evaluate(
 
     rehearsal = OfflineRunner(settings)
     hosted = next((it for it in rehearsal.callers.values() if it.backend.hosted), None)
-    if hosted and labels.LOCAL_ONLY_FILE in (file.name, file.resolve().name):
+    if hosted and LOCAL_ONLY_FILE in (file.name, file.resolve().name):
         raise BadInput(
             f"{file} holds cases from local-only sensors, and {hosted.name} is hosted: "
             f"choose another --{hosted.role}"

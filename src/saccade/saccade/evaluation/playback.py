@@ -18,9 +18,10 @@ from saccade.settings import Settings
 from saccade_core.acting import Notice
 from saccade_core.attention.events import Frame, Tick
 from saccade_core.observations import Probe, Source
+from saccade_core.senses.clock import TimeStatus
 from saccade_core.senses.events import OFF, Report, Sense, SensePlan, Signal
 from saccade_core.senses.lines import line_of, text_tokens
-from saccade_core.senses.stream import SignalStream, Status
+from saccade_core.senses.stream import SignalStream
 from saccade_drivers.sensors import Sensor
 from saccade_drivers.settings.privacy import Mask
 
@@ -126,7 +127,7 @@ class Playback:
         yield tick
         now = datetime.datetime.now().astimezone()
         clock = now.replace(tzinfo=None).isoformat(timespec="seconds")
-        yield from self._lines(Status(clock, now.tzname() or "UTC", 0.0, 0.0), tick)
+        yield from self._lines(TimeStatus(clock, now.tzname() or "UTC", 0.0, 0.0), tick)
         yield from self._delivered()
 
     def _send(self, topic: str, payload: object) -> None:
@@ -154,7 +155,7 @@ class Playback:
             elif tuning.sense is Sense.AUDIO and tuning.mode != OFF:
                 yield from self._ambience.hear(audio.t, audio.samples, tuning)
 
-    def _lines(self, *events: Report | Status | Tick) -> Iterator[Signal]:
+    def _lines(self, *events: Report | TimeStatus | Tick) -> Iterator[Signal]:
         for event in events:
             for output in self._stream.step(event) if self._stream else ():
                 match output:

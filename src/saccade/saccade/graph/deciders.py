@@ -56,7 +56,7 @@ DECIDERS = {
     ),
     "focus": Decider(
         Focus,
-        _ATTENDED | {"percepts", "results", "recalls", "unjudged", "carryover"},
+        _ATTENDED | {"percepts", "goal_results", "recalls", "unjudged", "carryover"},
         {
             ModelRequest: "model_requests",
             Command: "commands",
@@ -74,6 +74,7 @@ DECIDERS = {
             "outcomes",
             "percepts",
             "utterances",
+            "rule_utterances",
             "recalls",
             "reviews",
         },

@@ -6,7 +6,8 @@ Each mirrors the `saccade_msgs` type of the same name, where its fields are desc
 from dataclasses import dataclass
 from enum import StrEnum
 
-from saccade_core.observations import Probe, Reading, Region, Source
+from saccade_core.attention.events import Shot
+from saccade_core.observations import NO_HEADER, Header, Probe, Reading, Region, Source
 from saccade_core.senses.events import Tuning
 from saccade_drivers.sensors import Pixels, Samples
 
@@ -74,11 +75,37 @@ class Audio:
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class Readings:
     t: float
     readings: tuple[Reading, ...]
-    source: str = ""
-    region: Region | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ViewDone:
+    source: str
+    region: Region
+
+
+@dataclass(frozen=True, slots=True)
+class SceneDone:
+    source: str
+
+
+@dataclass(frozen=True, slots=True)
+class FrameRate:
+    fastest_hz: float
+
+
+@dataclass(frozen=True, slots=True)
+class Glanced:
+    t: float
+    shots: tuple[Shot, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class WatchStates:
+    met: tuple[str, ...] = ()
+    unmet: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +121,7 @@ class Scene:
     asked: bool
     region: Region
     pixels: Pixels
+    header: Header = NO_HEADER
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,9 +6,6 @@ from dataclasses import dataclass
 
 from saccade.bag.reader import Bag
 from saccade_core.clx import split_chord
-from saccade_core.observations import Kind, Probe
-
-_PREFIX = Probe(Kind.KEY).key
 
 
 @dataclass(slots=True)
@@ -24,7 +21,7 @@ def strokes(bag: Bag) -> list[Press]:
     held: dict[str, Press] = {}
     for entry in bag.entries({"presses"}):
         for reading in entry.payload.readings:
-            key = reading.probe.removeprefix(_PREFIX)
+            key = reading.probe.text
             if reading.value:
                 modifiers = split_chord(key)[0]
                 for other in held.values():

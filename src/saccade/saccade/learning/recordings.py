@@ -20,6 +20,7 @@ from saccade_core.observations import (
     Kind,
     Observation,
     Probe,
+    ProbeKey,
     Reading,
     Source,
     source_of,
@@ -73,7 +74,7 @@ def _add(result: Backtest, bag: Bag, name: str) -> None:
     probes = {it.gauge.probe.key: it.gauge.probe for it in result.rule.trigger}
     commands: list[Command] = []
     percepts: list[Percept] = []
-    first_t: dict[str, float] = {}
+    first_t: dict[ProbeKey, float] = {}
     start_t = None
     for entry in bag.entries({"observations", "commands", "percepts"}):
         if isinstance(seen := entry.payload, Observation):

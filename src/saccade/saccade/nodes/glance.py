@@ -6,13 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from saccade.capture import rest_check
-from saccade.graph.messages import Meta, Run
+from saccade.graph.messages import Glanced, Meta, Run, WatchStates
 from saccade.home import node_state, spending
 from saccade.models import roles
 from saccade.models.briefing import Briefing
 from saccade.nodes.model_node import ModelNode
 from saccade.settings import Settings
-from saccade_core.attention.events import Attention, Frame, ModelReply, Tick, Today, Watch
+from saccade_core.attention.events import (
+    Attention,
+    Frame,
+    ModelReply,
+    ModelRequest,
+    Percept,
+    Tick,
+    Today,
+    Watch,
+)
 from saccade_core.errors import BadInput
 
 POLL_PERIOD_S = 0.2
@@ -28,6 +37,7 @@ class GlanceNode(ModelNode):
         self._attention: Attention | None = None
         self._today: Today | None = None
         self._latest_previews: dict[str, Frame] = {}  # by source
+        self._watch_states = WatchStates()
         self._doubts: list[str] = []
         self._cap = self._spent = 0
         self._capped_roles = ""
@@ -92,6 +102,22 @@ class GlanceNode(ModelNode):
         if attention != self._attention:
             self._attention = attention
             self.submit("attention", attention)
+            kept, states = {watch.name for watch in attention.watches}, self._watch_states
+            self._send_watch_states(kept.intersection(states.met + states.unmet), states.met)
+
+    def decided(self, output: object) -> None:
+        """Perception has gauges of the watches, and of what has changed since the last glance."""
+        if isinstance(output, ModelRequest):
+            self.send("glanced", Glanced(output.t, output.shots))
+        elif isinstance(output, Percept):
+            self._send_watch_states({it.watch for it in output.questions}, output.watches)
+        super().decided(output)
+
+    def _send_watch_states(self, judged: set[str], met: tuple[str, ...]) -> None:
+        self._watch_states = WatchStates(
+            tuple(sorted(judged.intersection(met))), tuple(sorted(judged.difference(met)))
+        )
+        self.send("watch_states", self._watch_states)
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         if isinstance(payload, Tick):

@@ -81,7 +81,7 @@ class ModelNode(CoreNode):
             super().take(topic, payload, meta)
 
     def _is_held_back(self, tick: Tick) -> bool:
-        self.clock.tick(tick.t)
+        self.clock.tick(tick)
         apart = "capture" not in self.port.nodes and not self.clock.stepped
         return apart and not tick.last and self.clock.now() - tick.t > HELD_BACK_S
 

@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from saccade.graph.messages import Crops, Demand, Findings, Meta
+from saccade.graph.messages import Crops, Demand, Glanced, Meta, Readings, WatchStates
 from saccade.ros.node import AgentNode
-from saccade_core.attention.events import Attention, ModelRequest, Percept, Role, Tick
-from saccade_core.observations import PICTURE_KINDS, Kind, Observation, Probe, Reading
-from saccade_core.topic_probes import DEVICE_MARK
+from saccade_core.attention.events import Tick
+from saccade_core.observations import PICTURE_KINDS, Kind, Observation, Probe, ProbeKey, Reading
 from saccade_drivers.perceivers.pixels import PixelGauges
 
 RESTATE_PERIOD_S = 5.0  # all readings are sent again, which mends what a slow reader lost
@@ -20,10 +19,10 @@ class Perception(AgentNode):
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
         self._gauges = PixelGauges()
-        self._wanted: dict[str, frozenset[str]] = {}  # probe keys, by the node that asks
-        self._latest: dict[str, Reading] = {}
-        self._verdicts: dict[str, float] = {}  # by the key of the watch's probe
-        self._unknown_since: dict[str, float] = {}  # by the key of a probe whose camera has stopped
+        self._wanted: dict[str, frozenset[ProbeKey]] = {}  # by the node that asks
+        self._latest: dict[ProbeKey, Reading] = {}
+        self._verdicts: dict[ProbeKey, float] = {}  # of the watches
+        self._unknown_since: dict[ProbeKey, float] = {}  # of probes whose camera has stopped
         self._t = 0.0
         self._restated = -math.inf
 
@@ -35,14 +34,14 @@ class Perception(AgentNode):
         ]
         self._observe(crops.t, self._current(crops.t, readings))
 
-    def on_findings(self, findings: Findings, meta: Meta) -> None:
-        self._observe_each(findings.t, self._current(findings.t, findings.readings))
+    def on_recognitions(self, found: Readings, meta: Meta) -> None:
+        self._observe_each(found.t, self._current(found.t, found.readings))
 
-    def on_states(self, states: Findings, meta: Meta) -> None:
-        for reading in states.readings:
-            if math.isnan(reading.value) and reading.probe.partition("|")[0] in PICTURE_KINDS:
-                self._unknown_since[reading.probe] = states.t
-        self._observe_each(states.t, states.readings)
+    def on_readings(self, sensed: Readings, meta: Meta) -> None:
+        for reading in sensed.readings:
+            if math.isnan(reading.value) and reading.probe.kind in PICTURE_KINDS:
+                self._unknown_since[reading.probe] = sensed.t
+        self._observe_each(sensed.t, sensed.readings)
 
     def _current(self, t: float, readings: Iterable[Reading]) -> list[Reading]:
         """Less those that a slow perceiver gives of a picture from before its camera stopped."""
@@ -56,7 +55,7 @@ class Perception(AgentNode):
 
     def _observe_each(self, t: float, readings: Iterable[Reading]) -> None:
         """A word is 1 and then 0 in one breath: each value needs an observation of its own."""
-        batch: dict[str, Reading] = {}
+        batch: dict[ProbeKey, Reading] = {}
         for reading in readings:
             if reading.probe in batch:
                 self._observe(t, batch.values())
@@ -73,42 +72,35 @@ class Perception(AgentNode):
             readings = self._latest | readings
         self._observe(tick.t, readings.values())
 
-    def on_model_requests(self, request: ModelRequest, meta: Meta) -> None:
-        for shot in request.shots if request.role is Role.GLANCE else ():
+    def on_glanced(self, glanced: Glanced, meta: Meta) -> None:
+        for shot in glanced.shots:
             if resets := self._known(self._gauges.glanced(shot.t, shot.source)):
-                self._observe(request.t, resets)
+                self._observe(glanced.t, resets)
 
-    def on_percepts(self, percept: Percept, meta: Meta) -> None:
-        asked = (question.watch for question in percept.questions)
-        self._judged({_watch_key(it): float(it in percept.watches) for it in asked})
-
-    def on_attention(self, attention: Attention, meta: Meta) -> None:
-        kept = {_watch_key(watch.name) for watch in attention.watches}
-        self._judged({key: value for key, value in self._verdicts.items() if key in kept})
-
-    def _judged(self, verdicts: dict[str, float]) -> None:
-        """A watch that was not asked about, as it rests or is gone, is unknown."""
+    def on_watch_states(self, states: WatchStates, meta: Meta) -> None:
+        """A watch that is neither met nor unmet, as it rests or is gone, is unknown."""
+        verdicts = {_watch_key(it): float(it in states.met) for it in states.met + states.unmet}
         before, self._verdicts = self._verdicts, verdicts
-        wanted = frozenset[str]().union(*self._wanted.values())
+        wanted = frozenset[ProbeKey]().union(*self._wanted.values())
         changed = sorted(key for key in wanted if before.get(key) != verdicts.get(key))
         if changed:
             self._observe(self._t, [Reading(key, verdicts.get(key, math.nan)) for key in changed])
 
     def on_demands(self, demand: Demand, meta: Meta) -> None:
         fresh = meta.number == 1  # a node that was restarted knows no reading
-        before = frozenset[str]() if fresh else self._wanted.get(meta.node, frozenset())
+        before = frozenset[ProbeKey]() if fresh else self._wanted.get(meta.node, frozenset())
         self._wanted[meta.node] = frozenset(probe.key for probe in demand.probes)
         self._forget_unwanted()
         # Capture answers the same demand, and its answer may have got here first.
         new = sorted(self._wanted[meta.node] - before)
-        new += [key for key in self._latest if DEVICE_MARK in key and _probe_key(key) in new]
+        new += [key for key in self._latest if key.device and key.of_device("") in new]
         standing = self._latest | {key: Reading(key, it) for key, it in self._verdicts.items()}
         if known := [standing[key] for key in new if key in standing]:
             self._observe(self._t, known)
 
     def _forget_unwanted(self) -> None:
-        wanted = frozenset[str]().union(*self._wanted.values())
-        self._latest = {key: it for key, it in self._latest.items() if _probe_key(key) in wanted}
+        wanted = frozenset[ProbeKey]().union(*self._wanted.values())
+        self._latest = {key: it for key, it in self._latest.items() if key.of_device("") in wanted}
         self._unknown_since = {key: t for key, t in self._unknown_since.items() if key in wanted}
         self._gauges.keep(wanted)
 
@@ -122,12 +114,7 @@ class Perception(AgentNode):
             self.send("awaited", Observation(self._t, answers))
 
 
-def _probe_key(key: str) -> str:
-    """The reading of one device is wanted for as long as its `diagnostics` probe is."""
-    return key.partition(DEVICE_MARK)[0] if key.startswith(Kind.DIAGNOSTIC) else key
-
-
-def _watch_key(name: str) -> str:
+def _watch_key(name: str) -> ProbeKey:
     return Probe(Kind.WATCH, text=name).key
 
 

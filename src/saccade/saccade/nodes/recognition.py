@@ -5,13 +5,21 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from saccade.graph.messages import Audio, Crop, Crops, Demand, Findings, Meta, Speaking
+from saccade.graph.messages import Audio, Crop, Crops, Demand, Meta, Readings, Speaking, ViewDone
 from saccade.nodes.own_speech import OwnSpeech
 from saccade.ros.node import AgentNode
 from saccade.ros.worker import Worker
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
-from saccade_core.observations import RECOGNISED_KINDS, SOUND_KINDS, Kind, Probe, Reading, source_of
+from saccade_core.observations import (
+    RECOGNISED_KINDS,
+    SOUND_KINDS,
+    Kind,
+    Probe,
+    ProbeKey,
+    Reading,
+    source_of,
+)
 from saccade_drivers import registry
 from saccade_drivers.perceivers.voice import is_own
 
@@ -25,7 +33,7 @@ class _Lane:
         self._settings: Settings = node.settings
         self._warn = node.warn
         self._perceiver: Any = None
-        self._usable: dict[str, bool] = {}
+        self._usable: dict[ProbeKey, bool] = {}
 
     def prepare(self, probes: Iterable[Probe]) -> None:
         """A new demand tries each probe again: its model or template may be there by now."""
@@ -111,8 +119,10 @@ class Recognition(AgentNode):
         self, views: Crops, crop: Crop, lane: _Lane, unanswered: set[_Lane], found: list[Reading]
     ) -> None:
         unanswered.discard(lane)
-        region = None if unanswered else crop.region
-        self.send("findings", Findings(views.t, tuple(found), views.source, region))
+        if found:
+            self.send("recognitions", Readings(views.t, tuple(found)))
+        if not unanswered:
+            self.send("views_done", ViewDone(views.source, crop.region))
 
     def on_speaking(self, speaking: Speaking, meta: Meta) -> None:
         self._own_speech.update(speaking)
@@ -128,7 +138,7 @@ class Recognition(AgentNode):
             own = {probe.key for probe in keywords if is_own(probe.text, own_speech)}
             found = [reading for reading in found if reading.probe not in own]
         if found:
-            self.send("findings", Findings(audio.t, tuple(found)))
+            self.send("recognitions", Readings(audio.t, tuple(found)))
 
     def _by_lane(self, source: str, probes: Iterable[Probe]) -> dict[_Lane, list[Probe]]:
         """Kinds that one class serves share it. Sound has a past, so each source gets its own."""

@@ -66,7 +66,7 @@ class Replayer:
         self._subscriptions = {
             name: ros.create_subscription(
                 _ros_class(name),
-                f"/{bag.namespace}/{name}",
+                bag.ros_topic(name),
                 partial(self._hear, name),
                 QoSProfile(depth=HELD),
                 raw=True,  # the bag may be older than the installed messages

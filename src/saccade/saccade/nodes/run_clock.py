@@ -4,6 +4,7 @@ import time
 from collections import deque
 
 from saccade.settings import Settings
+from saccade_core.attention.events import Tick
 
 TICKS_KEPT = 60
 
@@ -19,12 +20,23 @@ class RunClock:
         self._offsets: deque[float] = deque(maxlen=TICKS_KEPT)
         self._offset: float | None = None
         self._now = 0.0
+        self._origin_ns: int | None = None
 
     @classmethod
     def of(cls, settings: Settings) -> "RunClock":
         return cls(lockstep=settings.lockstep or settings.use_sim_time)
 
-    def tick(self, t: float) -> None:
+    def tick(self, tick: Tick) -> None:
+        self._origin_ns = tick.stamp_ns - round(tick.t * 1e9)
+        self._pass(tick.t)
+
+    def stamp_ns(self, t: float) -> int:
+        """`t` on the ROS clock of capture's host. Before the first tick, that is now."""
+        if self._origin_ns is None:
+            return time.time_ns()
+        return max(0, self._origin_ns + round(t * 1e9))
+
+    def _pass(self, t: float) -> None:
         if not self.stepped:
             self._offsets.append(time.monotonic() - t)
             self._offset = min(self._offsets)
@@ -38,7 +50,7 @@ class RunClock:
         """The last tick has come: from here, time passes by itself."""
         if self.stepped:
             self.stepped = False
-            self.tick(self._now)
+            self._pass(self._now)
 
     def now(self) -> float:
         if self._offset is not None:

@@ -6,11 +6,20 @@ import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from saccade.graph.messages import Audio, Findings, Interruption, Meta, Run, Scene, Speaking
+from saccade.graph.messages import (
+    Audio,
+    FrameRate,
+    Interruption,
+    Meta,
+    Run,
+    Scene,
+    SceneDone,
+    Speaking,
+)
 from saccade.models import roles
 from saccade.models.signal_setup import setup_of
 from saccade.nodes.own_speech import OwnSpeech
@@ -21,10 +30,11 @@ from saccade_core.acting import Notice
 from saccade_core.attention.events import ModelReply, Tick
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
+from saccade_core.senses.clock import TimeStatus
 from saccade_core.senses.events import OFF, Report, Sense, SensePlan, Signal, Steer, Tuning
 from saccade_core.senses.modes import Wish
 from saccade_core.senses.steering import Channel
-from saccade_core.senses.stream import SignalStream, Status
+from saccade_core.senses.stream import SignalStream
 
 COSTLY = frozenset({Sense.SCREEN, Sense.CAMERA, Sense.VOICE, Sense.TOPIC})
 QUEUE_LENGTH = 2000  # a minute of sound, which piles up while a passage is transcribed
@@ -32,6 +42,7 @@ PICTURES = ("", "pictures")  # all sources share one describer
 REST_AFTER_S = 20.0  # without a picture; loading its models again takes half a second
 DESCRIBING_NICENESS = 6  # on top of the process's: a rule's OCR and keywords come first
 
+_Line = TypeVar("_Line", Report, Signal)
 _STEERED = TypeAdapter(list[tuple[Channel, Wish]])
 
 
@@ -71,10 +82,10 @@ class Senses(AgentNode):
             self._send_plan(self._stream.plan)
 
     def on_ticks(self, tick: Tick, meta: Meta) -> None:
-        self._queries.clock.tick(tick.t)
+        self._queries.clock.tick(tick)
         now = datetime.datetime.now().astimezone()
         clock = now.replace(tzinfo=None).isoformat(timespec="seconds")
-        self._step(Status(clock, now.tzname() or "UTC", self._fps, self._latency_s))
+        self._step(TimeStatus(clock, now.tzname() or "UTC", self._fps, self._latency_s))
         self._step(tick)
         if tick.t > self._rest_t and (describer := self._describers.get(PICTURES)):
             self._rest_t = math.inf
@@ -87,8 +98,8 @@ class Senses(AgentNode):
 
     on_steering = on_reports
 
-    def on_rates(self, rates: Findings, meta: Meta) -> None:
-        self._fps = max((reading.value for reading in rates.readings), default=0.0)
+    def on_frame_rate(self, rate: FrameRate, meta: Meta) -> None:
+        self._fps = rate.fastest_hz
 
     def on_model_replies(self, reply: ModelReply, meta: Meta) -> None:
         self._latency_s = reply.latency_s
@@ -103,8 +114,8 @@ class Senses(AgentNode):
             )
 
         def tell(reports: list[Report] | None) -> None:
-            self._tell(reports)
-            self.send("described", Findings(scene.t, (), scene.tuning.source))
+            self._tell([dataclasses.replace(it, header=scene.header) for it in reports or ()])
+            self.send("scenes_done", SceneDone(scene.tuning.source))
 
         self._rest_t = scene.t + REST_AFTER_S
         self._submit(scene.tuning, describe, tell, again=scene.asked)
@@ -131,7 +142,9 @@ class Senses(AgentNode):
         for report in reports or ():
             self._step(report)
 
-    def _step(self, event: Report | Steer | Tick | Status) -> list[Any]:
+    def _step(self, event: Report | Steer | Tick | TimeStatus) -> list[Any]:
+        if isinstance(event, Report):  # now, as its line may have to wait for the budget
+            event = self._stamped(event)
         outputs = self._stream.step(event) if self._stream else []
         if self._stream and isinstance(event, Steer):
             steered = list(self._stream.steered.items())
@@ -139,13 +152,17 @@ class Senses(AgentNode):
         for output in outputs:
             match output:
                 case Signal() if output.asked or self.settings.signals != "off":
-                    self.send("signals", output)
+                    self.send("signals", self._stamped(output))
                     self._queries.hear(output)
                 case SensePlan():
                     self._send_plan(output)
                 case Notice(text):
                     self.warn(text)
         return outputs
+
+    def _stamped(self, line: _Line) -> _Line:
+        header = line.header.completed(self._queries.clock.stamp_ns(line.t), line.source)
+        return dataclasses.replace(line, header=header)
 
     def _send_plan(self, plan: SensePlan) -> None:
         mode = self.settings.signals

@@ -15,7 +15,7 @@ from saccade.replay.core_replay import ELSEWHERE, CoreReplay, Emit, Rewrite
 from saccade.replay.verdict import verdict
 from saccade.replay.what_if_prompts import WhatIfPrompts
 from saccade.replay.what_if_rules import REFLEXES, ColdStart, WhatIfRules
-from saccade_core.attention.events import Role
+from saccade_core.attention.events import Role, Utterance
 from saccade_core.rules import RuleFile
 from saccade_drivers.speakers.terminal import write_line
 
@@ -65,8 +65,10 @@ class ReplaySession:
     def take(self, message: BagMessage) -> None:
         entry = message.decoded()
         self._mind_gaps(message, entry)
-        spoken = entry.topic == "utterances" and entry.meta.node == "actuator" and not self._rules
-        if spoken or entry.topic in PASSED_ON or entry.topic == "ticks":
+        if isinstance(entry.payload, Utterance) and entry.meta.node == "actuator":
+            if not self._rules:
+                self._emit("utterances", entry.payload)
+        elif entry.topic in PASSED_ON or entry.topic == "ticks":
             self._emit(entry.topic, entry.payload)
         for lane in () if self._rules and self._rules.leaves_out(entry.payload) else self._lanes:
             lane.take(entry)

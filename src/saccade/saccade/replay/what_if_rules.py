@@ -10,7 +10,7 @@ from saccade.graph.messages import Phase
 from saccade.replay.comparison import Comparison
 from saccade.replay.core_replay import UNMATCHED_S, Emit, is_input
 from saccade_core.commands import Command, Origin
-from saccade_core.observations import PIXEL_KINDS, Observation, Probe, source_of
+from saccade_core.observations import PIXEL_KINDS, Observation, Probe, ProbeKey, source_of
 from saccade_core.rules import RuleFile, RuleTable, check_sources, parse_table, where
 
 REFLEXES = "rule_executor"
@@ -102,9 +102,9 @@ def _measure(bag: Bag, probes: list[Probe]) -> Iterator[Observation]:
         yield from measure(bag, probes, bag.sources)
 
 
-def _always_read(bag: Bag) -> set[str]:
+def _always_read(bag: Bag) -> set[ProbeKey]:
     """The probes that were read from the run's start to its end."""
-    always: set[str] | None = None
+    always: set[ProbeKey] | None = None
     ready = False
     for entry in bag.entries({"run", "demands"}):
         if entry.topic == "run":

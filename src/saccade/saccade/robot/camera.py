@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from saccade.robot.images import BadImage, checked
+from saccade.robot.message_fields import header_of
 from saccade.settings.topic_senses import TopicSettings
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Picture, Pixels
@@ -47,7 +48,8 @@ class Camera:
                     decoded.append(Picture.of(self._pixels(decode, bounds)))
             return blanked(decoded[0].crop(region), region, self.masks)
 
-        return Picture(bounds.width, bounds.height, crop, t=t, topic=self.topic)
+        header = header_of(message)
+        return Picture(bounds.width, bounds.height, crop, t=t, topic=self.topic, header=header)
 
     def _pixels(self, decode: Callable[[], Pixels], bounds: Region) -> Pixels:
         """An image that turns out to be bad leaves the one before it standing."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from saccade.robot.range_returns import LIMITS, distances
+from saccade_core.observations import NO_HEADER, Header
 from saccade_core.rules.document import suggestion
 from saccade_core.topic_probes import FieldTest, Step, path_of, wraps
 
@@ -44,6 +45,14 @@ def field_of(message: Any, name: str, *, finite: bool = False) -> Any:
     if name in LIMITS and all(it in fields_of(message) for it in LIMITS[name]):
         return distances(message, name, finite=finite)
     return getattr(message, name)
+
+
+def header_of(message: Any) -> Header:
+    """Blank for a message that has none."""
+    header = getattr(message, "header", None)
+    if not hasattr(header, "frame_id") or not (stamp := getattr(header, "stamp", None)):
+        return NO_HEADER
+    return Header(stamp.sec * 10**9 + stamp.nanosec, header.frame_id)  # type: ignore[union-attr]
 
 
 def number_of(value: Any) -> float | None:

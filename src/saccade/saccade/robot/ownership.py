@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from saccade.graph.topics import LOG_FILE
 from saccade.settings.nodes import NODES
 
 _RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
@@ -16,6 +17,11 @@ def is_an_agent_s(status: Any, run_id: str) -> bool:
         return True
     node = status.name.rpartition("/")[2]
     return bool(_RUN_ID.fullmatch(status.hardware_id)) and node.startswith(NODES)
+
+
+def is_an_agent_s_line(line: Any) -> bool:
+    """Of `/rosout`, and left out for the same reason."""
+    return bool(line.file == LOG_FILE)
 
 
 class Ownership:

@@ -7,8 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from saccade.robot.message_fields import LISTS, field_of, fields_of, number_of, numbers_of
-from saccade.robot.ownership import Ownership, is_an_agent_s
+from saccade.robot.message_fields import (
+    LISTS,
+    field_of,
+    fields_of,
+    header_of,
+    number_of,
+    numbers_of,
+)
+from saccade.robot.ownership import Ownership, is_an_agent_s, is_an_agent_s_line
 from saccade_core.senses.reporters.topic import Fields, Published
 from saccade_core.topic_probes import DIAGNOSTIC_LEVELS, LOG_LEVELS
 from saccade_drivers.sensors import Message
@@ -27,7 +34,7 @@ _NO_NAMESPACE = Ownership("")
 def told(message: Message, run_id: str, ownership: Ownership) -> tuple[Published]:
     """As the events of a sample, for the reporter of signal lines."""
     subjects = cache(lambda: subjects_of(message.read(), message.type, run_id, ownership))
-    return (Published(message.topic, subjects),)
+    return (Published(message.topic, subjects, lambda: header_of(message.read())),)
 
 
 def subjects_of(
@@ -36,7 +43,7 @@ def subjects_of(
     if message is None:
         return {}
     if type_name == LOG:
-        if ownership.other_robot_of_logger(message.name):
+        if is_an_agent_s_line(message) or ownership.other_robot_of_logger(message.name):
             return {}
         level = _word(LOG_LEVELS, message.level)
         return {"": {"level": level, "name": message.name, "msg": message.msg}}

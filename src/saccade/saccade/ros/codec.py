@@ -1,19 +1,19 @@
 """Converts between payload dataclasses and the ROS messages of the same name, field by field."""
 
 import array
-import time
 import typing
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from saccade_msgs import msg as ros
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs import msg as std
 
-from saccade_core.observations import Region
+from saccade_core.observations import Header, Kind, ProbeKey, Region
 from saccade_core.senses.events import Wav
 from saccade_drivers.sensors import Pixels, Samples
 
@@ -93,11 +93,37 @@ def pixels_of(message: Any) -> Pixels:
     return np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
 
 
-def compressed_image(image: bytes) -> Any:
-    message = CompressedImage(format="png" if image.startswith(b"\x89PNG") else "jpeg", data=image)
-    stamp = message.header.stamp
-    stamp.sec, stamp.nanosec = divmod(time.time_ns(), 10**9)
+def _encode_image(image: bytes) -> Any:
+    return CompressedImage(format="png" if image.startswith(b"\x89PNG") else "jpeg", data=image)
+
+
+def view_of(image: bytes, header: Header) -> Any:
+    """A picture as a plain `sensor_msgs/CompressedImage`."""
+    message = _encode_image(image)
+    message.header = _encode_header(header)
     return message
+
+
+def _encode_header(header: Header) -> Any:
+    message = std.Header(frame_id=wire_text(header.frame_id))
+    message.stamp.sec, message.stamp.nanosec = divmod(header.stamp_ns, 10**9)
+    return message
+
+
+def _decode_header(message: Any) -> Header:
+    return Header(message.stamp.sec * 10**9 + message.stamp.nanosec, message.frame_id)
+
+
+@lru_cache(maxsize=4096)  # the same few are in every observation
+def _encode_key(key: ProbeKey) -> Any:
+    texts = {name: wire_text(getattr(key, name)) for name in ("source", "text", "device")}
+    region = _encode_region(Region(*key.region) if key.region else None)
+    return ros.Probe(kind=key.kind.value, region=region, level=key.level, **texts)
+
+
+def _decode_key(it: Any) -> ProbeKey:
+    region = _decode_region(it.region) or ()
+    return ProbeKey(Kind(it.kind), it.source, region, it.level, it.text, it.device)
 
 
 _SPECIAL: dict[Any, _Codec] = {
@@ -105,11 +131,13 @@ _SPECIAL: dict[Any, _Codec] = {
     str: _Codec(wire_text, str),
     Region: _Codec(_encode_region, _decode_region),
     Region | None: _Codec(_encode_region, _decode_region),
+    Header: _Codec(_encode_header, _decode_header),
+    ProbeKey: _Codec(_encode_key, _decode_key),
     Pixels: _Codec(_encode_pixels, pixels_of),
     Samples: _Codec(
         lambda samples: array.array("f", samples.astype(np.float32).tobytes()),
         lambda data: np.frombuffer(data, np.float32),
     ),
     Wav: _Codec(bytes, bytes),
-    bytes: _Codec(compressed_image, lambda message: message.data.tobytes()),
+    bytes: _Codec(_encode_image, lambda message: message.data.tobytes()),
 }

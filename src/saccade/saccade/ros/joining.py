@@ -55,8 +55,10 @@ def _wait(node: Any, settings: Settings) -> tuple[dict[str, Any], Run]:
     def hear(message: Any) -> None:
         runs[message.meta.run] = codec.decode(Run, message)
 
-    node.create_subscription(codec.ros_class(Run), "run", hear, qos_of(TOPICS["run"].depth))
-    client = node.create_client(GetParameters, "capture/get_parameters")
+    topic = TOPICS["run"]
+    node.create_subscription(codec.ros_class(Run), topic.ros_name, hear, qos_of(topic.depth))
+    # A joining host's recorder has another name, so this is that of capture's host.
+    client = node.create_client(GetParameters, f"{EVERY_HOST}/get_parameters")
     names = [*TAKEN_OVER, *TAKEN_IF_UNSET, "nodes"]
     tell_at = time.monotonic() + TELL_AFTER_S
     while True:

@@ -19,6 +19,7 @@ from saccade.ros import agents, codec
 from saccade.ros.host_link import HostLink
 from saccade.ros.parameters import SettingsNode
 from saccade.ros.port import Port
+from saccade.ros.rosout import Rosout
 from saccade.settings import LIVE, Settings
 from saccade.settings.nodes import guest_name, name_in_graph
 from saccade_core.errors import BadInput
@@ -57,6 +58,7 @@ class AgentNode:
         self.sources: tuple[Source, ...] = ()
         self.exit_code, self.leaving = 0, False
         self._diagnostics = self.ros.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._rosout = Rosout(self.ros)
         self._diagnostics_due = self._sign_of_life_due = 0.0
         self._sign_of_life_s = DIAGNOSTICS_PERIOD_S if settings.nodes else SIGN_OF_LIFE_S
         self._warned: dict[str, float] = {}
@@ -142,7 +144,7 @@ class AgentNode:
         before, self.settings = self.settings, settings
         for name, value in settings:
             if value != (old := getattr(before, name)):
-                self.send("warnings", Fault(f"{name} was set to {value!r}; it was {old!r}"))
+                self._publish_warning(f"{name} was set to {value!r}; it was {old!r}")
         live = {name: getattr(settings, name) for name, node in LIVE.items() if node == self.name}
         self.seat.keep("parameters", live)
         self.reconfigure()
@@ -170,18 +172,25 @@ class AgentNode:
             traceback.print_exc()
             self.fail(f"{self.name}: {error}", CRASHED)
 
-    def warn(self, text: str, *, repeat_after_s: float = REPEAT_AFTER_S) -> None:
+    def warn(
+        self, text: str, *, repeat_after_s: float = REPEAT_AFTER_S, is_error: bool = False
+    ) -> None:
         now = time.monotonic()
         with self._warning:
             self._warned = {t: at for t, at in self._warned.items() if now - at < REPEAT_AFTER_S}
             if now - self._warned.get(text, -math.inf) < repeat_after_s:
                 return
             self._warned[text] = now
+        self._publish_warning(text, is_error=is_error)
+
+    def _publish_warning(self, text: str, *, is_error: bool = False) -> None:
         self.send("warnings", Fault(text))
+        if self.port.open:
+            self._rosout.log(text, is_error=is_error)
 
     def fail(self, text: str, exit_code: int = 1) -> None:
         """Say why, and end this process. With 1, that ends the run."""
-        self.warn(text)
+        self.warn(text, is_error=True)
         self.exit_code, self.leaving = exit_code, True
         self.post(bool)  # which wakes the executor
 

@@ -1,4 +1,4 @@
-"""Settings as ROS parameters: written to a file for the nodes, and declared by each of them."""
+"""Settings as ROS parameters: written to a file for the nodes, and declared by their readers."""
 
 import json
 import math
@@ -19,6 +19,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from saccade.settings import LIVE, Settings, ros_outputs
+from saccade.settings.readers import settings_read_by
 from saccade_core.errors import BadInput
 
 _NEVER = {
@@ -29,6 +30,9 @@ _NEVER = {
     ),
 }
 _FIXED = "it is fixed for the run: change the config, and start again"
+_EMPTY_LISTS: dict[str, list[str]] = {
+    name: [] for name, field in Settings.model_fields.items() if field.annotation == list[str]
+}
 
 
 def parameter_file(settings: Settings) -> str:
@@ -45,24 +49,27 @@ def parameter_file(settings: Settings) -> str:
 
 
 class SettingsNode(Node):  # type: ignore[misc]
-    """A ROS node that has every setting as a parameter. It takes changes to its own `LIVE` ones."""
+    """A ROS node with the settings that it reads as parameters. It takes changes to `LIVE` ones.
+
+    Its `settings` are those of the whole run, as a user's driver may read any of them.
+    """
 
     def __init__(self, name: str, changed: Callable[[Settings], None]) -> None:
         super().__init__(name, namespace="saccade", enable_rosout=False)
         self._role, self._changed = name, changed
         self.vet: Callable[[Settings], None] = lambda settings: None  # raises `BadInput` to refuse
-        values = {
-            setting: self._declare(setting, field)
-            for setting, field in Settings.model_fields.items()
-            if setting != ros_outputs.SETTING
-        }
-        nested = {
-            key: self.declare_parameter(key, given.value, self._descriptor(key)).value
-            for key, given in self._parameter_overrides.items()
-            if key.startswith(f"{ros_outputs.SETTING}.")
-        }
+        given = {key: it.value for key, it in self._parameter_overrides.items()}
+        values = {key: value for key, value in given.items() if key in Settings.model_fields}
+        nested = {k: v for k, v in given.items() if k.startswith(f"{ros_outputs.SETTING}.")}
+        for setting in sorted(settings_read_by(name)):
+            if setting != ros_outputs.SETTING:
+                values[setting] = self._declare(setting, Settings.model_fields[setting])
+                continue
+            for key, value in nested.items():
+                self.declare_parameter(key, value, self._descriptor(key))
         values[ros_outputs.SETTING] = ros_outputs.grouped(nested)
-        self.settings = Settings.model_validate(values)
+        # An empty list is not in the file, and must not give way to a default that has items.
+        self.settings = Settings.model_validate({**_EMPTY_LISTS, **values})
 
     def restore(self, values: dict[str, object]) -> Settings:
         """Takes the `LIVE` values that were set on this node before it died."""

@@ -62,7 +62,7 @@ class Port:
         self._publishers = {
             topic.name: ros.create_publisher(
                 codec.ros_class(topic.payload),
-                topic.name,
+                topic.ros_name,
                 qos_of(topic.depth),
                 event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
             )
@@ -76,7 +76,7 @@ class Port:
                 with_past = not seat.late or reader.wants_past(topic)
                 self._subscriptions[topic.name] = ros.create_subscription(
                     codec.ros_class(topic.payload),
-                    topic.name,
+                    topic.ros_name,
                     partial(self._receive, topic),
                     qos_of(factor * max(topic.depth, MIN_READER_DEPTH), with_past=with_past),
                     event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
@@ -107,9 +107,9 @@ class Port:
             meta = self._next(topic)
             if self.open:
                 self._sent[topic] = meta.number
-                header = message.meta
-                header.run, header.node = meta.run, meta.node
-                header.epoch, header.number = meta.epoch, meta.number
+                sent = message.meta
+                sent.run, sent.node = meta.run, meta.node
+                sent.epoch, sent.number = meta.epoch, meta.number
                 self._publishers[topic].publish(message)
         return meta
 
@@ -117,19 +117,19 @@ class Port:
         return Meta(self._run_id, self.name, self.epoch, self._sent[topic] + 1)
 
     def _receive(self, topic: Topic, message: Any) -> None:
-        header = message.meta
-        if header.run != self._run_id:
+        sender = message.meta
+        if sender.run != self._run_id:
             return
-        key, place = (topic.name, header.node), (header.epoch, header.number)
+        key, place = (topic.name, sender.node), (sender.epoch, sender.number)
         epoch, number = before = self._taken.get(key, (0, 0))
         if place <= before:  # handed over already, of a dead node, or played from this run's bag
             return
-        if epoch == header.epoch or not (self._late or epoch):
-            missed = header.number - number - 1
+        if epoch == sender.epoch or not (self._late or epoch):
+            missed = sender.number - number - 1
             if missed and topic.depth > 1:
                 self.dropped[topic.name] += missed
         with self.turn:
-            self._reader.receive(topic, Meta(header.run, header.node, *place), message)
+            self._reader.receive(topic, Meta(sender.run, sender.node, *place), message)
             self._taken[key] = place
 
     def sent(self) -> tuple[Cursor, ...]:

@@ -39,7 +39,7 @@ class RemoteAgent:
         payload = TOPICS[topic].payload
         self.node.create_subscription(
             codec.ros_class(payload),
-            topic,
+            TOPICS[topic].ros_name,
             lambda message: heard.append((message.meta.run, codec.decode(payload, message))),
             qos_of(TOPICS[topic].depth),
         )

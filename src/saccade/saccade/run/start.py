@@ -148,7 +148,7 @@ def _check_settings(settings: Settings) -> None:
             raise BadInput(f"{name} = {value!r}: is not UTF-8, which ROS needs") from None
     for rule in settings.remap:
         node, _, name = rule.partition(":=")[0].rpartition(":")
-        if node and name in TOPICS:
+        if node and name.removeprefix("_") in TOPICS:
             for_all = rule.removeprefix(f"{node}:")
             raise BadInput(
                 f"remap = {rule!r}: {name} joins the nodes, so remap it for all: {for_all}"

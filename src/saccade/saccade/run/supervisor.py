@@ -23,8 +23,8 @@ from saccade.graph.lifecycle import (
     STOP_SIGNALS,
     TERMINATED,
 )
-from saccade.nodes import __main__ as nodes
 from saccade.graph.processes import listed
+from saccade.nodes import __main__ as nodes
 from saccade.nodes.heartbeat import Heartbeat
 from saccade.run.watchdog import ROUND_S, MainThread, Watchdog
 from saccade.settings.nodes import EVERY_HOST

@@ -22,7 +22,7 @@ from saccade.web.timeline import Lane, Row
 from saccade.web.views import Json
 from saccade_core.attention.events import Attention, Frame, Tick, Today
 from saccade_core.errors import BadInput
-from saccade_core.observations import Observation, Reading
+from saccade_core.observations import Observation, ProbeKey, Reading
 from saccade_core.rules import RuleTable
 from saccade_core.senses.events import Signal
 
@@ -80,7 +80,7 @@ def _read(bag: Bag, run_state: RunState, start_s: float, end_s: float) -> float:
     """Gives the time at which the story starts, which is late in a bag that has been pruned."""
     private = {it.name for it in bag.sources if it.local_only}  # a report is made to be sent away
     first_s, now = math.inf, 0.0
-    standing: dict[str, Reading] = {}
+    standing: dict[ProbeKey, Reading] = {}
     for entry in bag.entries(_TOLD):
         if isinstance(message := entry.payload, Tick):
             first_s, now = min(first_s, message.t), max(now, message.t)

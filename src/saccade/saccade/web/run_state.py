@@ -14,7 +14,7 @@ from saccade_core.attention import events
 from saccade_core.attention.cases import cases_of
 from saccade_core.commands import Origin
 from saccade_core.learning.events import Review
-from saccade_core.observations import Observation, Reading, Source, source_of
+from saccade_core.observations import Observation, ProbeKey, Reading, Source, source_of
 from saccade_core.rules import Rule, RuleTable, Table, parse_table
 from saccade_core.senses.events import SensePlan, Signal
 
@@ -61,8 +61,8 @@ class RunState:
         self.timeline = Timeline(rows_per_lane)
         self.film = FrameBuffer(clip_bytes)
         self.sightings = sightings.Sightings()
-        self.readings: dict[str, Reading] = {}
-        self.traces: dict[str, Trace] = {}
+        self.readings: dict[ProbeKey, Reading] = {}
+        self.traces: dict[ProbeKey, Trace] = {}
         self.firings: dict[str, Firings] = defaultdict(Firings)
         self.calls: dict[str, Calls] = defaultdict(Calls)
         self.alerts: Counter[str] = Counter()  # by watch
@@ -227,8 +227,8 @@ class RunState:
 
     def _read(self, signal: Signal) -> None:
         self.sightings.add(signal)
-        if line := sightings.parts_of(signal):
-            row = Row(Lane.SIGNAL, signal.t, line.tag, sightings.in_words(line), signal.source)
+        if sightings.is_shown(signal):
+            row = Row(Lane.SIGNAL, signal.t, signal.tag, sightings.in_words(signal), signal.source)
             row.local_only = signal.local_only
             self._add(row)
 

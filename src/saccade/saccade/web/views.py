@@ -9,10 +9,11 @@ from saccade.web.run_state import Firings, RunState, guarded_by
 from saccade.web.timeline import Row
 from saccade_core.attention.lines import cut
 from saccade_core.commands import Origin
-from saccade_core.observations import Kind, Probe
+from saccade_core.observations import Kind, Probe, ProbeKey
 from saccade_core.rules import Rule
 from saccade_core.rules.model import Condition, Gauge
 from saccade_core.rules.triggers import EVENTS
+from saccade_core.senses.events import Signal
 
 Json = dict[str, Any]
 
@@ -40,7 +41,7 @@ def opened(told: Row, run_state: RunState) -> Json:
             ("Its score" if escalation.watch else "Salience", f"{escalation.score:.2f}"),
             ("Decided", f"{told.t - percept.t:.1f} s after that glance"),
         ]
-        lines = filter(None, map(sightings.parts_of, escalation.lines))
+        lines = filter(sightings.is_shown, escalation.lines)
         facts += [(line.tag, brief(line)) for line in lines]
     about = row(told) | {"facts": facts, "judged": bool(escalation), "had_clip": bool(clip)}
     source = run_state.source(clip.source) if clip else None
@@ -57,13 +58,13 @@ def opened(told: Row, run_state: RunState) -> Json:
     }
 
 
-def brief(line: sightings.SignalLine) -> str:
+def brief(line: Signal) -> str:
     return cut(sightings.in_words(line), LINE_CHARACTERS)
 
 
 def gauges_of(run_state: RunState) -> Iterator[tuple[Gauge, list[Condition]]]:
     """Each that is being measured, with the comparisons that triggers make of it."""
-    used: dict[tuple[str, str], tuple[Gauge, list[Condition]]] = {}
+    used: dict[tuple[str, ProbeKey], tuple[Gauge, list[Condition]]] = {}
     for rule in run_state.table.enabled_rules:
         for condition in rule.conditions:
             gauge = condition.gauge

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable
 
-from saccade_core.observations import Probe, Reading
+from saccade_core.observations import Probe, ProbeKey, Reading
 
 
 class Readings:
     def __init__(self) -> None:
         self.wanted: tuple[Probe, ...] = ()
-        self._readings: dict[str, Reading] = {}
+        self._readings: dict[ProbeKey, Reading] = {}
 
     def want(self, probes: Iterable[Probe]) -> None:
         """Forgets the others: no one keeps their readings up to date."""

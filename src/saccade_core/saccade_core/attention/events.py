@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from saccade_core.observations import Region, Source
+from saccade_core.observations import NO_HEADER, Header, Region, Source
 from saccade_core.senses.events import Signal
 
 EARLY_S = 0.001  # a tick this much before its time still counts, as sums of periods are rounded
@@ -140,6 +140,7 @@ class Tick:
     t: float
     look: bool = False  # a rule asked for a glance now
     last: bool = False
+    stamp_ns: int = 0  # `t` on ROS's clock
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +161,7 @@ class Frame:
     digest: str
     image: bytes = field(repr=False)
     blank: bool = False  # a live sensor's all-black picture, which is not to be watched
+    header: Header = NO_HEADER
 
 
 def digest_of(image: bytes) -> str:

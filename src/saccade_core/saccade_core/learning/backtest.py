@@ -10,7 +10,7 @@ from saccade_core import clx
 from saccade_core.clx import statements as st
 from saccade_core.commands import Command
 from saccade_core.learning.probation import fires_too_often, holds
-from saccade_core.observations import Observation
+from saccade_core.observations import Observation, ProbeKey
 from saccade_core.rules import Reflexes, Rule, RuleFile, RuleTable, State, Table, render_table
 
 MOST_TIME_HELD = 0.9
@@ -69,7 +69,7 @@ class Backtest:
                 )
 
     @property
-    def keys(self) -> frozenset[str]:
+    def keys(self) -> frozenset[ProbeKey]:
         """Those that it presses, in normal form."""
         return frozenset(
             clx.join_chord(it.modifiers, it.key)
@@ -113,7 +113,7 @@ class Backtest:
         reflexes = Reflexes()
         text = render_table(Table(self.table.gauges, (rule,)))
         reflexes.step(RuleTable(1, (RuleFile("", text),)))
-        values: dict[str, float] = {}
+        values: dict[ProbeKey, float] = {}
         keys = [condition.gauge.probe.key for condition in rule.trigger]
         times: list[float] = []
         start_t, last_t = None, 0.0

@@ -9,7 +9,7 @@ from saccade_core.attention.events import Learning
 from saccade_core.commands import Origin
 from saccade_core.learning.events import Change, Lesson
 from saccade_core.learning.vetting import is_harmless
-from saccade_core.observations import Observation
+from saccade_core.observations import Observation, ProbeKey
 from saccade_core.rules import Rule, State, Table
 from saccade_core.rules.model import COMPARISONS, DEFAULT_WITHIN_S, Condition
 
@@ -24,14 +24,14 @@ def fires_too_often(firings: int, span_s: float) -> bool:
     return firings >= FIRINGS_TO_JUDGE_RATE and firings > MOST_FIRINGS_PER_S * span_s
 
 
-def holds(conditions: tuple[Condition, ...], values: dict[str, float]) -> bool:
+def holds(conditions: tuple[Condition, ...], values: dict[ProbeKey, float]) -> bool:
     return all(
         COMPARISONS[it.comparison](values.get(it.gauge.probe.key, math.nan), it.threshold)
         for it in conditions
     )
 
 
-def had_effect(rule: Rule, values: dict[str, float]) -> bool:
+def had_effect(rule: Rule, values: dict[ProbeKey, float]) -> bool:
     """What it expects holds; by default, its trigger has cleared."""
     if rule.expect and rule.expect.conditions:
         return holds(rule.expect.conditions, values)
@@ -62,7 +62,7 @@ class _Record:
 class Probation:
     def __init__(self) -> None:
         self._records: dict[str, _Record] = {}
-        self._values: dict[str, float] = {}
+        self._values: dict[ProbeKey, float] = {}
         self._awaiting: dict[str, _Record] = {}
 
     def follow(self, table: Table, t: float) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from saccade_core.attention.lines import cut
-from saccade_core.observations import Observation
+from saccade_core.observations import Observation, ProbeKey
 from saccade_core.rules import Table
 
 WINDOW_S = 60.0
@@ -28,7 +28,7 @@ class WorkingMemory:
         self._entries: defaultdict[str, deque[MemoryEntry]] = defaultdict(
             lambda: deque(maxlen=ENTRIES_KEPT)
         )
-        self._names: dict[str, str] = {}  # of the gauges, by probe key
+        self._names: dict[ProbeKey, str] = {}  # of the gauges, by probe key
         self._values: dict[str, float] = {}
         self._ranges: dict[str, tuple[float, float]] = {}  # since the last entry of gauges
         self._gauges_t = -math.inf

@@ -7,9 +7,8 @@ for each device. Until one of those has been 1, the rule runs on the first alone
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from saccade_core.observations import Kind, Probe
+from saccade_core.observations import Kind, Probe, ProbeKey
 from saccade_core.rules.model import Condition, Rule
-from saccade_core.topic_probes import DEVICE_MARK
 
 MAX_DEVICES = 256  # of one probe
 
@@ -22,10 +21,10 @@ def status_probe(rule: Rule) -> Probe | None:
 def device_of(rule: Rule) -> str:
     """Empty for a rule that is no device's copy."""
     probe = status_probe(rule)
-    return probe.text.partition(DEVICE_MARK)[2] if probe else ""
+    return probe.device if probe else ""
 
 
-def for_each_device(rules: Iterable[Rule], devices: Mapping[str, list[str]]) -> Iterator[Rule]:
+def for_each_device(rules: Iterable[Rule], devices: Mapping[ProbeKey, list[str]]) -> Iterator[Rule]:
     """`devices` are by the key of their probe."""
     for rule in rules:
         if devices and (probe := status_probe(rule)) and probe.key in devices:
@@ -39,5 +38,5 @@ def _narrowed(condition: Condition, device: str) -> Condition:
     probe = condition.gauge.probe
     if probe.kind is not Kind.DIAGNOSTIC:
         return condition
-    own = replace(probe, text=probe.text + DEVICE_MARK + device)
+    own = replace(probe, device=device)
     return replace(condition, gauge=replace(condition.gauge, probe=own))

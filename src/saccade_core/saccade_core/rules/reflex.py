@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from saccade_core import clx
 from saccade_core.clx.statements import RosStatement
 from saccade_core.commands import RuleHold
-from saccade_core.observations import Region
+from saccade_core.observations import ProbeKey, Region
 from saccade_core.rules.model import COMPARISONS, Rule
 
 ROUNDING_S = 1e-6  # times are sums of floats, and travel as whole nanoseconds
@@ -35,7 +35,7 @@ class Reflex:
         "zeroes",
     )
 
-    def __init__(self, rule: Rule, signals: Mapping[str, ProbeValue]) -> None:
+    def __init__(self, rule: Rule, signals: Mapping[ProbeKey, ProbeValue]) -> None:
         self.rule = rule
         self.name = rule.name  # in a carryover
         self.rank = 0  # among rules that fire together

@@ -8,7 +8,7 @@ from saccade_core import clx
 from saccade_core.carryover import Carryover
 from saccade_core.commands import Command, RuleHold, Scan
 from saccade_core.errors import BadInput
-from saccade_core.observations import Observation, Probe, Reading, Source, source_of
+from saccade_core.observations import Observation, Probe, ProbeKey, Reading, Source, source_of
 from saccade_core.rules.devices import MAX_DEVICES, device_of, for_each_device, status_probe
 from saccade_core.rules.model import (
     BOX_KINDS,
@@ -25,10 +25,10 @@ from saccade_core.rules.reflex import ROUNDING_S, ProbeValue, Reflex, final_zero
 from saccade_core.rules.rule import SCAN_PREFIX
 from saccade_core.rules.table import parse_table
 from saccade_core.rules.values import cause_of
-from saccade_core.topic_probes import DEVICE_MARK
 
 MAX_SCANS = 64
 HELD, COOL = "held ", "cool "  # before a rule's name, in a carryover
+DEVICE_MARK = "\n"  # after it, and before the device whose copy of the rule is meant
 
 
 class Reflexes:
@@ -45,9 +45,9 @@ class Reflexes:
         self._velocities: tuple[str, ...] = ()
         self._holds: dict[Reflex, RuleHold] = {}  # what `holding` gives
         self._scans: dict[str, Rule] = {}
-        self._faulty: dict[str, list[str]] = {}  # devices that have met a `diagnostics` probe
+        self._faulty: dict[ProbeKey, list[str]] = {}  # devices that have met a `diagnostics` probe
         self._reflexes: list[Reflex] = []
-        self._signals: dict[str, ProbeValue] = {}
+        self._signals: dict[ProbeKey, ProbeValue] = {}
         self._watches_statuses = False
         self._timers: dict[Reflex, float] = {}  # the end of a hold, or the next repeat
         self._unjudged: list[Reflex] = []  # new since the last observation, and true already
@@ -159,21 +159,19 @@ class Reflexes:
         """Takes up each new faulty device. If no status matches, that of no device does."""
         mended = []
         for reading in readings:
-            key, _, device = reading.probe.partition(DEVICE_MARK)
+            key, device = reading.probe.of_device(""), reading.probe.device
             if device and reading.value == 1 and reading.probe not in self._signals:
                 self._add_device(key, device)
             elif not device and reading.value == 0:
-                mended += [Reading(key + DEVICE_MARK + it, 0.0) for it in self._faulty.get(key, ())]
+                mended += [Reading(key.of_device(it), 0.0) for it in self._faulty.get(key, ())]
         return (*readings, *mended)
 
-    def _add_device(self, key: str, device: str) -> None:
+    def _add_device(self, key: ProbeKey, device: str) -> None:
         if key not in self._signals or device in self._faulty.get(key, ()):
             return
         devices = self._faulty.setdefault(key, [])
         if len(devices) >= MAX_DEVICES:
-            values = (
-                self._signals.get(key + DEVICE_MARK + it, ProbeValue()).value for it in devices
-            )
+            values = (self._signals.get(key.of_device(it), ProbeValue()).value for it in devices)
             if (mended := next((n for n, it in enumerate(values) if it != 1), None)) is None:
                 return
             del devices[mended]
@@ -263,7 +261,7 @@ class Reflexes:
         keys = [probe.key for probe in self.probes]
         self._watches_statuses = any(map(status_probe, running.rules))
         self._faulty = {key: it for key, it in self._faulty.items() if key in keys}
-        keys += [key + DEVICE_MARK + it for key, its in self._faulty.items() for it in its]
+        keys += [key.of_device(it) for key, its in self._faulty.items() for it in its]
         rules = for_each_device(running.rules, self._faulty)
         self._signals = {key: self._signals.get(key) or ProbeValue() for key in keys}
         for signal in self._signals.values():

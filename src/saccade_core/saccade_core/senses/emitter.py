@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from saccade_core.senses.budget import Budget, Tier, tier_of
 from saccade_core.senses.events import Report, Signal
-from saccade_core.senses.lines import line_of, media_tokens, text_tokens
+from saccade_core.senses.lines import head_and_body, media_tokens, text_tokens
 from saccade_core.senses.stream_setup import Setup
 
 LINE_SHARE = 0.3  # of a window's tokens, for the text of one line
@@ -32,11 +32,23 @@ class Emitter:
 
     def signal_of(self, report: Report) -> Signal:
         t = max(self._t, report.t)
-        text = line_of(report, t, self._line_tokens)
+        head, body = head_and_body(report, t, self._line_tokens)
+        text = f"{head} {body}".rstrip()
         tokens = text_tokens(text) + media_tokens(report, self._image_tokens)
-        flags = report.asked, report.source in self._local
         return Signal(
-            t, text, tokens, report.source, report.sense, *flags, report.image, report.sound
+            t,
+            text,
+            tokens,
+            report.source,
+            report.sense,
+            asked=report.asked,
+            local_only=report.source in self._local,
+            image=report.image,
+            sound=report.sound,
+            tag=report.tag,
+            body=body,
+            listing=report.listing,
+            header=report.header,
         )
 
     def send(self, report: Report, signal: Signal) -> list[Signal]:

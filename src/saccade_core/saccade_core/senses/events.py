@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NewType
 
 from saccade_core.commands import Origin
-from saccade_core.observations import Region
+from saccade_core.observations import NO_HEADER, Header, Region
 
 Wav = NewType("Wav", bytes)  # a whole WAV file
 NO_SOUND = Wav(b"")
@@ -59,6 +59,32 @@ class SensePlan:
     queries: tuple[Tuning, ...] = ()  # each to be answered once, now, changed or not
 
 
+class ItemKind(StrEnum):
+    TEXT = "txt"
+    OBJECT = "obj"
+
+
+@dataclass(frozen=True, slots=True)
+class SceneItem:
+    """A line of text or an object, and its place in the source's picture."""
+
+    kind: ItemKind
+    label: str
+    box: Region
+    gone: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """What an OCR or YOLO line lists."""
+
+    items: tuple[SceneItem, ...] = ()
+    only_changes: bool = False  # the other items of the last listing still stand
+
+
+NO_LISTING = Listing()
+
+
 @dataclass(frozen=True, slots=True)
 class Report:
     """A line on its way to the stream, which writes it as `[TAG t=T NOTE] BODY`."""
@@ -75,6 +101,8 @@ class Report:
     image: bytes = field(default=b"", repr=False)
     sound: Wav = field(default=NO_SOUND, repr=False)
     sound_s: float = 0.0
+    listing: Listing = NO_LISTING
+    header: Header = NO_HEADER
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +118,10 @@ class Signal:
     local_only: bool = False  # never to reach a hosted model
     image: bytes = field(default=b"", repr=False)
     sound: Wav = field(default=NO_SOUND, repr=False)
+    tag: str = ""  # the parts of `text`, for readers other than models
+    body: str = ""
+    listing: Listing = NO_LISTING
+    header: Header = NO_HEADER
 
 
 def quoted(text: str) -> str:

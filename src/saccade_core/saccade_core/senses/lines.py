@@ -30,15 +30,19 @@ def media_tokens(report: Report, image_tokens: ImagePrice) -> int:
 
 
 def line_of(report: Report, t: float, most_tokens: int) -> str:
-    """`[TAG t=T NOTE] BODY`, with a body that is cut to fit."""
+    return " ".join(head_and_body(report, t, most_tokens)).rstrip()
+
+
+def head_and_body(report: Report, t: float, most_tokens: int) -> tuple[str, str]:
+    """`[TAG t=T NOTE]` and `BODY`, which is cut to fit."""
     head = _one_line(f"[{report.tag} t={t:.2f} {report.note}".rstrip() + "]")
     body = _one_line(report.body[: most_tokens * _MOST_CHARACTERS_A_TOKEN])
     line = f"{head} {body}".rstrip()
     if len(body) == len(report.body) and text_tokens(line) <= most_tokens:
-        return line
+        return head, body.rstrip()
     room = most_tokens - text_tokens(f'{head} "{CUT_MARK}')
     length = bisect_right(range(1, len(body) + 1), room, key=lambda end: text_tokens(body[:end]))
-    return f"{head} {_closed(body[:length])}".rstrip() + CUT_MARK
+    return head, (_closed(body[:length]).rstrip() + CUT_MARK).lstrip()
 
 
 def _one_line(text: str) -> str:

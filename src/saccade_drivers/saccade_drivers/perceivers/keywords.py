@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from saccade_core.errors import BadInput
-from saccade_core.observations import Probe, Reading
+from saccade_core.observations import Probe, ProbeKey, Reading
 from saccade_drivers.perceivers.phrases import find_phrase, spelling
 from saccade_drivers.perceivers.speech import Excerpt, Excerpts
 from saccade_drivers.perceivers.whisper import Whisper, Word
@@ -27,7 +27,7 @@ class KeywordSpotter:
         folder = whisper_folder(settings.keyword_model, "keyword_model")
         self._whisper = Whisper(folder, settings.keyword_language, settings.keyword_threads)
         self._excerpts = Excerpts()
-        self._reported: dict[str, Word] = {}  # each probe's last saying, in the source's time
+        self._reported: dict[ProbeKey, Word] = {}  # each probe's last saying, in the source's time
 
     def prepare(self, probe: Probe) -> None:
         if not spelling(probe.text):

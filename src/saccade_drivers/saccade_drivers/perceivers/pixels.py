@@ -8,7 +8,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from saccade_core.observations import Kind, Probe, Reading, Region
+from saccade_core.observations import Kind, Probe, ProbeKey, Reading, Region
 from saccade_drivers.sensors import Pixels
 
 CHANGED_BY = 25  # of 255, in any channel: above a camera's noise and a codec's
@@ -102,7 +102,7 @@ class PixelGauges:
     """Reads all pixel probes, and keeps the past that `change` gauges compare with."""
 
     def __init__(self) -> None:
-        self._changes: dict[str, _Change] = {}
+        self._changes: dict[ProbeKey, _Change] = {}
 
     def read(self, t: float, source: str, pixels: Pixels, probe: Probe) -> Reading:
         if probe.kind is not Kind.CHANGE:
@@ -126,5 +126,5 @@ class PixelGauges:
                 readings.append(Reading(key, 0.0))
         return readings
 
-    def keep(self, keys: Collection[str]) -> None:
+    def keep(self, keys: Collection[ProbeKey]) -> None:
         self._changes = {key: change for key, change in self._changes.items() if key in keys}

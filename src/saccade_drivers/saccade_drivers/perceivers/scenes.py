@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from saccade_core.observations import Region
-from saccade_core.senses.events import Report, Tuning, quoted
+from saccade_core.senses.events import ItemKind, Report, SceneItem, Tuning
 from saccade_core.senses.modes import DEFAULT_RES_PX, WHOLE_IMAGE_MODES, scaled
 from saccade_drivers.perceivers.scene_changes import ShownPicture, crop
-from saccade_drivers.perceivers.scene_items import Item, ToldItems, placed
+from saccade_drivers.perceivers.scene_items import ToldItems, placed, written
 from saccade_drivers.sensors import Pixels
 from saccade_drivers.settings.vision import VisionSettings
 
@@ -93,11 +93,13 @@ class SceneDescriber:
             reports += _crops(scene, told.picture.news(scene.pixels))
         if mode in ("ocr", "full"):
             lines = self._reader.lines(scene.pixels, scene.region)
-            items = [Item("txt", quoted(line.text), line.box) for line in lines]
+            items = [SceneItem(ItemKind.TEXT, line.text, line.box) for line in lines]
             reports += _listed(scene, "OCR", told.text, items)
         if mode == "yolo" or (mode == "full" and self._settings.yolo_model):
             found = self._detector.detect(scene.pixels, scene.region)
-            items = [Item("obj", re.sub(r"[^\w-]+", "_", it.name), it.box) for it in found]
+            items = [
+                SceneItem(ItemKind.OBJECT, re.sub(r"[^\w-]+", "_", it.name), it.box) for it in found
+            ]
             reports += _listed(scene, "YOLO", told.objects, items)
         return reports
 
@@ -114,11 +116,11 @@ class SceneDescriber:
         return ObjectDetector(self._settings)
 
 
-def _listed(scene: _Scene, kind: str, told: ToldItems, items: list[Item]) -> list[Report]:
+def _listed(scene: _Scene, kind: str, told: ToldItems, items: list[SceneItem]) -> list[Report]:
     if (news := told.news(items)) is None:
         return []
     line = scene.line(kind, "changes" if news.only_changes else "")
-    return [replace(line, body="; ".join(map(str, news.items)) or "none")]
+    return [replace(line, body="; ".join(map(written, news.items)) or "none", listing=news)]
 
 
 def _whole(scene: _Scene) -> Report:

@@ -9,7 +9,7 @@ from statistics import median
 import numpy as np
 
 from saccade_core.errors import BadInput
-from saccade_core.observations import Probe, Reading
+from saccade_core.observations import Probe, ProbeKey, Reading
 from saccade_core.sound_events import AUDIO_EVENTS
 from saccade_drivers.perceivers.framing import SoundFramer
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
@@ -56,7 +56,7 @@ class SoundEvents:
         self._heard = 0  # frames
         self._sound_at_s = 0.0
         self._loud_at_s = self._tone_at_s = self._impact_at_s = -math.inf
-        self._holding: set[str] = set()  # the probes last reported as 1
+        self._holding: set[ProbeKey] = set()  # the probes last reported as 1
 
     def prepare(self, probe: Probe) -> None:
         if probe.text not in AUDIO_EVENTS:

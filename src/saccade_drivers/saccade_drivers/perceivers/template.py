@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from saccade_core.errors import BadInput
-from saccade_core.observations import Probe, Reading, Region
+from saccade_core.observations import Probe, ProbeKey, Reading, Region
 from saccade_drivers.sensors import Pixels
 from saccade_drivers.settings.vision import VisionSettings
 
@@ -84,7 +84,7 @@ class TemplateMatcher:
     def __init__(self, settings: VisionSettings) -> None:
         self._default_score = settings.template_score
         self._templates: dict[str, Template] = {}
-        self._warned: set[str] = set()
+        self._warned: set[ProbeKey] = set()
 
     def prepare(self, probe: Probe) -> None:
         """Reads the file anew each time, so that a reloaded table picks up an edited image."""

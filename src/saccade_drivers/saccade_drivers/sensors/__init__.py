@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from saccade_core.observations import Kind, Probe, Region
+from saccade_core.observations import NO_HEADER, Header, Kind, Probe, Region
 
 Pixels = NDArray[np.uint8]  # height x width x 3, blue first
 Samples = NDArray[np.float32]  # mono, -1 to 1
@@ -29,6 +29,7 @@ class Picture:
     t: float | None = None  # seconds into a recording; None for a live device
     topic: str = ""  # the ROS topic that it came on: a bag may have several cameras
     latched: bool = False  # that topic is, so the picture may be its only one
+    header: Header = NO_HEADER  # as its driver stamped it, if it did
 
     @classmethod
     def of(cls, pixels: Pixels, t: float | None = None) -> "Picture":

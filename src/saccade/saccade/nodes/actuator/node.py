@@ -4,20 +4,19 @@ import math
 import statistics
 from collections import deque
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from saccade.graph import messages
 from saccade.graph.messages import Demand, Interruption, Meta, Phase, Speaking, Wake
+from saccade.graph.topics import Topic
 from saccade.nodes.actuator.performer import Performer
 from saccade.nodes.actuator.private_rules import PrivateRules
 from saccade.nodes.actuator.results import Results
 from saccade.nodes.actuator.scripts import Scripts
 from saccade.nodes.actuator.speakers import Speakers
-from saccade.ros.node import AgentNode
 from saccade.nodes.run_clock import RunClock
+from saccade.ros.node import AgentNode
 from saccade.settings import Settings
-from saccade.graph.topics import Topic
 from saccade_core import acting, clx
 from saccade_core.attention.events import Tick, Utterance
 from saccade_core.commands import Command, Holding, Origin, Result, Scan
@@ -71,7 +70,7 @@ class Actuator(AgentNode):
 
     def wants_past(self, topic: Topic) -> bool:
         """An alert that came while it was dead is still to be spoken."""
-        return super().wants_past(topic) or (topic.name == "utterances" and self.seat.restarted)
+        return super().wants_past(topic) or (topic.payload is Utterance and self.seat.restarted)
 
     def busy(self) -> bool:
         finishing = self._core.running and self._clock.now() < self._give_up_t < math.inf
@@ -97,7 +96,7 @@ class Actuator(AgentNode):
     def on_commands(self, command: Command, meta: Meta) -> None:
         self._clock.reached(command.t)
         if command.origin is Origin.FOCUS:
-            command = self._results.follow(command, partial(self.send, "results"))
+            command = self._results.follow(command, self._report_to_focus)
             if self.settings.model_input:
                 self._performer.open(*sorted(clx.devices(clx.parse(command.clx))))
         self._performer.controls.heed_stop()
@@ -107,11 +106,15 @@ class Actuator(AgentNode):
         if command.rule:
             self._ages_s.append(max(0.0, age_s))
 
+    def _report_to_focus(self, result: Result) -> None:
+        self.send("goal_results", result)
+        self._scripts.publish(result)
+
     def on_holding(self, holding: Holding, meta: Meta) -> None:
         self._perform(self._core.hold(holding, self._clock.now()))
 
     def on_ticks(self, tick: Tick, meta: Meta) -> None:
-        self._clock.tick(tick.t)
+        self._clock.tick(tick)
         if tick.last:
             self._clock.run_on()
             self._give_up_t = self._clock.now() + FINISH_WITHIN_S
@@ -138,6 +141,8 @@ class Actuator(AgentNode):
         if (place := [meta.epoch, meta.number]) > self.seat.get(f"said {meta.node}", []):
             self._speakers.say(utterance)  # first, so that a death in between loses no alert
             self.seat.keep(f"said {meta.node}", place)
+
+    on_rule_utterances = on_utterances
 
     def on_rule_table(self, table: RuleTable, meta: Meta) -> None:
         self._private_rules.follow(table)
@@ -171,7 +176,8 @@ class Actuator(AgentNode):
                 self.send("looks", messages.Look(self._clock.now()))
             case acting.Say(text, rule):
                 private = self._private_rules.includes(rule, self.sources)
-                self.send("utterances", Utterance(self._clock.now(), text, local_only=private))
+                said = Utterance(self._clock.now(), text, local_only=private)
+                self.send("rule_utterances", said)
             case Scan():
                 self.send("scans", output)
             case acting.Notice(text):

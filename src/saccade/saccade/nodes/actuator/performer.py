@@ -9,11 +9,11 @@ from saccade.nodes.actuator import held_file
 from saccade.nodes.actuator.controls import Controls
 from saccade.nodes.actuator.devices import Devices, JoyOutput
 from saccade.nodes.actuator.guardian_link import Brief, GuardianLink
+from saccade.nodes.actuator.node_watchdog import NodeWatchdog
 from saccade.nodes.actuator.releaser import Releaser
 from saccade.nodes.actuator.robot import Robot
-from saccade.nodes.actuator.node_watchdog import NodeWatchdog
-from saccade.ros.node import AgentNode
 from saccade.nodes.run_clock import RunClock
+from saccade.ros.node import AgentNode
 from saccade_core import acting
 from saccade_core.acting.held import rest_of
 from saccade_core.effects import Effect, RosEffect, device_of

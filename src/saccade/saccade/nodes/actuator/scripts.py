@@ -1,7 +1,7 @@
 """The scripts of the command line: the service `do`, and a run that is started for one script."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from saccade_msgs.srv import Do
@@ -10,7 +10,8 @@ from saccade.nodes.actuator.results import Report, Results
 from saccade.nodes.run_clock import RunClock
 from saccade.ros.node import AgentNode
 from saccade_core import acting, clx
-from saccade_core.commands import Command, Origin
+from saccade_core.commands import Command, Origin, Result
+from saccade_core.observations import Header
 
 
 class Scripts:
@@ -40,11 +41,14 @@ class Scripts:
             )
         return command
 
+    def publish(self, result: Result) -> None:
+        header = Header(self._clock.stamp_ns(result.command.t))
+        self._node.send("results", replace(result, header=header))
+
     def _serve(self, request: Any, response: Any) -> Any:
         response.run = self._node.settings.run_id
         try:
-            report = partial(self._node.send, "results")
-            response.t = self.run(request.clx, report, live=request.arm).t
+            response.t = self.run(request.clx, self.publish, live=request.arm).t
         except clx.ClxError as error:
             response.error = str(error)
         return response

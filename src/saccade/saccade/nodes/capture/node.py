@@ -1,4 +1,4 @@
-"""The capture node's ROS side: it hears what the others want, and the conductor acts on it."""
+"""The capture node's ROS side: it takes what the others ask for, and its loop acts on it."""
 
 from functools import partial
 from typing import Any
@@ -10,15 +10,27 @@ from sensor_msgs.msg import CompressedImage
 from saccade.capture.clock import SimClock, WallClock
 from saccade.capture.hangs import Hangs
 from saccade.capture.sources import open_sensors
-from saccade.graph.messages import Demand, Findings, Look, Meta, Phase, Run, Status, Wake
+from saccade.graph.messages import (
+    Demand,
+    FrameRate,
+    Look,
+    Meta,
+    Phase,
+    SceneDone,
+    Status,
+    ViewDone,
+    Wake,
+)
 from saccade.graph.topics import view_topic
-from saccade.nodes.capture.run_loop import RunLoop
+from saccade.nodes.capture.lockstep import LockstepLoop
+from saccade.nodes.capture.real_time import RealTimeLoop
 from saccade.nodes.capture.topic_routes import TopicRoutes
+from saccade.nodes.run_control.lifecycle import Lifecycle
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.subscriptions import Subscriptions
 from saccade.ros import codec
 from saccade.ros.node import AgentNode
-from saccade_core.observations import Kind, Reading, source_of
+from saccade_core.observations import Kind, source_of
 from saccade_core.senses.events import SensePlan
 
 LOOKUP_PERIOD_S = 0.5  # of new topics, and of new viewers
@@ -32,14 +44,18 @@ class Capture(AgentNode):
     def start(self) -> None:
         flow = SimClock(self.warn) if self.settings.use_sim_time else WallClock()
         self._hangs = hangs = Hangs()
+        self._lifecycle = Lifecycle(self, flow)
+        self._now = self._lifecycle.clock.now
         self._subscriptions = Subscriptions(self.ros, self.settings, self._now, hangs.is_hung)
         self._recorded: dict[str, int] = {}
         sensors = open_sensors(self.settings, self._connect)
         self.sources = tuple(sensors)
-        self._run_loop = run_loop = RunLoop(self, sensors, flow, hangs)
-        gauges = run_loop.router.gauges
+        loop_class = LockstepLoop if self.settings.lockstep else RealTimeLoop
+        self._loop = loop = loop_class(self, sensors, self._lifecycle, hangs)
+        self._wake_due = False
+        gauges = loop.router.gauges
         self._routes = TopicRoutes(
-            self, self._subscriptions, gauges, self._recorded, self._now, run_loop.wake_by, hangs
+            self, self._subscriptions, gauges, self._recorded, self._now, loop.wake_by, hangs
         )
         if isinstance(flow, SimClock):
             hear = partial(self._on_clock, flow)
@@ -54,12 +70,9 @@ class Capture(AgentNode):
             for source in self.sources
             if source.pictured
         }
-        if not run_loop.resumed:
-            self.send("run", Run(Phase.STARTING, self.sources))
-        self.spawn(run_loop.run)
-
-    def _now(self) -> float:
-        return self._run_loop.now() if hasattr(self, "_run_loop") else 0.0
+        if not self._lifecycle.resumed:
+            self._lifecycle.enter(Phase.STARTING)
+        self.spawn(loop.run)
 
     def _connect(self, sensor: RosSensor) -> None:
         sensor.listen(self._subscriptions)
@@ -68,39 +81,38 @@ class Capture(AgentNode):
 
     def _on_clock(self, flow: SimClock, message: Any) -> None:
         flow.hear(message.clock.sec * 10**9 + message.clock.nanosec)
-        self._run_loop.clock_moved()
+        self._loop.clock_moved()
 
     def on_status(self, status: Status, meta: Meta) -> None:
-        self._run_loop.hear(status, meta)
+        self._lifecycle.take_status(status, meta)
 
     def on_wakes(self, wake: Wake, meta: Meta) -> None:
-        with self._run_loop.changed:
-            self._run_loop.schedule.wakes[meta.node] = wake.t
-            self._run_loop.asked_to_end |= wake.end
+        with self._lifecycle.changed:
+            self._loop.schedule.wakes[meta.node] = wake.t
+            self._lifecycle.asked_to_end |= wake.end
 
     def on_looks(self, look: Look, meta: Meta) -> None:
-        with self._run_loop.changed:
-            self._run_loop.schedule.look = True
+        with self._lifecycle.changed:
+            self._loop.schedule.look = True
 
-    def on_findings(self, findings: Findings, meta: Meta) -> None:
-        if findings.region:
-            self._run_loop.feeds[findings.source].view_answered(findings.region)
+    def on_views_done(self, done: ViewDone, meta: Meta) -> None:
+        self._loop.feeds[done.source].view_answered(done.region)
 
     def on_sense_plan(self, plan: SensePlan, meta: Meta) -> None:
         if self.seat.late and self.phase is Phase.STARTING:  # those were a dead node's to answer
             plan = SensePlan(plan.tunings)
-        for feed in self._run_loop.feeds.values():
-            feed.sense_reporter.tune(plan, self._run_loop.now())
+        for feed in self._loop.feeds.values():
+            feed.sense_reporter.tune(plan, self._now())
 
-    def on_described(self, answer: Findings, meta: Meta) -> None:
-        self._run_loop.feeds[answer.source].sense_reporter.described()
+    def on_scenes_done(self, done: SceneDone, meta: Meta) -> None:
+        self._loop.feeds[done.source].sense_reporter.described()
 
     def on_demands(self, demand: Demand, meta: Meta) -> None:
         self._demands[meta.node] = demand
         demands = self._demands.values()
         probes = list(dict.fromkeys(probe for it in demands for probe in it.probes))
         topics = self._routes.plan(probes, [mark for it in demands for mark in it.thresholds])
-        self._run_loop.router.plan(probes, topics)
+        self._loop.router.plan(probes, topics)
         for probe in demand.probes if meta.node == "actuator" else ():
             if not source_of(probe, self.sources):
                 sensor = "app" if probe.kind is Kind.APP else "screen"
@@ -109,17 +121,18 @@ class Capture(AgentNode):
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         super().dispatch(topic, payload, meta)
         # Under way, signs of life are no news to it.
-        self._run_loop.nudge_due |= topic != "status" or not self._run_loop.is_under_way()
+        self._wake_due |= topic != "status" or not self._lifecycle.is_under_way
 
     def work(self, now: float) -> float:
         self._hangs.beat()
-        # After the message has been counted as taken, or the conductor would wake too early.
-        if self._run_loop.nudge_due:
-            self._run_loop.nudge()
+        # After the message has been counted as taken, or the loop would wake too early.
+        if self._wake_due:
+            self._wake_due = False
+            self._loop.wake()
         if now >= self._lookup_due:
             period_s = min(LOOKUP_PERIOD_S, 1 / self.settings.capture_fps)
             self._lookup_due = now + period_s
-            self._run_loop.liveness.count(period_s)
+            self._lifecycle.liveness.count(period_s)
             self._look_up()
         if now >= self._topics_due:
             self._subscriptions.look_up()
@@ -131,37 +144,35 @@ class Capture(AgentNode):
         self._count_pictures()
         self._routes.look_up()
         for name, publisher in self._viewers.items():
-            frame = self._run_loop.feeds[name].encoder.frame
+            frame = self._loop.feeds[name].encoder.frame
             if frame and publisher.get_subscription_count():
-                publisher.publish(codec.compressed_image(frame.image))
+                publisher.publish(codec.view_of(frame.image, frame.header))
 
     def _count_pictures(self) -> None:
-        now, feeds = self._run_loop.now(), self._run_loop.feeds
+        now, feeds = self._now(), self._loop.feeds
         since, before = self._counted
         if now - since >= RATE_PERIOD_S and self.phase is Phase.RUNNING:
             counts = {name: feed.pictures for name, feed in feeds.items()}
-            rates = [
-                Reading(it, (n - before.get(it, 0)) / (now - since)) for it, n in counts.items()
-            ]
-            self.send("rates", Findings(now, tuple(rates)))
+            most = max((count - before.get(name, 0) for name, count in counts.items()), default=0)
+            self.send("frame_rate", FrameRate(most / (now - since)))
             self._counted = now, counts
 
     def _report(self, now: float) -> float:
-        return self._lookup_due  # the conductor reads this node's counts directly
+        return self._lookup_due  # the life cycle reads this node's counts directly
 
     def health(self) -> dict[str, object]:
-        now = self._run_loop.now()
-        feeds = self._run_loop.feeds.items()
+        now = self._now()
+        feeds = self._loop.feeds.items()
         ages = {f"{name} data age, s": round(now - feed.heard_at, 2) for name, feed in feeds}
         return {**ages, **{f"lost on {topic}": n for topic, n in self._subscriptions.lost.items()}}
 
     def errors(self) -> list[str]:
-        down = [f"{name} is down" for name, feed in self._run_loop.feeds.items() if feed.down]
-        return down + self._run_loop.liveness.errors()
+        down = [f"{name} is down" for name, feed in self._loop.feeds.items() if feed.down]
+        return down + self._lifecycle.liveness.errors()
 
     def close(self) -> None:
-        if hasattr(self, "_run_loop"):
-            self._run_loop.stopping.set()
+        if hasattr(self, "_loop"):
+            self._loop.stopping.set()
 
 
 NODE = Capture

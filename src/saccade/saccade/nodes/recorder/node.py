@@ -92,8 +92,8 @@ class Recorder(AgentNode):
         match payload:
             case Run():
                 self.on_run(payload, meta)
-            case Tick(t):
-                self._clock.tick(t)
+            case Tick():
+                self._clock.tick(payload)
             case Journal(last=True):
                 self._last_journals[meta] = payload
         if (event := event_of(payload, self._clock.now())) and self._is_news(event, topic, meta):

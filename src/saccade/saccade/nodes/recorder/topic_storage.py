@@ -6,6 +6,7 @@ from rclpy.serialization import serialize_message
 
 from saccade.bag.writer import BagWriter, Written
 from saccade.graph.topics import Topic, view_topic
+from saccade_core.attention.events import Utterance
 
 # Each message stands until the next. So do frames and scans; a new part starts with all of these.
 STATES = frozenset({"run", "rule_table", "demands", "attention", "today", "safety", "sense_plan"})
@@ -17,7 +18,7 @@ def keep(bag: BagWriter, topic: Topic, message: Any, *, again: bool = False) -> 
     picture: list[Written] = []
     if topic.name == "frames":
         # A plain image topic is what rqt and the MCAP viewers can show.
-        message.image.header.frame_id = message.source
+        message.image.header = message.header
         view = view_topic(message.source)
         picture = [(view, "sensor_msgs/msg/CompressedImage", serialize_message(message.image))]
         message.image.data, state = b"", (topic.name, message.source)
@@ -25,8 +26,8 @@ def keep(bag: BagWriter, topic: Topic, message: Any, *, again: bool = False) -> 
         state = topic.name, message.id
     elif topic.name == "scans":
         bag.forget(lambda it: it[0] == "scans" and message.id in (it[1], "all"))
-    elif not again and (topic.name == "utterances" or getattr(message, "escalate", False)):
+    elif not again and (topic.payload is Utterance or getattr(message, "escalate", False)):
         bag.mark_incident()
-    written = topic.name, topic.ros_type, serialize_message(message)
+    written = topic.ros_name, topic.ros_type, serialize_message(message)
     if state or not again:
         bag.write(*picture, written, state=state, again=again)

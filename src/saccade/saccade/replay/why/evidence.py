@@ -9,7 +9,7 @@ from saccade.bag.reader import Bag, Entry
 from saccade.graph.messages import Fault, Safety
 from saccade_core.attention.events import Attention, Frame, Today
 from saccade_core.commands import Scan
-from saccade_core.observations import Observation
+from saccade_core.observations import Observation, ProbeKey
 from saccade_core.rules import Rule, RuleTable, parse_table
 from saccade_core.rules.model import COMPARISONS
 
@@ -18,11 +18,11 @@ AFTER_S = 60.0  # and what was under way, forward
 NEAR_S = 2.0  # an event this near the moment is taken to be meant
 TIMED = frozenset(
     {"commands", "outcomes", "looks", "model_requests", "model_replies", "percepts", "decisions"}
-    | {"utterances", "shown", "frames"}
+    | {"utterances", "rule_utterances", "shown", "frames"}
 )
 STANDING = frozenset({"rule_table", "scans", "attention", "today", "safety", "warnings"})
 
-Values = dict[str, float]  # by the key of the probe
+Values = dict[ProbeKey, float]
 
 
 @dataclass

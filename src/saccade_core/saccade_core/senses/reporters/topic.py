@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from saccade_core.observations import NO_HEADER, Header
 from saccade_core.senses.events import Report, Sense
 from saccade_core.senses.reporters.base import BaseReporter, Pace
 from saccade_core.senses.reporters.desktop import excerpt
@@ -26,6 +27,7 @@ class Published:
     topic: str
     # Mostly one subject, which is empty. Each status of /diagnostics and each frame of /tf is one.
     subjects: Callable[[], Mapping[str, Fields]]
+    header: Callable[[], Header] = Header
 
 
 @dataclass(slots=True)
@@ -35,6 +37,7 @@ class _Subject:
     heard_t: float = -math.inf
     latest: Fields = field(default_factory=dict)
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    header: Header = NO_HEADER
     count: int = 0
     told: str | None = None
     burst: float = TEXT_BURST
@@ -75,6 +78,7 @@ class TopicReporter(BaseReporter):
                 subject.told = None
             is_news = subject.told is None or _texts(fields) != _texts(subject.latest)
             subject.add(fields)
+            subject.header = event.header()
             if is_news and subject.burst >= 1:
                 subject.burst -= 1
                 lines += self._tell(key, subject, t)
@@ -117,7 +121,7 @@ class TopicReporter(BaseReporter):
         note = f"{topic} n={subject.count}" if subject.count > 1 else topic
         is_new = body != subject.told
         subject.told, subject.ranges, subject.count = _body(name, subject.latest, {}), {}, 0
-        return [self._line(t, body, note)] if is_new else []
+        return [replace(self._line(t, body, note), header=subject.header)] if is_new else []
 
 
 def _texts(fields: Fields) -> list[str]:
