@@ -2,8 +2,6 @@
 
 import io
 import re
-import sys
-from functools import cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -43,7 +41,6 @@ class Gemini(RemoteModel["Client"]):
         transport = httpx2.AsyncClient(**self._transport(httpx2))
         client = gemini_client(self._endpoint, httpx_async_client=transport)
         _ = client.aio.interactions  # a slow import
-        _keep_the_sdks_models()
         return client
 
     async def _complete(self, client: "Client", model: str, request: ModelRequest) -> Completion:
@@ -100,28 +97,6 @@ def gemini_client(endpoint: Endpoint, **http_options: Any) -> "Client":
         base_url=endpoint.url, api_version=version, retry_options=once, **http_options
     )
     return Client(vertexai=False, api_key=endpoint.key, http_options=options)
-
-
-@cache
-def _keep_the_sdks_models() -> None:
-    """The SDK builds the same three Pydantic models anew in each call, which is most of its time.
-
-    This reaches into the SDK, so with any other layout it does nothing and calls are only slower.
-    """
-    serializers: Any = sys.modules.get("google.genai._gaos.utils.serializers")
-    if (build := getattr(serializers, "create_model", None)) is None:
-        return
-    built: dict[Any, Any] = {}
-
-    def build_once(*names: Any, **fields: Any) -> Any:
-        key = (repr((names, fields)), fields.get("body"))  # two types may print alike
-        try:
-            known = built.get(key)
-        except TypeError:  # a type with no hash
-            return build(*names, **fields)
-        return known or built.setdefault(key, build(*names, **fields))
-
-    serializers.create_model = build_once
 
 
 def longest_side(image: bytes) -> int:
