@@ -15,7 +15,7 @@ from saccade.evaluation.cores import Cores
 from saccade.evaluation.playback import Playback, open_file
 from saccade.models import roles
 from saccade.models.briefing import Briefing
-from saccade.models.caller import Caller
+from saccade.models.caller import ModelCaller
 from saccade.settings import Settings, layers
 from saccade_core.attention.events import (
     Answer,
@@ -138,7 +138,7 @@ def _model(settings: Settings) -> Judge:
     if not (backend and backend.needs_watch):
         raise BadInput("the attention benchmark takes --glance local, or local:MODEL")
 
-    call = Caller(Role.GLANCE, backend, settings)
+    call = ModelCaller(Role.GLANCE, backend, settings)
 
     def judge(request: ModelRequest) -> Answer:
         reply = call(request)

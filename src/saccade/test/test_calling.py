@@ -11,7 +11,7 @@ from saccade.bag.reader import Bag
 from saccade.cli.setup import trial
 from saccade.home import spending
 from saccade.models import pictures, roles
-from saccade.models.caller import Caller
+from saccade.models.caller import ModelCaller
 from saccade.nodes.actuator import speakers
 from saccade.replay.session import ReplaySession
 from saccade.replay.what_if_models import WhatIfModels
@@ -80,7 +80,9 @@ def test_reflect_gets_frames_of_glance_s_size(provider, tmp_path):
     request = ModelRequest(
         0.0, Role.REFLECT, 1, shots, (), task=Task.REFLECT, system="s", prompt="p", images=(frame,)
     )
-    assert not Caller(Role.REFLECT, roles.for_role("reflect", settings), settings)(request).error
+    assert not ModelCaller(Role.REFLECT, roles.for_role("reflect", settings), settings)(
+        request
+    ).error
     assert Image.open(io.BytesIO(provider.requests[0].images[0])).size == (640, 360)
 
 

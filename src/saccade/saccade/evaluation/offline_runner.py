@@ -9,7 +9,7 @@ from saccade.evaluation.cores import Cores
 from saccade.evaluation.playback import Input
 from saccade.evaluation.tripwire_loop import OfflineCapture
 from saccade.models import roles, watch_checks
-from saccade.models.caller import Caller
+from saccade.models.caller import ModelCaller
 from saccade.models.watch_checks import READERS
 from saccade.settings import Settings
 from saccade_core.attention.events import (
@@ -76,7 +76,7 @@ class OfflineRunner:
         # The cores run in scene time, so the callers keep the rate limit, as in lockstep.
         self.settings = settings.model_copy(update={"lockstep": True, "goal": ""})
         backends = {role: roles.for_role(role, self.settings) for role in (Role.GLANCE, Role.FOCUS)}
-        self.callers = {r: Caller(r, it, self.settings) for r, it in backends.items() if it}
+        self.callers = {r: ModelCaller(r, it, self.settings) for r, it in backends.items() if it}
         if Role.GLANCE not in self.callers:
             raise BadInput(f"Glance is off: pass --glance local, {READERS}")
         self._doubted: set[str] = set()

@@ -7,8 +7,7 @@ from functools import cached_property
 from rich.cells import cell_len
 
 from saccade.evaluation.trials import BASELINE, TrialResult
-from saccade.models.call import Cost
-from saccade.models.caller import Caller
+from saccade.models.caller import Cost, ModelCaller
 from saccade_core.attention.events import Role
 from saccade_core.scoring import Estimate, Judged, Mark, Scores, score
 from saccade_drivers.speakers.terminal import printable
@@ -32,7 +31,7 @@ _UNANSWERED = (Judged.FAILED, Judged.SKIPPED)
 class EvalReport:
     kind: str  # "scenes", "activity" or "video"
     rows: Sequence[TrialResult]
-    callers: Mapping[Role, Caller]
+    callers: Mapping[Role, ModelCaller]
     length_s: float = 0.0
 
     @cached_property
@@ -47,7 +46,7 @@ class EvalReport:
 
     @property
     def is_stub(self) -> bool:
-        return any(caller.is_stub for caller in self.callers.values())
+        return any(caller.backend_name == "stub" for caller in self.callers.values())
 
     def summary(self) -> Iterator[str]:
         table = [["", *(_TITLES[column] for column in self.scores)]]

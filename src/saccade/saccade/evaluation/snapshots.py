@@ -94,7 +94,9 @@ class Snapshot:
             if (cost := caller.cost).calls:
                 counts = f"{cost.tokens_in:,} in, {cost.tokens_out:,} out"
                 yield "tokens", f"{role} ({caller.name}): {counts}"
-        if any(it.is_stub and it.cost.calls for it in self._rehearsal.callers.values()):
+        if any(
+            it.backend_name == "stub" and it.cost.calls for it in self._rehearsal.callers.values()
+        ):
             yield "note", STUB_NOTICE
 
     def _decisions(self) -> Iterator[Line]:

@@ -1,7 +1,7 @@
 """The shell around a core that asks a model: the call runs on a thread, its reply is an input."""
 
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from saccade.graph.messages import Meta
 from saccade.home.memory_search import search_of
 from saccade.models import roles
-from saccade.models.call import NOT_ASKED, ModelCaller
+from saccade.models.caller import NOT_ASKED, Cost, ModelCaller
 from saccade.nodes.core_node import CoreNode
 from saccade.nodes.run_clock import RunClock
 from saccade.ros import codec
@@ -46,11 +46,7 @@ class ModelNode(CoreNode):
         self._backend = roles.for_role(self.name, self.settings)
         self._backend_name = self.settings.backend_of(self.name)[0]
         self._caller = self._backend and ModelCaller(
-            Role(self.name),
-            self._backend,
-            self.settings,
-            uncounted=self.warn_uncounted,
-            paced=self.settings.lockstep,  # otherwise the core waits, in the same time
+            Role(self.name), self._backend, self.settings, self.warn_uncounted
         )
         self._misbriefed = ""  # why no request may leave
         self.previews: dict[str, bytes] = {}  # replaced and never changed, as a call reads it
@@ -58,7 +54,6 @@ class ModelNode(CoreNode):
         self._briefed = self._loaded = False
         self._causes: set[str] = set()  # of the present outage
         self._latency_s = 0.0
-        self._totals = dict.fromkeys(("calls", "failed calls", "tokens in", "tokens out"), 0)
 
     def busy(self) -> bool:
         unbriefed = not self._briefed and "glance" in self.port.nodes  # another host may never come
@@ -66,7 +61,9 @@ class ModelNode(CoreNode):
 
     def health(self) -> dict[str, object]:
         latest = {"latest call, s": round(self._latency_s, 3), "failing": bool(self._causes)}
-        return {"backend": self._backend_name, **self._totals, **latest}
+        cost = asdict(self._caller.cost if self._caller else Cost())
+        totals = {name.replace("_", " "): count for name, count in cost.items()}
+        return {"backend": self._backend_name, **totals, **latest}
 
     def errors(self) -> list[str]:
         return [f"its calls to {self._backend_name} fail"] if self._causes else []
@@ -132,11 +129,9 @@ class ModelNode(CoreNode):
 
     def _replied(self, reply: ModelReply) -> None:
         self._latency_s = reply.latency_s
-        counts = (1, bool(reply.error), reply.answer.tokens_in, reply.answer.tokens_out)
-        for name, count in zip(self._totals, counts, strict=True):
-            self._totals[name] += count
         if self._caller and self._caller.cap and "glance" not in self.port.nodes:
-            self.send("bills", replace(reply, answer=Answer(*counts[2:])))
+            billed = Answer(reply.answer.tokens_in, reply.answer.tokens_out)
+            self.send("bills", replace(reply, answer=billed))
         if not (reply.error.startswith(NOT_ASKED + CAP_REACHED) and "glance" in self.port.nodes):
             self._announce(reply)  # glance tells of the cap, once
         self.submit("model_replies", replace(reply, received_t=self.clock.now()))

@@ -8,7 +8,7 @@ from saccade.bag.reader import Bag, Entry
 from saccade.graph.deciders import DECIDERS
 from saccade.graph.messages import Fault
 from saccade.models import roles, watch_checks
-from saccade.models.caller import Caller
+from saccade.models.caller import ModelCaller
 from saccade.replay.comparison import Comparison, Incident, LooseComparison
 from saccade.replay.core_replay import UNMATCHED_S, Emit, is_input
 from saccade.replay.local_only import LocalOnly
@@ -45,7 +45,9 @@ class WhatIfModels:
         self._settings = settings = settings.model_copy(update=unused | {"lockstep": True})
         self._prompts = prompts
         backends = {role: roles.for_role(role, settings) for role in sorted(chosen)}
-        self._callers = {role: Caller(role, it, settings) for role, it in backends.items() if it}
+        self._callers = {
+            role: ModelCaller(role, it, settings) for role, it in backends.items() if it
+        }
         self._traits = {role: roles.traits_of(role, settings) for role in chosen}
         self._local_only = LocalOnly(bag.sources, settings)
         self._home = roles.briefing(settings, self._local_only.sources).read()

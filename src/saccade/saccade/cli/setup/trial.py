@@ -12,7 +12,7 @@ import numpy as np
 from saccade.capture import sources
 from saccade.cli.doctor.findings import CheckStatus, Finding, trouble
 from saccade.models import briefing, roles
-from saccade.models.caller import Caller
+from saccade.models.caller import ModelCaller
 from saccade.settings import Settings
 from saccade_core.attention.events import (
     ModelRequest,
@@ -145,7 +145,7 @@ def _answer(backend: Backend, role: Role, settings: Settings, view: SensorSample
         images=images,
     )
     started = time.monotonic()
-    reply = Caller(role, backend, settings)(request)
+    reply = ModelCaller(role, backend, settings)(request)
     if reply.error:
         raise BadInput(reply.error)
     told = f"answers in {time.monotonic() - started:.1f} s"
