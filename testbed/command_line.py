@@ -1,7 +1,10 @@
 """Finds `saccade` commands in help and in the manual, and parses them without running them."""
 
+import os
 import re
 import shlex
+import subprocess
+import sys
 
 import typer.main
 
@@ -47,3 +50,12 @@ def parse(words):
         command = command.commands[path[-1]]
     command.make_context(" ".join(path), list(words[len(path) :]))
     return path
+
+
+def completions(line, *python_options):
+    """The finished process that a shell would start at a Tab: its `stdout` has the words."""
+    at_a_tab = {"_ARGCOMPLETE": "1", "COMP_LINE": line, "COMP_POINT": str(len(line))}
+    at_a_tab |= {"_ARGCOMPLETE_IFS": " ", "_ARGCOMPLETE_STDOUT_FILENAME": "/dev/stdout"}
+    command = [sys.executable, *python_options, "-P", "-m", "saccade"]
+    environment = os.environ | at_a_tab
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)

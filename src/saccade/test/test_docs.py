@@ -17,7 +17,7 @@ from saccade.home import watch_file
 from saccade.settings import layers
 from saccade_core import clx
 from saccade_core.rules import RuleFile, parse_table
-from testbed.command_line import commands_in, parse
+from testbed.command_line import commands_in, completions, parse
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", ROOT / "rules/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -120,4 +120,4 @@ def test_the_outside_sensor_installs_and_runs_as_written(saccade, tmp_path, monk
     subprocess.run(["bash", "-ec", prepare], check=True)
     (words,) = commands_in(running)
     assert saccade(*words).finish().texts("utterance") == ["Something is hot."]
-    assert saccade("completion", "--line=saccade run --sensor th").finish().out == "thermal\n"
+    assert completions("saccade run --sensor th").stdout.split() == ["thermal"]

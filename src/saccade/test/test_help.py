@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from saccade.cli.app import app
 from saccade_drivers.program import program
-from testbed.command_line import commands_in, parse, verbs
+from testbed.command_line import commands_in, completions, parse, verbs
 
 VERBS = {path: verb for path, verb in verbs() if not hasattr(verb, "commands")}
 SHELLS = {"bash": ["--norc"], "zsh": ["-f"], "fish": ["--no-config"]}
@@ -32,10 +32,6 @@ def test_a_wrong_example_would_not_parse(words):
         parse(*commands_in(f"SACCADE_ARM=1 bin/saccade {words} > log"))
 
 
-def offered(line):
-    return CliRunner().invoke(app, ["completion", f"--line={line}"]).output.splitlines()
-
-
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -48,18 +44,17 @@ def offered(line):
         ("saccade run --speaker r", ["ros"]),
         ("saccade bench ru", ["rules"]),
         ("saccade run --rules ", []),
-        ("saccade nothing --", []),
+        ("saccade replay --che", ["--check"]),
         ("saccade run --watch \"it's --", []),
     ],
 )
-def test_what_is_offered(line, words):
-    assert offered(line) == words
+def test_what_is_offered(line, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert sorted(completions(line).stdout.split()) == words
 
 
-@pytest.mark.parametrize("words", [["--version"], ["completion", "--line=saccade run --sensor "]])
-def test_the_version_and_completion_import_nothing_heavy(words):
-    command = [sys.executable, "-X", "importtime", "-P", "-m", "saccade", *words]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+def test_completion_imports_nothing_heavy():
+    imports = completions("saccade run --sensor ", "-X", "importtime").stderr
     modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "typer" in modules
     assert not modules & {"numpy", "rclpy", "cv2", "yaml", "aiohttp", "rich"}
@@ -74,7 +69,7 @@ def test_tab_completes_in_a_real_shell(shell, tmp_path):
     (tmp_path / "game.toml").touch()
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/saccade").write_text(
-        f'#!/bin/sh\n[ "$1" = completion ] && exec "{sys.executable}" -P -m saccade "$@"\n'
+        f'#!/bin/sh\n[ "$_ARGCOMPLETE" ] && exec "{sys.executable}" -P -m saccade "$@"\n'
         "printf '<%s>' \"$@\"; echo ' ran'\n"
     )
     (tmp_path / "bin/saccade").chmod(0o755)
@@ -110,12 +105,13 @@ def test_tab_starts_no_build(tmp_path):
     launcher = shutil.copy(root / "bin/saccade", tmp_path / "bin")
     environment = os.environ | {"PATH": f"{tmp_path}/bin:{os.defpath}"}
 
-    def output(*words):
-        done = subprocess.run([launcher, *words], env=environment, capture_output=True, check=False)
+    def output(**variables):
+        variables |= environment
+        done = subprocess.run([launcher], env=variables, capture_output=True, check=False)
         return done.stdout + done.stderr
 
-    assert output("completion", "--line=bin/saccade r") == b""
-    assert output("--version") == b"building\n"
+    assert output(_ARGCOMPLETE="1") == b""
+    assert output() == b"building\n"
 
 
 def test_an_advised_command_works_in_the_folder_that_the_user_is_in(tmp_path, monkeypatch):

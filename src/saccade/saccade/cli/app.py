@@ -1,5 +1,6 @@
 """The verbs of `saccade`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -67,6 +68,8 @@ def _top(
 
 def run_app() -> int:
     """The exit code. Ctrl-C is a way to end, and no failure."""
+    if "_ARGCOMPLETE" in os.environ:
+        completion.answer_the_shell(app)
     temporary_folder.choose()
     try:
         app(prog_name="saccade")
