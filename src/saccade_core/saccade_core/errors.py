@@ -1,4 +1,9 @@
-"""Errors that are the user's to fix."""
+"""Errors that are the user's to fix, and the phrases that their messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+LONGEST_QUOTE = 60
 
 
 class BadInput(Exception):
@@ -7,3 +12,19 @@ class BadInput(Exception):
 
 class Unavailable(BadInput):
     """A device, model or library is missing. The message says how to get it."""
+
+
+def shortened(text: str, limit: int = LONGEST_QUOTE) -> str:
+    """Someone's text, made fit for a one-line message."""
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:limit])
+    return shown + "..." if len(text) > limit else shown
+
+
+def quoted(text: str, limit: int = LONGEST_QUOTE) -> str:
+    return f'"{shortened(text, limit)}"'
+
+
+def suggestion(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
+    """A question that offers the known word most like `word`; empty if none is that alike."""
+    nearest = get_close_matches(shortened(word), list(known), n=1, cutoff=likeness)
+    return f"did you mean {quoted(nearest[0])}?" if nearest else ""

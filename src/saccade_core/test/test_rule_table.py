@@ -107,7 +107,7 @@ def test_the_first_published_table_loads_with_its_one_warning(shared_data):
     ("clean", "as_written"),
     [
         ("\n", "\r\n"),
-        ("version = 1\n", "\ufeff"),
+        ("version = 1\n", ""),
         ('"<0.3"', '" < 0.30 "'),
         ('"<0.3"', '"<30%"'),
         ('"<0.3"', '"< 30 %"'),

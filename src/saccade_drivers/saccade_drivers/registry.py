@@ -1,12 +1,11 @@
 """Finds drivers through entry points, built-in and outside ones alike."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from saccade_core.errors import BadInput, Unavailable
+from saccade_core.errors import BadInput, Unavailable, suggestion
 from saccade_drivers import extras
 
 
@@ -24,8 +23,7 @@ def find(role: str, name: str, also: Sequence[str] = ()) -> EntryPoint:
     entries = _entries(role)
     if name not in entries:
         choices = sorted([*entries, *also])
-        near = get_close_matches(name, choices, n=1)
-        hint = f'did you mean "{near[0]}"? Choose' if near else "choose"
+        hint = f"{advice} Choose" if (advice := suggestion(name, choices)) else "choose"
         raise BadInput(f'unknown {role} "{name}": {hint} from {", ".join(choices)}')
     return entries[name]
 

@@ -13,8 +13,7 @@ from saccade.evaluation import json_records
 from saccade.evaluation.json_records import Record
 from saccade.home.cases import FORMAT_VERSION
 from saccade.settings.attention import MAX_WATCH_LENGTH
-from saccade_core.errors import BadInput
-from saccade_core.rules.document import quoted, shortened, suggestion
+from saccade_core.errors import BadInput, quoted, shortened, suggestion
 from saccade_core.scoring import Period
 from saccade_core.senses import events
 from saccade_core.senses.events import Report, Sense

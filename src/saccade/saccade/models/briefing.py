@@ -16,9 +16,8 @@ from saccade_core.attention import prompts
 from saccade_core.attention.events import Attention, Learning, Note, Role, Traits, Watch
 from saccade_core.attention.focus import PATIENCE_S
 from saccade_core.attention.lines import cut
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, suggestion
 from saccade_core.observations import Kind, Source
-from saccade_core.rules.document import suggestion
 
 PREFERENCES_CHARACTERS = 4000
 MEMORY_POLL_SHARE = 0.01  # of a core, however many files there are

@@ -1,9 +1,8 @@
 """What is wrong with a script, and where."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, quoted, suggestion
 
 _SHOWN_CHARACTERS = 40
 _LISTED_NAMES = 20
@@ -24,16 +23,15 @@ class ClxError(BadInput):
 
 def shown(text: str) -> str:
     """Someone's text, quoted and made fit for a one-line message."""
-    short = text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
-    return '"' + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in short) + '"'
+    return quoted(text, _SHOWN_CHARACTERS)
 
 
 def unknown(what: str, word: str, names: Iterable[str]) -> str:
     """The cause for a name that is not one of `names`, with the nearest that is."""
     known = sorted(names)
     cause = f"unknown {what} {shown(word)}"
-    if nearest := get_close_matches(word[:_SHOWN_CHARACTERS].lower(), known, n=1):
-        return f'{cause}: did you mean "{nearest[0]}"?'
+    if advice := suggestion(word[:_SHOWN_CHARACTERS].lower(), known):
+        return f"{cause}: {advice}"
     if 0 < len(known) <= _LISTED_NAMES:
         return f"{cause}: use one of {', '.join(known)}"
     return cause

@@ -1,17 +1,15 @@
 """A rule file as TOML values that know their lines, with keys in any case."""
 
-import difflib
 import json
 import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, quoted, shortened, suggestion
 from saccade_core.rules.model import MAX_FILE_BYTES, Place, RuleFile
 from saccade_core.rules.outline import KeyPath, Outline, outline_of
 
-_LONGEST_QUOTE = 60
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 # What people write that TOML forbids, told from the complaint and the line: the first match wins.
 _SYNTAX_ADVICE = (
@@ -87,28 +85,11 @@ def load(file: RuleFile) -> TomlValue:
     start = Place(file.path, 1)
     if len(file.text) > MAX_FILE_BYTES:
         raise start.error(f"too large: a rule file may have {MAX_FILE_BYTES:,} bytes")
-    file = RuleFile(file.path, file.text.removeprefix("\ufeff").replace("\r\n", "\n"))
     outline = outline_of(file)
     try:
         return TomlValue("", tomllib.loads(file.text), start, (), outline.lines)
     except tomllib.TOMLDecodeError as error:
         raise _syntax_error(file, outline, str(error)) from None
-
-
-def suggestion(word: str, known: Collection[str]) -> str:
-    """A question that offers the nearest known word, or nothing if none is near."""
-    nearest = difflib.get_close_matches(shortened(word), known, n=1)
-    return f"did you mean {quoted(nearest[0])}?" if nearest else ""
-
-
-def shortened(text: str) -> str:
-    """Fit for a one-line message, whatever the file holds."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_LONGEST_QUOTE])
-    return shown + "..." if len(text) > _LONGEST_QUOTE else shown
-
-
-def quoted(text: str) -> str:
-    return f'"{shortened(text)}"'
 
 
 def _syntax_error(file: RuleFile, outline: Outline, message: str) -> BadInput:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from saccade_core.errors import quoted
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules import values
-from saccade_core.rules.document import TomlValue, quoted
+from saccade_core.rules.document import TomlValue
 from saccade_core.rules.model import DEFAULT_TOLERANCE, Gauge
 from saccade_core.rules.triggers import check_gauge_name
 from saccade_core.topic_probes import NEVER, FieldTest, path_of

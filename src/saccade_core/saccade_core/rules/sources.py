@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from saccade_core.commands import Origin
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, quoted, shortened
 from saccade_core.observations import (
     PICTURE_KINDS,
     SENSOR_NAMES,
@@ -16,7 +16,6 @@ from saccade_core.observations import (
     source_of,
     topic_of,
 )
-from saccade_core.rules.document import quoted, shortened
 from saccade_core.rules.model import Gauge, Place, Rule, Table
 from saccade_core.topic_probes import FieldTest, is_empty, path_of
 

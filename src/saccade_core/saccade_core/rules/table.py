@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+from saccade_core.errors import quoted
 from saccade_core.rules import values
-from saccade_core.rules.document import TomlValue, load, quoted
+from saccade_core.rules.document import TomlValue, load
 from saccade_core.rules.gauges import read_gauge
 from saccade_core.rules.model import (
     FORMAT_VERSION,

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from saccade_core import clx
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, quoted, suggestion
 from saccade_core.observations import PICTURE_KINDS, SENSOR_NAMES, TOPIC_KINDS, Kind, Probe
 from saccade_core.rules import values
-from saccade_core.rules.document import TomlValue, quoted, suggestion
+from saccade_core.rules.document import TomlValue
 from saccade_core.rules.model import BOX_KINDS, BOX_PLACEHOLDERS, Condition, Gauge
 from saccade_core.sound_events import AUDIO_EVENTS
 from saccade_core.topic_probes import (

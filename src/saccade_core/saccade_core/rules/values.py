@@ -7,9 +7,9 @@ from collections.abc import Collection
 from decimal import Decimal
 
 from saccade_core import clx
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, suggestion
 from saccade_core.observations import Region
-from saccade_core.rules.document import TomlValue, suggestion
+from saccade_core.rules.document import TomlValue
 from saccade_core.topic_probes import is_topic
 
 _LARGEST_PICTURE = 65_535

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
+from saccade_core.errors import quoted, suggestion
 from saccade_core.observations import Kind
-from saccade_core.rules.document import quoted, suggestion
 from saccade_core.rules.model import Condition, Gauge, Rule
 
 _SHARE_KINDS = frozenset({Kind.COLOR, Kind.DARK, Kind.CHANGE})

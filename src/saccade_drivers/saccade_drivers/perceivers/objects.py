@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import cv2
 import numpy as np
 
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, suggestion
 from saccade_core.observations import Probe, Reading, Region
 from saccade_drivers.perceivers.yolo_model import Tensor, open_model
 from saccade_drivers.sensors import Pixels
@@ -41,8 +40,8 @@ class ObjectDetector:
     def prepare(self, probe: Probe) -> None:
         names = [name.casefold() for name in self._model.names.values()]
         if probe.text.casefold() not in names:
-            near = get_close_matches(probe.text.casefold(), names, n=1)
-            hint = f'did you mean "{near[0]}"? It knows' if near else "it knows"
+            advice = suggestion(probe.text.casefold(), names)
+            hint = f"{advice} It knows" if advice else "it knows"
             more = f" and {len(names) - NAMES_LISTED} more" if len(names) > NAMES_LISTED else ""
             listed = ", ".join(names[:NAMES_LISTED]) + more
             raise BadInput(f'the YOLO model has no class "{probe.text}": {hint} {listed}')
