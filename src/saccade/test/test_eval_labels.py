@@ -44,6 +44,7 @@ def test_scenes_as_people_save_them(tmp_path, text, encoding):
         ("name,scene\n", ":1: expected a JSON object"),
         (f"[{SMOKE},\n{CALM}", ':2: the list has no closing "]"'),
         (f"{SMOKE}\n\n{CALM[:-1]}", ":3: not JSON"),
+        (f"{SMOKE}\n{CALM[:-1]} /* why", ":2: not JSON"),
         (f'{SMOKE}\n{{"name": "x", "scene": "y"}}', ':2: "x": expect_escalate is missing'),
         (CALM.replace("false", '"maybe"'), ":1: \"calm\": expect_escalate = 'maybe'"),
         (CALM.replace("}", ', "expect_escalate": true}'), ':1: "expect_escalate" is given twice'),

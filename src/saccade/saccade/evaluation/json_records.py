@@ -1,21 +1,18 @@
 """The objects of a JSON or JSONL file, each with the line on which it starts."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from saccade_core.errors import BadInput
-from saccade_core.rules.document import quoted
+import hjson
+
+from saccade_core.errors import BadInput, quoted
 from saccade_core.text_files import decode
 
 MAX_BYTES = 100_000_000
-_BETWEEN = re.compile(r"[\s,]*")
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(_STRING + r"|(?:#|//|```).*")
-_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
+_BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//|```).*)*")  # two objects: comments and Markdown fences
 
 
 @dataclass(frozen=True)
@@ -35,9 +32,7 @@ def read(path: Path) -> list[Record]:
 
 def _records(text: str, path: Path) -> Iterator[Record]:
     """Objects one after another, in lists or not: that covers both formats, and joined files."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    for leniency in (_COMMENT, _LAST_COMMA):  # blanked, so that lines and columns stay true
-        text = leniency.sub(lambda found: found[1] or " " * len(found[0]), text)
+    decoder = hjson.HjsonDecoder(object_pairs_hook=_without_repeats)
     at = counted = 0
     line, in_list = 1, False
     while (between := _BETWEEN.match(text, at)) and (at := between.end()) < len(text):
@@ -50,13 +45,15 @@ def _records(text: str, path: Path) -> Iterator[Record]:
             raise BadInput(f"{path}:{line}: expected a JSON object of labels, and found {found}")
         try:
             fields, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
+        except hjson.HjsonDecodeError as error:
             cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
             raise BadInput(
                 f"{path}:{error.lineno}: not JSON: {cause} at column {error.colno}"
             ) from None
         except ValueError as error:
             raise BadInput(f"{path}:{line}: {error}") from None
+        except IndexError:
+            raise BadInput(f"{path}:{line}: not JSON: the file ends inside this object") from None
         except RecursionError:
             raise BadInput(f"{path}:{line}: this object is nested too deeply") from None
         yield Record(f"{path}:{line}", fields)
