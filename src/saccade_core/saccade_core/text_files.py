@@ -1,60 +1,36 @@
-"""Text as people save it: any of the common encodings and line endings."""
+"""Turns bytes that others wrote into text. What saccade writes itself is UTF-8."""
 
-import codecs
-import re
+import math
+from collections.abc import Sequence
+
+from charset_normalizer import from_bytes
 
 from saccade_core.errors import BadInput
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_MARK_AT_LINE_START = re.compile("^\ufeff+", re.MULTILINE)  # joined files have one in the middle
-_DOS_END_OF_FILE = "\x1a"
+FILE_ENCODINGS = ("utf_8", "utf_16", "cp1252")
+UTF_16 = ("utf_16", "utf_16_le", "utf_16_be")  # with a byte-order mark, and without
+X11_ENCODINGS = ("utf_8", "latin_1")  # of window titles and the clipboard
+
+
+def text_of(data: bytes, encodings: Sequence[str]) -> str | None:
+    """None if the bytes are text in none of the encodings."""
+    matches = from_bytes(
+        data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False
+    )
+    # Not `best()`, whose statistics take a short UTF-8 text such as "5 €" for Windows-1252.
+    match = min(matches, key=lambda it: not it.encoding.startswith("utf"), default=None)
+    return None if match is None or "\0" in str(match) else str(match)
 
 
 def decode(data: bytes, path: str) -> str:
     """The text of a file, with `\\n` line ends and no byte-order mark. `path` is for messages."""
-    encoding = _evident_encoding(data)
-    if encoding:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError as error:
-            raise _not_text(path, data[: error.start].decode(encoding)) from None
-    else:
-        text = "".join(map(_decode_line, data.splitlines(keepends=True)))
-    if "\0" in text:
-        raise _not_text(path, text.partition("\0")[0])
-    return _MARK_AT_LINE_START.sub("", _unix_lines(text)).removesuffix(_DOS_END_OF_FILE)
+    # Nearly any bytes pass for UTF-16 without a mark, but only UTF-16 has zeros.
+    if (text := text_of(data, UTF_16 if b"\0" in data else FILE_ENCODINGS)) is None:
+        raise BadInput(f"{path}:1: this is not text, or it is cut short: save it as UTF-8")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\ufeff", "").removesuffix("\x1a")  # which ends a file from DOS
 
 
-def _evident_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # UTF-16 with no mark: every ASCII character has a zero byte, always on the same side.
-    even, odd = data[::2].count(0), data[1::2].count(0)
-    if max(even, odd) <= 4 * min(even, odd) or max(even, odd) < len(data) / 16:
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
-
-
-def _decode_line(line: bytes) -> str:
-    """Line by line, so that one pasted Windows line does not garble a UTF-8 file."""
-    try:
-        return line.decode("utf-8")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="replace")
-
-
-def _unix_lines(text: str) -> str:
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _not_text(path: str, readable_start: str) -> BadInput:
-    line = _unix_lines(readable_start).count("\n") + 1
-    return BadInput(f"{path}:{line}: this is not text, or it is cut short: save it as UTF-8")
+def less_last_character(data: bytes) -> bytes:
+    """For bytes that were cut at a limit: half a character would make them no UTF-8."""
+    return data.rstrip(bytes(range(0x80, 0xC0)))[:-1]

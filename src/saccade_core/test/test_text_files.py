@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saccade_core.errors import BadInput
-from saccade_core.text_files import decode
+from saccade_core.text_files import X11_ENCODINGS, decode, less_last_character, text_of
 
 TEXT = 'note = "café € 日本 Ж 🙂"\naction = "k a"\n'
 
@@ -21,17 +21,32 @@ TEXT = 'note = "café € 日本 Ж 🙂"\naction = "k a"\n'
         (b"", "utf-16-be"),
         (codecs.BOM_UTF16_LE, "utf-16-le"),
         (codecs.BOM_UTF16_BE, "utf-16-be"),
-        (codecs.BOM_UTF32_LE, "utf-32-le"),
-        (codecs.BOM_UTF32_BE, "utf-32-be"),
     ],
 )
 def test_every_way_of_saving_gives_the_same_text(mark, encoding, newline):
     assert decode(mark + TEXT.replace("\n", newline).encode(encoding), "f") == TEXT
 
 
-def test_a_windows_line_does_not_garble_the_utf8_lines_around_it():
-    data = "日本\n".encode() + "café — 5 €\n".encode("cp1252")
-    assert decode(data, "f") == "日本\ncafé — 5 €\n"
+WESTERN = ["à", "café", "5 €", "25°", "µs ± 2", "½ m²", "ÅÄÖ", "“it’s” – so…", "blåbær"]
+OTHERS = ["Ж", "日本", "门开着", "문이 열려", "πόρτα", "الباب مفتوح", "ประตูเปิด", "🙂", "→ ≤ ∞"]
+
+
+@pytest.mark.parametrize("form", ["{}", "A={}\n", '[[watch]]\ntext = "{}"\n'])
+def test_short_texts_are_read_right_though_statistics_cannot_tell(form):
+    for words in WESTERN + OTHERS:
+        for encoding in ["utf-8", "utf-8-sig", "utf-16", *["cp1252"] * (words in WESTERN)]:
+            assert decode(form.format(words).encode(encoding), "f") == form.format(words)
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\x1a\ufeff")))
+def test_what_saccade_writes_reads_back(text):
+    assert decode(text.encode(), "f") == text
+
+
+@pytest.mark.parametrize("limit", range(12, 16))
+def test_a_title_that_is_cut_in_a_character_keeps_the_others(limit):
+    cut = less_last_character("Tür 日本🙂語".encode()[:limit])
+    assert text_of(cut, X11_ENCODINGS) == "Tür 日本"
 
 
 def test_joined_files_lose_the_mark_between_them():
@@ -39,11 +54,11 @@ def test_joined_files_lose_the_mark_between_them():
 
 
 @pytest.mark.parametrize(
-    ("data", "line"),
-    [(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", 3), ("one\ntwo".encode("utf-16")[:-1], 2)],
+    "data",
+    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "one\ntwo".encode("utf-16")[:-1], "one".encode("utf-32")],
 )
-def test_what_is_not_text_is_refused_with_its_line(data, line):
-    with pytest.raises(BadInput, match=f"^f:{line}: this is not text"):
+def test_what_is_not_text_is_refused(data):
+    with pytest.raises(BadInput, match=r"^f:1: this is not text"):
         decode(data, "f")
 
 

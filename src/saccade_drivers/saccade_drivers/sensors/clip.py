@@ -14,6 +14,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Region
 from saccade_core.senses.events import Sense
 from saccade_core.senses.reporters.raw import Clipped, CopiedImage, CopiedText
+from saccade_core.text_files import X11_ENCODINGS, less_last_character, text_of
 from saccade_drivers.sensors import Alive, Sample, State
 from saccade_drivers.settings.privacy import PrivacySettings
 from saccade_drivers.wayland.selection import WaylandSelection
@@ -104,10 +105,9 @@ class Clipboard:
 
 
 def _text(data: bytes) -> Clipped:
-    try:
-        text = data.decode(errors="ignore" if len(data) == _TEXT_BYTES else "strict")
-    except UnicodeDecodeError:  # older programs write Latin-1
-        text = data.decode("latin-1")
+    whole = less_last_character(data) if len(data) == _TEXT_BYTES else data
+    if (text := text_of(whole.rstrip(b"\0"), X11_ENCODINGS)) is None:
+        return _UNREADABLE
     return Clipped(CopiedText(text)) if text else Clipped(None, "empty")
 
 

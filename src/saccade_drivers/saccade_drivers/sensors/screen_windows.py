@@ -207,7 +207,7 @@ class ExcludedWindows:
         if found is None or found.format != 8:
             return False
         data = bytes(found.value)
-        # Older programs write Latin-1.
+        # Under both of X11's encodings, so that no wrong guess can uncover an excluded window.
         either = (Window(title=data.decode(code, "replace")) for code in ("utf-8", "latin-1"))
         return any(named.matches(name) for named in either for name in self._names)
 

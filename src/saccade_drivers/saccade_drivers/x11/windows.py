@@ -8,6 +8,7 @@ from typing import Any
 from Xlib import X, Xatom
 from Xlib.error import CatchError, XError
 
+from saccade_core.text_files import X11_ENCODINGS, less_last_character, text_of
 from saccade_drivers.x11.connection import connect, disconnect, events_within, reporting_loss
 
 _HANDOVER_S = 0.1  # between two windows, a window manager briefly names none
@@ -76,8 +77,10 @@ class Windows:
         with suppress(XError):  # the window has just closed
             if window := self._find():
                 self._watch(window)
-                instance, application, *_ = (self._text(window, Xatom.WM_CLASS) + "\0").split("\0")
-                titles = (self._text(window, atom) for atom in self._title_atoms)
+                instance, application, *_ = *self._texts(window, Xatom.WM_CLASS), ""
+                titles = (
+                    " ".join(self._texts(window, atom)).rstrip() for atom in self._title_atoms
+                )
                 return Window(instance, application, next(filter(None, titles), ""))
         return Window()
 
@@ -101,12 +104,9 @@ class Windows:
             window.change_attributes(CatchError(), event_mask=X.PropertyChangeMask)
             self._watched = window
 
-    def _text(self, window: Any, atom: int) -> str:
+    def _texts(self, window: Any, atom: int) -> list[str]:
+        """A property may hold several, with a zero between them."""
         found = window.get_property(atom, X.AnyPropertyType, 0, _MAX_TEXT_WORDS)
-        if found is None or found.format != 8:
-            return ""
-        data = bytes(found.value)
-        try:
-            return data.decode()
-        except UnicodeDecodeError:  # older programs write Latin-1
-            return data.decode("latin-1")
+        data = bytes(found.value) if found is not None and found.format == 8 else b""
+        whole = less_last_character(data) if data and found.bytes_after else data
+        return [text_of(part, X11_ENCODINGS) or "" for part in whole.split(b"\0")]
