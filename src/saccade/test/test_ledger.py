@@ -67,16 +67,18 @@ def test_no_edits_touch_the_users_lines_and_undoing_them_leaves_nothing(edits):
     assert file.text == OWN
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_file_keeps_its_encoding_line_ends_and_comments_on_learned_rules(ledger, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "ends"), [("utf-8", "\r\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\n")]
+)
+def test_a_file_becomes_utf_8_and_keeps_its_comments_on_learned_rules(ledger, encoding, ends):
     ledger.propose(proposal("p"), evidence="", by="test")
     text = ledger.file().text.replace('"shadow"', '"shadow" # hm') + "# below\n"
-    ledger.path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    ledger.path.write_bytes(text.replace("\n", ends).encode(encoding))
     ledger.approve("p")
-    assert 'state = "live"  # hm\r\n' in ledger.path.read_bytes().decode(encoding)
+    assert f'state = "live"  # hm{ends}' in ledger.path.read_bytes().decode()
     ledger.retire("p", "enough")
-    expected = f"{OWN}\n# hm\n# below\n".replace("\n", "\r\n")
-    assert ledger.path.read_bytes() == expected.encode(encoding)
+    expected = f"{OWN}\n# hm\n# below\n".replace("\n", ends)
+    assert ledger.path.read_bytes() == expected.encode()
 
 
 def test_a_save_in_the_middle_of_an_edit_is_not_overwritten(ledger):
@@ -131,16 +133,16 @@ def test_the_verbs_list_approve_reject_and_roll_back(ledger, tmp_path):
 
 WRITER = """
 import itertools, os, pathlib, signal, sys
-from saccade import kept_files
+from saccade.home import files
 from saccade.learning.learned_rules import Ledger
 from saccade.home.memory import Memory
-kept_files.AT_REST_S = 0
+files.AT_REST_S = 0
 home = pathlib.Path(sys.argv[1])
 for fatal in itertools.count():
     if not (child := os.fork()):
         calls = itertools.count()
         def trace(frame, event, arg):
-            if frame.f_code.co_name == "_replace":
+            if frame.f_code.co_name == "replacing":
                 if next(calls) == fatal:
                     os.kill(os.getpid(), signal.SIGKILL)
                 return trace
@@ -153,7 +155,7 @@ for fatal in itertools.count():
     status = os.waitpid(child, 0)[1]
     ledger = Ledger(home)
     assert len(ledger.learned()) == 1 and all(it.table for it in ledger.history.newest_first())
-    assert kept_files.read(home / "memory/notes.md").startswith("- first")
+    assert files.read(home / "memory/notes.md").startswith("- first")
     if not os.WIFSIGNALED(status):
         sys.exit(print(fatal) or status)
 """

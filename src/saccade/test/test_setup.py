@@ -19,7 +19,6 @@ from saccade.cli.setup import env_file, extras
 from saccade.home import watch_file
 from saccade.settings import layers
 from saccade_core.errors import BadInput
-from saccade_core.text_files import decode
 from testbed.ollama_shelf import READS, SEES, stocked_server
 from testbed.providers import KEY
 
@@ -227,31 +226,33 @@ def test_the_piper_that_it_installs_is_the_tested_one():
     assert extras.EXTRAS["piper"].requirement in pins
 
 
-def test_a_merge_keeps_every_byte_that_it_need_not_change():
-    changes = {"SACCADE_SENSOR": "mic", "NOTE": "one", "SACCADE_CAPTURE_FPS": "3", "NEW": "a #b"}
-    assert env_file.merged(MINE, changes) == (
-        b"\xef\xbb\xbf# caf\xc3\xa9\r\n# was: export SACCADE_SENSOR=stub # for now\r\n"
-        b'export SACCADE_SENSOR=mic\r\n\r\n# was: NOTE="two\r\n# was: lines"\r\nNOTE=one\r\n'
-        b"SACCADE_GLANCE_MODEL=old\r\nSACCADE_CAPTURE_FPS=3\r\nNEW='a #b'\r\n"
+def test_an_update_keeps_the_other_lines(home):
+    env_file.update(home / ".env", {"SACCADE_SENSOR": "mic", "NOTE": "one", "NEW": "a #b"})
+    assert (home / ".env").read_text("utf-8") == (
+        "# café\nexport SACCADE_SENSOR=mic\nNOTE=one\n"
+        "SACCADE_GLANCE_MODEL=old\nSACCADE_CAPTURE_FPS=3\nNEW='a #b'\n"
     )
 
 
 LINES = ("A=1", "export A='x y' # c", "B=", "B", "# A=2", "", "  ", 'C="é\nA=3"', " A = 4")
 
 
-@settings(max_examples=60)
+@settings(max_examples=60, deadline=None)
 @given(
     st.lists(st.sampled_from(LINES), max_size=6),
     st.sampled_from(["\n", "\r\n"]),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     st.dictionaries(st.sampled_from("ABCD"), st.text("a '\"\\#$=é{}", min_size=1, max_size=6)),
 )
-def test_a_merge_loses_no_line_and_reads_back(lines, newline, encoding, changes):
-    before = newline.join(lines).encode(encoding)
-    after = env_file.merged(before, changes)
-    assert env_file.values(after) == env_file.values(before) | changes
-    kept = iter(it.removeprefix(env_file.REPLACED) for it in decode(after, "").splitlines())
-    assert all(line in kept for line in decode(before, "").splitlines() if line.strip())
+def test_an_update_reads_back_and_loses_no_variable(
+    tmp_path_factory, lines, newline, encoding, changes
+):
+    path = tmp_path_factory.mktemp("home") / ".env"
+    path.write_bytes(newline.join(lines).encode(encoding))
+    before = env_file.read(path)
+    env_file.update(path, changes)
+    assert env_file.read(path) == before | changes
+    assert path.read_text("utf-8").count("# A=2") == lines.count("# A=2")
 
 
 def test_a_linked_file_stays_linked(server, home, tmp_path):

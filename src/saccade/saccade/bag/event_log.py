@@ -9,11 +9,14 @@ import json
 import os
 import re
 import shutil
+import stat
+from contextlib import closing
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from saccade.graph.events import Event, has_room, print_warning
 from saccade_core.errors import BadInput
+from saccade_drivers.atomic_files import replacing
 
 OLD_LOGS_KEPT = 9
 _MAX_LINKS = 40  # as in Linux
@@ -109,17 +112,18 @@ def _is_plain_file(path: str) -> bool:
 def _rotate(path: str) -> None:
     """The copy comes first, so that nothing is moved or emptied where there is no room for it."""
     log = Path(path)
-    copy = log.with_name(f".{log.name}.new")
     try:
-        copy.touch(mode=0o600)
-        shutil.copy2(log, copy)
-        with contextlib.closing(
-            RotatingFileHandler(log, backupCount=OLD_LOGS_KEPT, delay=True)
-        ) as handler:
-            handler.rotator = lambda _, older: os.replace(copy, older)  # noqa: PTH105
+        found = log.stat()
+        with (
+            log.open("rb") as events,
+            replacing(Path(f"{path}.1"), mode=stat.S_IMODE(found.st_mode)) as copy,
+            closing(RotatingFileHandler(log, backupCount=OLD_LOGS_KEPT, delay=True)) as handler,
+        ):
+            shutil.copyfileobj(events, copy)
+            copy.flush()
+            os.utime(copy.fileno(), (found.st_atime, found.st_mtime))
+            handler.rotator = lambda *_: None  # it moves only the older logs
             handler.doRollover()
         os.truncate(log, 0)
     except OSError as error:
-        with contextlib.suppress(OSError):
-            copy.unlink()
         print_warning(f"{path} cannot be rotated, so events are added to it: {error.strerror}")

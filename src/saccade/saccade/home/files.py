@@ -1,27 +1,24 @@
 """Small files in the home that outlive a run, and that several processes may touch at once."""
 
-import codecs
 import contextlib
 import fcntl
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from saccade_core.errors import BadInput
 from saccade_core.text_files import decode
+from saccade_drivers.atomic_files import replacing
 
 MAX_BYTES = 1_000_000
 AT_REST_S = 0.1  # an editor that saves in place leaves the file empty or partial for a moment
 EDIT_TRIES = 20
 
-_ENCODINGS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+
+class _ChangedMeanwhile(Exception):
+    pass
 
 
 def read(path: Path) -> str:
@@ -29,13 +26,14 @@ def read(path: Path) -> str:
     return decode(_read_bytes(path), str(path))
 
 
-def write(path: Path, text: str, *, durable: bool) -> None:
+def write(path: Path, text: str, *, durable: bool, mode: int | None = None) -> None:
     """All or nothing, whenever the process is killed; if `durable`, whenever the power fails."""
-    _replace(path, text.encode(errors="replace"), durable=durable)
+    with _replacing(path, durable, mode) as file:
+        file.write(text.encode(errors="replace"))
 
 
 def edit(path: Path, change: Callable[[str], str]) -> tuple[str, str]:
-    """Rewrite a file that a person may be saving too, in its own encoding and line ends.
+    """Rewrite a file that a person may be saving too, as UTF-8 with its own line ends.
 
     `change` is called again if the file changes meanwhile. Gives the text before and after.
     """
@@ -47,12 +45,16 @@ def edit(path: Path, change: Callable[[str], str]) -> tuple[str, str]:
         before = decode(data, str(path))
         if (after := change(before)) == before:
             return before, after
-        encoding = next((it for mark, it in _ENCODINGS.items() if data.startswith(mark)), "utf-8")
-        ends = "\r\n" if "\r\n" in data.decode(encoding, "replace") else "\n"
-        saved = after.replace("\n", ends).encode(encoding, "replace")
+        saved = after.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode(errors="replace")
         if len(saved) > MAX_BYTES:
             raise BadInput(f"{path}: is full: it may have {MAX_BYTES:,} bytes")
-        if _replace(path, saved, durable=True, only_from=data):
+        with contextlib.suppress(_ChangedMeanwhile):
+            with _replacing(path, durable=False) as file:
+                file.write(saved)
+                file.flush()
+                os.fsync(file)  # slow, and so before the last look
+                if _read_bytes(path) != data:
+                    raise _ChangedMeanwhile
             return before, after
     raise BadInput(f"{path}: something else keeps writing it, so it is left as it is")
 
@@ -72,27 +74,13 @@ def _read_bytes(path: Path) -> bytes:
         raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
 
 
-def _replace(path: Path, data: bytes, *, durable: bool, only_from: bytes | None = None) -> bool:
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.new")
+@contextlib.contextmanager
+def _replacing(path: Path, durable: bool, mode: int | None = None) -> Iterator[BinaryIO]:
     try:
-        draft.unlink(missing_ok=True)
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copymode(target, draft)
-        if only_from is not None and _read_bytes(path) != only_from:
-            draft.unlink()
-            return False
-        draft.replace(target)
+        with replacing(path, mode=mode, durable=durable) as file:
+            yield file
     except OSError as error:
-        with contextlib.suppress(OSError):
-            draft.unlink()
         raise BadInput(f"{path}: cannot be written: {error.strerror}") from None
-    return True
 
 
 @contextlib.contextmanager

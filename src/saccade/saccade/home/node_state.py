@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from saccade_core.errors import BadInput
+from saccade_drivers.atomic_files import PRIVATE, replacing
 
 REWRITE_BEYOND_BYTES = 1 << 20
 STEADY_AFTER_S = 30.0  # a life as long as this clears the back-off
@@ -143,15 +144,12 @@ class NodeState:
                     self._path.unlink()
 
     def _rewrite(self, path: Path) -> None:
-        draft = path.with_suffix(".new")
-        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o600)
+        with replacing(path, mode=PRIVATE) as file:
+            file.write(json.dumps(self._kept).encode() + b"\n")
+        descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
         if self._descriptor >= 0:
             os.close(self._descriptor)
         self._descriptor = descriptor
-        text = json.dumps(self._kept).encode() + b"\n"
-        if os.write(descriptor, text) < len(text):
-            raise OSError
-        draft.replace(path)
         self._room_bytes = REWRITE_BEYOND_BYTES
 
     def _back_off_s(self) -> float:

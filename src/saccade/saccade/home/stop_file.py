@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from saccade_core.errors import BadInput
+from saccade_drivers.atomic_files import sync
 
 FORMAT_VERSION = 1
 IN_MEMORY = Path("/dev/shm")
@@ -92,12 +93,6 @@ def _write(path: Path, kept: dict[str, object]) -> None:
         return
     with contextlib.suppress(OSError):
         os.write(descriptor, json.dumps(kept).encode() + b"\n")
-    with contextlib.suppress(OSError):  # a robot is often stopped just before its power is cut
-        os.fsync(descriptor)
     os.close(descriptor)
-    with contextlib.suppress(OSError):
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    sync(path)  # a robot is often stopped just before its power is cut
+    sync(path.parent)

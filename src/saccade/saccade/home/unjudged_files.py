@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +12,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from saccade_core.attention.events import Unjudged
+from saccade_drivers.atomic_files import DRAFTS, PRIVATE, replacing, sync
 
 FOLDER = Path("tmp", "incidents")
 _LAST_UNIX_S = 1e11  # in the year 5138: beyond it lie times that no calendar can print
@@ -75,28 +75,24 @@ class UnjudgedFiles:
             version=1, run=self._run_id, opened_unix_s=opened_unix_s, incident=incident
         )
         path = self._path(incident.id)
-        draft = path.with_suffix(".draft")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            draft.touch(0o600)
-            draft.write_text(record.model_dump_json(), "utf-8")
-            draft.replace(path)
+            with replacing(path, mode=PRIVATE) as file:
+                file.write(record.model_dump_json().encode())
         except OSError as error:
-            with contextlib.suppress(OSError):
-                draft.unlink()
             self._warn(
                 f"{self.folder}: cannot be written: {error.strerror}. "
                 "An incident that waits for Focus is told as unconfirmed if the run ends first"
             )
-        else:
-            threading.Thread(target=_flush, args=(path,), daemon=True).start()
+        else:  # no alert waits for the disk
+            threading.Thread(target=sync, args=(path,), daemon=True).start()
 
     @property
     def has_all(self) -> bool:
         return all(self._path(name).is_file() for name in self._written)
 
     def _records(self) -> Iterator[_Record]:
-        for draft in self.folder.glob("*.draft"):
+        for draft in self.folder.glob(DRAFTS):
             with contextlib.suppress(OSError):
                 draft.unlink()
         for path in sorted(self.folder.glob("*.json")):
@@ -112,9 +108,3 @@ class UnjudgedFiles:
             with contextlib.suppress(OSError):
                 path.rename(aside)
             self._warn(f"a waiting incident is damaged or of a newer format; it is now {aside}")
-
-
-def _flush(path: Path) -> None:
-    """Against a power cut. No alert waits for the disk."""
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        os.fsync(file)

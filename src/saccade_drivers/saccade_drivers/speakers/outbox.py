@@ -14,6 +14,7 @@ from typing import BinaryIO, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from saccade_drivers.atomic_files import DRAFTS, PRIVATE, replacing, sync
 from saccade_drivers.speakers import Alert
 
 MAX_SET_ASIDE = 10
@@ -39,23 +40,17 @@ class Outbox:
         """Raises OSError. It outlives this process at once, and a power cut after `flush`."""
         self._folder.mkdir(parents=True, exist_ok=True)
         path = self._folder / f"{alert.id}.json"
-        draft = path.with_suffix(".draft")
-        file = os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            file.write(_Record(version=1, alert=alert).model_dump_json().encode())
-            file.flush()
-            draft.rename(path)
-        except OSError:
-            draft.unlink(missing_ok=True)
-            file.close()
-            raise
-        self._held[alert.id] = path, file
+        with contextlib.ExitStack() as on_failure:
+            with replacing(path, mode=PRIVATE) as file:
+                fcntl.flock(file, fcntl.LOCK_EX)  # before it has a name that others look for
+                lock = on_failure.enter_context(os.fdopen(os.dup(file.fileno()), "wb"))
+                file.write(_Record(version=1, alert=alert).model_dump_json().encode())
+            on_failure.pop_all()
+        self._held[alert.id] = path, lock
 
     def flush(self, alert: Alert) -> None:
         """Waits for the disk. Unlike the other methods, it may run beside them."""
-        with contextlib.suppress(OSError), (self._folder / f"{alert.id}.json").open("rb") as file:
-            os.fsync(file)
+        sync(self._folder / f"{alert.id}.json")
 
     def remove(self, alert: Alert) -> None:
         if held := self._held.get(alert.id):
@@ -78,7 +73,7 @@ class Outbox:
             with contextlib.suppress(OSError):  # locked, or delivered since it was listed
                 if len(alerts) < limit and (alert := self._claim(path)):
                     alerts.append(alert)
-        for draft in self._by_age("*.draft"):
+        for draft in self._by_age(DRAFTS):
             with contextlib.suppress(OSError):
                 if time.time() - draft.stat().st_mtime > _ABANDONED_S:
                     draft.unlink()

@@ -123,7 +123,7 @@ def _missing_keys(settings: Settings) -> Iterator[Finding]:
 
 
 def _open_keys(path: Path) -> Iterator[Finding]:
-    values = env_file.values(env_file.read(path))
+    values = env_file.read(path)
     secret = any(it and (name.endswith(SECRET_ENDINGS) or "@" in it) for name, it in values.items())
     if secret and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
         fix = f"chmod 600 {shlex.quote(str(path))}"

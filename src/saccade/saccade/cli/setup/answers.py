@@ -67,7 +67,7 @@ class Answers:
         self.settings = layers.load({"home": home})
         self.home = Path(self.settings.home)
         self.path = self.home / ".env"
-        self._present = env_file.values(env_file.read(self.path))
+        self._present = env_file.read(self.path)
         self.kept_watches = watch_file.read(self.home)
         self._chosen: dict[str, str] = {}  # settings, as the text of their variables
         self._given: dict[str, str] = {}  # the values of needs
@@ -137,18 +137,14 @@ class Answers:
         try:
             if not self.new_watches:
                 with files.locked(self.home):
-                    return self._save_variables()
+                    return env_file.update(self.path, self._changes())
             with watch_file.editing(self.home) as edit:
                 for text in self.new_watches:
                     edit.add(Watch(text))
-                return self._save_variables()
+                return env_file.update(self.path, self._changes())
         finally:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
-
-    def _save_variables(self) -> None:
-        if data := env_file.merged(env_file.read(self.path), self._changes()):
-            env_file.write(self.path, data)
 
     def _variables(self) -> dict[str, str]:
         """A driver's key and address are kept too, so that it works from any other shell."""
