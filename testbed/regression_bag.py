@@ -14,8 +14,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from saccade.bag import metadata, part_writer
-from saccade.bag.part import summary_of
+from saccade.bag import FORMAT_VERSION
+from saccade.bag.part import Part, summary_of
+from saccade.bag.storage import metadata
 from testbed.agent import Saccade
 from testbed.providers import provider_server, quiet_answer
 from testbed.xvfb import xvfb
@@ -91,8 +92,8 @@ def main():
         kept = (line for line in lines if any(f'"kind": "{kind}"' in line for kind in KINDS))
         (BAG / "events.jsonl").write_text("".join(kept))
     (part,) = BAG.glob("*.mcap")
-    part_writer.rewrite(part, lambda topic: True)  # in large chunks, which pack better
-    metadata.write(BAG, [summary_of(part)], finished=True)
+    Part(part).rewrite(lambda topic: True)  # in large chunks, which pack better
+    metadata.write(BAG, [summary_of(part)], str(FORMAT_VERSION), finished=True)
     print(f"{BAG}: {part.stat().st_size:,} bytes")
 
 

@@ -8,13 +8,14 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from mcap.writer import IndexType, Writer
 from rclpy.serialization import serialize_message
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from sensor_msgs.msg import BatteryState, Image
 from std_msgs.msg import Int32
 
-from saccade.bag import rosbag_storage
-from saccade.bag.rosbag_folder import BagFolder
+from saccade.bag.storage import formats
+from saccade.bag.storage.folder import BagFolder
 from saccade.capture.sources import open_sensor, open_sensors
 from saccade.robot import message_types
 from saccade.robot.message_types import Decoder, installed
@@ -124,6 +125,24 @@ def test_what_a_killed_recorder_left_is_played(tmp_path, caplog):
     assert contents(killed) == before
 
 
+@pytest.mark.parametrize(
+    "options", [{"use_chunking": False}, {"index_types": IndexType.NONE}, {"use_statistics": False}]
+)
+def test_an_mcap_file_needs_neither_chunks_nor_an_index(tmp_path, caplog, options):
+    with (path := tmp_path / "plain.mcap").open("wb") as file:
+        writer = Writer(file, chunk_size=100, **options)
+        writer.start()
+        schema = writer.register_schema("std_msgs/msg/Int32", "ros2msg", b"int32 data")
+        channels = [writer.register_channel(it, "cdr", schema) for it in ("/a", "/b", "/silent")]
+        for n in range(20):
+            writer.add_message(channels[n // 15], n, serialize_message(Int32(data=n)), n)
+        writer.finish()
+    assert (numbers(path), caplog.text) == (list(range(20)), "")
+    with closing(BagFolder(path)) as bag:
+        assert dict(bag.counts) == {"/a": 15, "/b": 5, "/silent": 0}
+        assert [it.log_ns for it in bag.messages(["/b"])] == [15, 16, 17, 18, 19]
+
+
 @pytest.mark.parametrize("storage", STORAGES)
 def test_a_type_is_known_from_the_bag_even_where_another_of_its_name_is_installed(
     tmp_path, storage
@@ -202,9 +221,9 @@ def test_each_camera_is_a_source_with_its_own_masks(tmp_path, caplog):
         ("absent", None, "does not exist"),
         ("notes.txt", b"hello", "neither MCAP nor sqlite3"),
         ("killed.mcap", b"", "it is empty"),
-        ("bare.mcap", rosbag_storage.MCAP, "holds no messages"),
-        ("cut.db3", rosbag_storage.SQLITE + bytes(99), "cannot be read as a bag"),
-        ("cut.mcap.zstd", rosbag_storage.ZSTD + b"\xff" * 9, "cannot be read as a bag"),
+        ("bare.mcap", formats.MCAP, "holds no messages"),
+        ("cut.db3", formats.SQLITE + bytes(99), "cannot be read as a bag"),
+        ("cut.mcap.zstd", formats.ZSTD + b"\xff" * 9, "cannot be read as a bag"),
         ("old.bag", b"#ROSBAG V2.0\n", "rosbags-convert"),
         ("", None, "holds no .mcap or .db3 file"),
     ],
@@ -225,14 +244,14 @@ def test_rosbag2_reads_what_pure_python_reads(tmp_path, monkeypatch, storage):
     def read():
         with closing(BagFolder(path)) as bag:
             [file] = [it for it in path.iterdir() if it.suffix != ".yaml"]
-            with closing(rosbag_storage.open_storage(file, None)) as opened:
-                by_rosbag2 = isinstance(opened, rosbag_storage.Rosbag2File)
+            with closing(formats.open_storage(file, None)) as opened:
+                by_rosbag2 = isinstance(opened, formats.Rosbag2File)
             return (
                 by_rosbag2,
                 bag.topics,
                 bag.counts,
-                list(bag.records(["/c"])),
-                list(bag.records()),
+                [(it.log_ns, it.data) for it in bag.messages(["/c"])],
+                [(it.stream, it.log_ns, it.data) for it in bag.messages()],
             )
 
     theirs = read()

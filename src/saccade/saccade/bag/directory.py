@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from saccade.bag import FORMAT_VERSION, INCIDENT_RECORD, metadata, part_writer
+from saccade.bag import FORMAT_VERSION, INCIDENT_RECORD
 from saccade.bag.part import Part, number_of, summary_of
+from saccade.bag.storage import metadata
 from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput
 
@@ -83,12 +84,12 @@ def is_idle(folder: Path) -> bool:
 
 def repair(part: StoredBag) -> None:
     """Gives a part that was never finished its index."""
-    part_writer.rewrite(part.path, lambda topic: True)
+    Part(part.path).rewrite(lambda topic: True)
 
 
 def thin(part: StoredBag) -> None:
     """Frames are still named by their digests, so the run still replays exactly."""
-    part_writer.rewrite(part.path, lambda it: not _PICTURE_TOPIC.search(it), **{PICTURES: "pruned"})
+    Part(part.path).rewrite(lambda it: not _PICTURE_TOPIC.search(it), **{PICTURES: "pruned"})
 
 
 def describe(folder: Path) -> None:
@@ -107,5 +108,5 @@ def describe(folder: Path) -> None:
 
 def _leftovers(folder: Path) -> Iterator[Path]:
     """Of a process that was killed as it began a file."""
-    yield from (folder / part_writer.DRAFT, folder / metadata.DRAFT)
+    yield from folder.glob(".*draft")
     yield from (it for it in folder.glob(f"{folder.name}_*.mcap") if not it.stat().st_size)

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from saccade.bag import FORMAT_VERSION, directory, metadata
+from saccade.bag import FORMAT_VERSION, directory
 from saccade.bag.directory import StoredBag
-from saccade.bag.part import PartSummary, summary_of
+from saccade.bag.part import summary_of
 from saccade.bag.pruning import GB, Cut, DiskLimits, next_cut
+from saccade.bag.storage import FileSummary, metadata
 from saccade.home import files
 from saccade.settings.recording import RecordingSettings
 from saccade_core.errors import BadInput
@@ -31,7 +32,7 @@ class Maintenance:
         disk = next(path for path in folder.parents if path.exists())
         self.limits = DiskLimits.of(settings, shutil.disk_usage(disk).total)
         self._claim: int | None = None
-        self._open: PartSummary | None = None  # the part that is being written
+        self._open: FileSummary | None = None  # the part that is being written
         self._describing = threading.Lock()
         self._woken = threading.Event()
         self._round_due = 0.0
@@ -48,7 +49,7 @@ class Maintenance:
     def start(self) -> None:
         self._thread.start()
 
-    def follow(self, part: PartSummary | None) -> None:
+    def follow(self, part: FileSummary | None) -> None:
         """Called with the open part after each flush, and with None when recording stops."""
         before, self._open = self._open, part and replace(part, counts=part.counts.copy())
         if not (before and part) or before.name != part.name:

@@ -15,8 +15,9 @@ from typing import NamedTuple
 from saccade.bag import FORMAT_VERSION, HEADER_RECORD, INCIDENT_RECORD, SETTINGS_RECORD
 from saccade.bag.definitions import definition, type_hash
 from saccade.bag.maintenance import Maintenance
-from saccade.bag.part import Part, Stored, Stream, number_of
-from saccade.bag.part_writer import CHUNK_BYTES, PartWriter
+from saccade.bag.part import Part, number_of
+from saccade.bag.storage import Stored, Stream
+from saccade.bag.storage.mcap_writer import CHUNK_BYTES, McapWriter
 from saccade.settings import Settings
 
 # A file's index is held in memory until it is closed, so even a still scene needs new files.
@@ -63,7 +64,7 @@ class BagWriter:
         self._number = self._last_ns = self._split_at_bytes = 0
         self._retry_at = 0.0
         self._stopped = False
-        self._part: PartWriter | None = None
+        self._part: McapWriter | None = None
         with self._guarded():
             self._go_on(after)
             self._start_part()
@@ -153,7 +154,8 @@ class BagWriter:
         values = {name: json.dumps(value) for name, value in settings.model_dump().items()}
         path = self._folder / f"{self._folder.name}_{number}.mcap"
         try:
-            self._part = part = PartWriter(path, {HEADER_RECORD: header, SETTINGS_RECORD: values})
+            records = {HEADER_RECORD: header, SETTINGS_RECORD: values}
+            self._part = part = McapWriter(path.open("xb"), path.name, records)
             for stored in sorted(self._states.values(), key=lambda it: it[0].first_ns):
                 for each in stored:
                     part.add(each._replace(log_ns=self._stamp()))
@@ -167,7 +169,8 @@ class BagWriter:
 
     def _finish_part(self) -> None:
         if self._part:
-            self._part.finish()
+            with self._part.file:
+                self._part.finish()
         self._part = None
 
     def _stop(self, cause: str) -> None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from saccade.bag import decoding
 from saccade.bag.hosts import hosts_of, merged
-from saccade.bag.part import Stream
 from saccade.bag.reader import Bag, BagMessage, Entry
+from saccade.bag.storage import Stream
 from saccade.graph.deciders import DECIDERS
 from saccade.graph.messages import Fault, Phase, Run
 from saccade.graph.topics import TOPICS

@@ -7,12 +7,13 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from rclpy.logging import LoggingSeverity, set_logger_level
 
-from saccade.bag.rosbag_folder import WANTED, BagFolder, unpacked
+from saccade.bag.storage.folder import WANTED, BagFolder, unpacked
 from saccade.robot.camera import IMAGE_TYPES, Camera
 from saccade.robot.message_types import Decoder
 from saccade.robot.ownership import Ownership
@@ -58,11 +59,11 @@ class BagSensor(RosSensor):
     @property
     def data_topics(self) -> frozenset[str]:
         """Less those that every recording has, and whose messages never stand for one another."""
-        topics = (it for it in self._bag.topics.values() if self._bag.counts[it.name])
+        topics = (it for it in self._bag.topics.values() if self._bag.counts[it.topic])
         return frozenset(
-            it.name
+            it.topic
             for it in topics
-            if not it.type.startswith((*_MACHINERY, LOG)) or it.type == NAMED
+            if not it.ros_type.startswith((*_MACHINERY, LOG)) or it.ros_type == NAMED
         )
 
     def _choose_topics(self) -> None:
@@ -78,8 +79,8 @@ class BagSensor(RosSensor):
         if patterns:
             names = [name for name in names if any(fnmatchcase(name, it) for it in patterns)]
         else:
-            names = [name for name in names if not bag.topics[name].type.startswith(_MACHINERY)]
-        images = [name for name in names if bag.topics[name].type in IMAGE_TYPES]
+            names = [it for it in names if not bag.topics[it].ros_type.startswith(_MACHINERY)]
+        images = [name for name in names if bag.topics[name].ros_type in IMAGE_TYPES]
         self._told = frozenset(names).difference(images)
         self.has_lines = bool(self._told)
         # A rule or a query that names no camera more likely means the one with colour.
@@ -89,16 +90,17 @@ class BagSensor(RosSensor):
 
     def _camera(self, topic: str) -> Camera:
         camera = Camera(topic, self._settings)
-        with closing(self._bag.records([topic])) as records:
-            for _, (_, _, data) in zip(range(TRIES_FOR_A_PICTURE), records, strict=False):
-                if camera.picture(self._decode(topic, data)):
+        with closing(self._bag.messages([topic])) as messages:
+            for stored in islice(messages, TRIES_FOR_A_PICTURE):
+                if camera.picture(self._decode(topic, stored.data)):
                     break
         return camera
 
     def _decode(self, topic: str, data: bytes) -> Any:
         if topic not in self._decoders:
             found = self._bag.topics[topic]
-            self._decoders[topic] = Decoder(topic, found.type, found.definition)
+            definition = found.definition.decode(errors="replace")
+            self._decoders[topic] = Decoder(topic, found.ros_type, definition)
         return self._decoders[topic](unpacked(data))
 
     def stream(self) -> Iterator[Sample]:
@@ -106,14 +108,14 @@ class BagSensor(RosSensor):
         cameras = {camera.topic: camera for camera in self.cameras}
         ownership = Ownership(self._settings.namespace)
         start_ns, t = None, 0.0
-        for topic, nanoseconds, data in self._bag.records():
+        for stream, nanoseconds, _, data in self._bag.messages():
             start_ns = nanoseconds if start_ns is None else start_ns
             t = max(t, (nanoseconds - start_ns) / 1e9)
-            found = self._bag.topics[topic]
+            found = self._bag.topics[topic := stream.topic]
             if found.serialization != "cdr":
                 continue
             read = cache(partial(self._decode, topic, data))
-            message = Message(topic, found.type, read, t, latched=found.latched)
+            message = Message(topic, found.ros_type, read, t, latched=found.latched)
             if topic in self._told:
                 message = replace(message, events=told(message, self._settings.run_id, ownership))
             yield message

@@ -4,25 +4,17 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Generator
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import yaml
 import zstandard
 
-from saccade.bag.rosbag_storage import (
-    ZSTD,
-    BagTopic,
-    Record,
-    Storage,
-    head_of,
-    is_latched,
-    open_storage,
-)
+from saccade.bag.storage import StorageFile, Stored, Stream
+from saccade.bag.storage.formats import ZSTD, head_of, open_storage
+from saccade.bag.storage.metadata import NAME as METADATA
 from saccade_core.errors import BadInput
 from saccade_core.text_files import decode
 
-METADATA = "metadata.yaml"
 WANTED = "name a rosbag2 folder, or an .mcap or .db3 file"
 _STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)
 _MOST_NAMED = 5  # topics, in one warning
@@ -38,10 +30,10 @@ class BagFolder:
 
     def __init__(self, path: Path, scratch: Path | None = None) -> None:
         self.path, self._scratch = path.parent if path.name == METADATA else path, scratch
-        self.topics: dict[str, BagTopic] = {}
+        self.topics: dict[str, Stream] = {}
         self.counts: Counter[str] = Counter()  # as far as they are known before all is read
         self._promised: Counter[str] | None = None
-        self._first: tuple[Path, Storage] | None = None  # kept open: it may have had to be unpacked
+        self._first: tuple[Path, StorageFile] | None = None  # kept open, as unpacking is slow
         self._told: set[str] = set()
         try:
             self._files = self._find_files()
@@ -87,8 +79,8 @@ class BagFolder:
                 it = entry["topic_metadata"]
                 name, kind = str(it["name"]), str(it["type"])
                 serialization = it.get("serialization_format") or "cdr"
-                latched = is_latched(it.get("offered_qos_profiles"))
-                topics[name] = BagTopic(name, kind, serialization, latched=latched)
+                qos = str(it.get("offered_qos_profiles"))
+                topics[name] = Stream(name, kind, qos=qos, serialization=serialization)
                 promised[name] += int(entry["message_count"])
             total = int(information.get("message_count", promised.total()))
         except (yaml.YAMLError, BadInput, LookupError, TypeError, ValueError, AttributeError):
@@ -116,7 +108,8 @@ class BagFolder:
                 if self._files:
                     self._warn(f"{failure}: skipped")
                 continue
-            self.counts += storage.counts
+            for stream, count in storage.counts.items():
+                self.counts[stream.topic] += count
             if self._first:
                 storage.close()
             else:
@@ -128,25 +121,26 @@ class BagFolder:
         else:
             self._compare(self.counts)
 
-    def _open(self, path: Path) -> Storage:
+    def _open(self, path: Path) -> StorageFile:
         if self._first and path == self._first[0]:
             return self._first[1]
         storage = open_storage(path, self._scratch)
-        for name, topic in storage.topics.items():
-            listed = self.topics.get(name, topic)
-            self.topics[name] = replace(topic, latched=topic.latched or listed.latched)
+        for stream in storage.counts:
+            listed = self.topics.get(stream.topic, stream)
+            qos = listed.qos if listed.latched else stream.qos
+            self.topics[stream.topic] = stream._replace(qos=qos)
         return storage
 
-    def records(self, topics: Collection[str] | None = None) -> Generator[Record, None, None]:
+    def messages(self, topics: Collection[str] | None = None) -> Generator[Stored, None, None]:
         """All that can be read. One reading at a time."""
         read: Counter[str] = Counter()
         for path in self._files:
             storage = None
             try:
                 storage = self._open(path)
-                for topic, nanoseconds, data in storage.records(topics or storage.topics):
-                    read[topic] += 1
-                    yield topic, nanoseconds, data
+                for stored in storage.messages(topics or {it.topic for it in storage.counts}):
+                    read[stored.stream.topic] += 1
+                    yield stored
             except Exception as error:
                 self._warn(f"{path} is damaged or cut short ({_cause(error)}): its rest is skipped")
             finally:

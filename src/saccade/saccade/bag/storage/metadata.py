@@ -1,4 +1,4 @@
-"""rosbag2's `metadata.yaml`, which says nothing that the parts do not."""
+"""Writes rosbag2's `metadata.yaml`, which says nothing that a bag's files do not."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,14 +7,14 @@ from typing import Any
 
 import yaml
 
-from saccade.bag.part import PartSummary, Stream
+from saccade.bag.storage import FileSummary, Stream
+from saccade_drivers.atomic_files import replacing
 
 NAME = "metadata.yaml"
-DRAFT = ".metadata.draft"
 UNFINISHED = "saccade_unfinished"
 
 
-def write(folder: Path, parts: Iterable[PartSummary], version: str, *, finished: bool) -> None:
+def write(folder: Path, parts: Iterable[FileSummary], version: str, *, finished: bool) -> None:
     """Raises `OSError`."""
     parts = list(parts)
     counts = sum((part.counts for part in parts), Counter[Stream]())
@@ -23,7 +23,7 @@ def write(folder: Path, parts: Iterable[PartSummary], version: str, *, finished:
             "topic_metadata": {
                 "name": stream.topic,
                 "type": stream.ros_type,
-                "serialization_format": "cdr",
+                "serialization_format": stream.serialization,
                 "offered_qos_profiles": stream.qos,
                 "type_description_hash": stream.type_hash,
             },
@@ -46,8 +46,8 @@ def write(folder: Path, parts: Iterable[PartSummary], version: str, *, finished:
     }
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     text = yaml.dump({"rosbag2_bagfile_information": information}, Dumper=dumper)
-    (folder / DRAFT).write_text(text, "utf-8")
-    (folder / DRAFT).replace(folder / NAME)
+    with replacing(folder / NAME) as file:
+        file.write(text.encode())
 
 
 def is_current(folder: Path, parts: list[Path]) -> bool:
@@ -60,7 +60,7 @@ def is_current(folder: Path, parts: list[Path]) -> bool:
     return listed and UNFINISHED not in text
 
 
-def _extent(parts: list[PartSummary]) -> dict[str, Any]:
+def _extent(parts: list[FileSummary]) -> dict[str, Any]:
     first_ns = min((part.first_ns for part in parts if part.counts), default=0)
     last_ns = max((part.last_ns for part in parts), default=0)
     return {

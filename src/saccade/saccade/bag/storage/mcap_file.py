@@ -1,0 +1,229 @@
+"""Reads an MCAP file: finished, still being written, or left by a recorder that was killed.
+
+The `mcap` library parses the records, but this module steps from one to the next. The library's
+own readers cannot skip a chunk of a file that has no index yet, and cannot read a file's totals
+without its whole index.
+"""
+
+import contextlib
+import io
+import struct
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode
+from mcap.reader import SeekingReader
+from mcap.records import Channel, Chunk, Metadata, MetadataIndex, Schema, Statistics
+from mcap.stream_reader import get_chunk_data_stream
+
+from saccade.bag.storage import FileSummary, Stored, Stream
+
+MAGIC = b"\x89MCAP0\r\n"
+
+_RECORD = struct.Struct("<BQ")  # opcode, length
+_MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
+_FOOTER = struct.Struct("<BQQQI8s")  # opcode, length, summary start, offsets start, CRC, magic
+
+Wanted = Callable[[str], bool]  # of a topic
+_Place = tuple[int, int, int]  # a record's opcode, and the start and length of its content
+
+
+class McapFile:
+    """Where it is damaged, it raises whatever `mcap`, `struct` or the decompressor does."""
+
+    def __init__(self, path: Path) -> None:
+        self._name, self._file = path.name, path.open("rb")
+        self.metadata: dict[str, dict[str, str]] = {}  # the records that have been passed so far
+        self._schemas: dict[int, Schema] = {}
+        self._streams: dict[int, Stream] = {}
+        self.has_magic = MAGIC.startswith(self._file.read(len(MAGIC)))
+        self._summary_start = _summary_start(self._file)
+        self.finished = self._summary_start is not None
+
+    def close(self) -> None:
+        self._file.close()
+
+    def read_leading_metadata(self) -> None:
+        """Adds the records that come before any message to `metadata`."""
+        for opcode, start, length in self._walk():
+            if opcode not in (Opcode.HEADER, Opcode.METADATA):
+                return
+            self._declare(opcode, self._read(start, length))
+
+    def indexed_summary(self) -> FileSummary | None:
+        """None if the file has no index, and so must be read through."""
+        data = self._read(self._summary_start, -1) if self._summary_start else b""
+        summary, totals, has_chunks = FileSummary(self._name), None, False
+        for opcode, start, end in _split(data[: -_FOOTER.size]):
+            if opcode == Opcode.CHUNK_INDEX:
+                has_chunks = True
+            elif opcode == Opcode.STATISTICS:
+                totals = _parse(Statistics, data[start:end])
+            elif opcode == Opcode.METADATA_INDEX:
+                summary.records.add(_parse(MetadataIndex, data[start:end]).name)
+            else:
+                self._declare(opcode, data[start:end])
+        if not (totals and has_chunks and self._streams):
+            return None
+        summary.first_ns, summary.last_ns = totals.message_start_time, totals.message_end_time
+        for channel, count in totals.channel_message_counts.items():
+            summary.counts[self._streams[channel]] += count
+        return summary
+
+    def summary(self) -> FileSummary:
+        if summary := self.indexed_summary():
+            return summary
+        summary = FileSummary(self._name)
+        for stored in self.as_written(lambda topic: True):
+            summary.add(stored)
+        summary.records.update(self.metadata)
+        return summary
+
+    @cached_property
+    def index(self) -> FileSummary | None:
+        """None too if it is damaged: the messages may still be whole."""
+        with contextlib.suppress(Exception):
+            return self.indexed_summary()
+        return None
+
+    @cached_property
+    def counts(self) -> Counter[Stream]:
+        counts = Counter(self.index.counts if self.index else ())
+        if not self.index:
+            with contextlib.suppress(Exception):  # `messages` meets the same damage, and raises
+                counts.update(stored.stream for stored in self.as_written(lambda topic: True))
+        return Counter({stream: counts[stream] for stream in self._streams.values()})
+
+    def messages(self, topics: Collection[str]) -> Iterator[Stored]:
+        """In order of time if the file has an index, and otherwise as they were written."""
+        if not self.index:
+            yield from self.as_written(topics.__contains__)
+            if not self.finished:
+                raise EOFError
+            return
+        self._file.seek(0)
+        reader = SeekingReader(self._file, validate_crcs=True)
+        for _, channel, it in reader.iter_messages(frozenset(topics)):
+            yield Stored(self._streams[channel.id], it.log_time, it.publish_time, it.data)
+
+    def as_written(self, wanted: Wanted) -> Iterator[Stored]:
+        """It opens only the chunks that hold a wanted topic. An unfinished file ends with its last
+        whole chunk."""
+        blocks = self._blocks()
+        skipped: list[_Place] = []
+        for place, channels in blocks:
+            known = channels and channels <= self._streams.keys()
+            if known and not any(wanted(self._streams[it].topic) for it in channels):
+                skipped = [place]  # it may end with the declaration of the next one's topic
+                continue
+            try:
+                for earlier in () if known else skipped:
+                    self._unpack(earlier, wanted)
+                found, skipped = self._unpack(place, wanted), []
+            except Exception:
+                if self.finished or next(blocks, None):
+                    raise
+                return  # the power failed while it was on its way to the disk
+            yield from found
+
+    def _blocks(self) -> Iterator[tuple[_Place, set[int]]]:
+        """Each chunk, with its channels if its index is whole, and each message outside one."""
+        block: _Place | None = None
+        channels: set[int] = set()
+        for opcode, start, length in self._walk():
+            if opcode == Opcode.MESSAGE_INDEX:
+                channels.add(int.from_bytes(self._read(start, 2), "little"))
+                continue
+            if block:
+                yield block, channels
+            block, channels = None, set()
+            if opcode in (Opcode.CHUNK, Opcode.MESSAGE):
+                block = opcode, start, length
+            elif opcode in (Opcode.SCHEMA, Opcode.CHANNEL, Opcode.METADATA):
+                self._declare(opcode, self._read(start, length))
+            elif opcode == Opcode.DATA_END:
+                return
+        if self.finished:
+            raise ValueError("a record has a wrong length")
+        if block:
+            yield block, set()
+
+    def _unpack(self, block: _Place, wanted: Wanted) -> list[Stored]:
+        kind, at, length = block
+        if kind == Opcode.CHUNK:
+            chunk = _parse(Chunk, self._read(at, length))
+            stream, size = get_chunk_data_stream(chunk, validate_crc=True)
+            data = stream.read(size)
+        else:
+            data = self._read(at - _RECORD.size, _RECORD.size + length)
+        found = []
+        for opcode, start, end in _split(data):
+            if opcode == Opcode.MESSAGE:
+                channel, _, log_ns, first_ns = _MESSAGE.unpack_from(data, start)
+                if wanted((on := self._streams[channel]).topic):
+                    found.append(Stored(on, log_ns, first_ns, data[start + _MESSAGE.size : end]))
+            else:
+                self._declare(opcode, data[start:end])
+        return found
+
+    def _declare(self, opcode: int, data: bytes) -> None:
+        if opcode == Opcode.METADATA:
+            record = _parse(Metadata, data)
+            self.metadata[record.name] = record.metadata
+        elif opcode == Opcode.SCHEMA:
+            schema = _parse(Schema, data)
+            self._schemas[schema.id] = schema
+        elif opcode == Opcode.CHANNEL:
+            it = _parse(Channel, data)
+            schema = self._schemas.get(it.schema_id) or Schema(0, b"", "", "")
+            type_hash = it.metadata.get("topic_type_hash", "")
+            qos = it.metadata.get("offered_qos_profiles", "")
+            stream = Stream(it.topic, schema.name, schema.data, type_hash, qos, it.message_encoding)
+            self._streams[it.id] = _shared(stream)
+
+    def _walk(self) -> Iterator[_Place]:
+        """Each whole record. A power cut may leave zeros in place of the last ones."""
+        size, start = self._file.seek(0, io.SEEK_END), len(MAGIC) + _RECORD.size
+        while start <= size:
+            opcode, length = _RECORD.unpack(self._read(start - _RECORD.size, _RECORD.size))
+            if not opcode or start + length > size:
+                return
+            yield opcode, start, length
+            start += length + _RECORD.size
+
+    def _read(self, start: int, length: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(length)
+
+
+def _summary_start(file: BinaryIO) -> int | None:
+    """None if the file has no footer, and so was never finished."""
+    if file.seek(0, io.SEEK_END) < len(MAGIC) + _FOOTER.size:
+        return None
+    file.seek(-_FOOTER.size, io.SEEK_END)
+    opcode, _, start, _, _, magic = _FOOTER.unpack(file.read(_FOOTER.size))
+    return start if (opcode, magic) == (Opcode.FOOTER, MAGIC) else None
+
+
+@lru_cache(maxsize=256)
+def _shared(stream: Stream) -> Stream:
+    """The summaries of a thousand files then hold one copy of each definition."""
+    return stream
+
+
+def _split(data: bytes) -> Iterator[tuple[int, int, int]]:
+    """The opcode, start and end of each record."""
+    end = 0
+    while end < len(data):
+        opcode, length = _RECORD.unpack_from(data, end)
+        start = end + _RECORD.size
+        end = start + length
+        yield opcode, start, end
+
+
+def _parse(record: Any, data: bytes) -> Any:
+    return record.read(ReadDataStream(io.BytesIO(data)))
