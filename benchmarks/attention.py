@@ -3,78 +3,29 @@ that rests behind tripwires. The product's own cores run in scene time, as in `e
 """
 
 import statistics
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from benchmarks.report import Report, Target
 from saccade.evaluation import labels as label_files
-from saccade.evaluation.cores import Cores
-from saccade.evaluation.playback import Playback, open_file
+from saccade.evaluation.playback import open_file
 from saccade.models import roles
-from saccade.models.briefing import Briefing
 from saccade.models.caller import ModelCaller
 from saccade.settings import Settings, layers
 from saccade_core.attention.events import (
     Answer,
-    ModelReply,
     ModelRequest,
-    Percept,
     Role,
     Sighting,
-    Traits,
     Verdict,
     Watch,
 )
 from saccade_core.errors import BadInput
-from saccade_core.observations import Source
 from saccade_core.scoring import Period
-from saccade_drivers.sensors import Sensor
 from testbed import attention_scene
+from testbed.glance_cadence import CHOSEN, FIXED, TRIPWIRES, Footage, Judge, watched
 
 WITHIN_S = 3.0
-FIXED, CHOSEN, TRIPWIRES = "fixed rate", "model's rests", "tripwires"
-
-Judge = Callable[[ModelRequest], Answer]
-Footage = Callable[[], tuple[Source, Sensor]]  # from its start, each time
-
-
-@dataclass
-class Watched:
-    calls: int = 0
-    percepts: list[Percept] = field(default_factory=list)
-
-    @property
-    def opened_t(self) -> list[float]:
-        return [percept.t for percept in self.percepts for _ in percept.opened]
-
-
-def watched(
-    cadence: str, footage: Footage, watches: tuple[Watch, ...], judge: Judge, settings: Settings
-) -> Watched:
-    """By Glance alone. A model that chooses its rests always asks for the longest."""
-    result, (source, sensor) = Watched(), footage()
-    settings = settings.model_copy(update={"adaptive_cadence": cadence != FIXED})
-    traits = {Role.GLANCE: Traits(reads=cadence == CHOSEN), Role.FOCUS: None}
-    attention = replace(Briefing(settings, (source,), traits).read(), watches=watches)
-    attention = replace(attention, learning=replace(attention.learning, on=cadence == TRIPWIRES))
-
-    def ask(request: ModelRequest, previews: Mapping[str, bytes]) -> ModelReply:
-        result.calls += 1
-        answer = judge(request)
-        if cadence == CHOSEN:
-            rest_s = attention.max_interval_s
-            answer = replace(answer, sighting=replace(answer.sighting, next_look_s=rest_s))
-        return ModelReply(request.t, request.role, request.number, "", answer)
-
-    with closing(sensor):
-        player = Playback(source, sensor, settings, read=False)
-        cores = Cores(attention, ask, player)
-        for event in player.inputs():
-            result.percepts += (it for it in cores.step(event) if isinstance(it, Percept))
-    return result
 
 
 def run(labels: Path | None = None, glance: str = "", length_s: float = 600.0) -> Report:

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.observed_agent import armed_agent
 from benchmarks.ocr import REGION
-from benchmarks.reflex_stage import Stage
+from benchmarks.reflex_window import FlashWindow
 from benchmarks.report import Report, Target, Timing
 from testbed.xvfb import xvfb
 
@@ -26,7 +26,7 @@ action = "m {{cx}} {{cy}} c"
 def run(rounds: int = 60) -> Report:
     chance = random.Random(0)
     samples = []
-    with TemporaryDirectory() as folder, xvfb() as display, closing(Stage(display)) as stage:
+    with TemporaryDirectory() as folder, xvfb() as display, closing(FlashWindow(display)) as stage:
         rules = Path(folder, "rules.toml")
         rules.write_text(RULE)
         with armed_agent(rules, display, Path(folder)):

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.demonstration_stage import Stage
 from benchmarks.observed_agent import on_screen
 from benchmarks.processes import SACCADE, output_of
 from benchmarks.report import Report, Target, Timing
 from saccade.learning.learned_rules import LearnedRules
 from testbed.cue_game import CUES, HEIGHT, WIDTH, Game, Press, at_random, delays, played
+from testbed.cue_game_window import GameWindow
 from testbed.xvfb import xvfb
 
 DEMONSTRATIONS = 20
@@ -31,19 +31,19 @@ def run() -> Report:
     with (
         tempfile.TemporaryDirectory() as folder,
         xvfb(WIDTH, HEIGHT) as display,
-        closing(Stage(display)) as stage,
+        closing(GameWindow(display)) as window,
     ):
         taught, misled = Path(folder, "taught"), Path(folder, "misled")
-        player = _demonstrate(stage, display, taught, shown, played(shown.events, SEED))
+        player = _demonstrate(window, display, taught, shown, played(shown.events, SEED))
         started = time.monotonic()
         account = _learn(taught / "home")
         learned_s = time.monotonic() - started
         for learned in LearnedRules(taught / "home").learned():
             output_of([*SACCADE, "rules", "approve", learned.id, "--home", str(taught / "home")])
-        stage.show(new, 0.0)
+        window.show(new, 0.0)
         with on_screen(["--arm"], display, taught):
-            rules = _answers(new, stage.play(new))
-        _demonstrate(stage, display, misled, shown, at_random(shown.events, SEED))
+            rules = _answers(new, window.play(new))
+        _demonstrate(window, display, misled, shown, at_random(shown.events, SEED))
         account += [f"At random, {line}" for line in _learn(misled / "home")]
         false_rules = len(LearnedRules(misled / "home").learned())
     timings = [
@@ -78,12 +78,12 @@ def judge(player: Answers, rules: Answers, false_rules: int) -> list[Target]:
 
 
 def _demonstrate(
-    stage: Stage, display: str, scratch: Path, game: Game, presses: Sequence[Press]
+    window: GameWindow, display: str, scratch: Path, game: Game, presses: Sequence[Press]
 ) -> Answers:
     scratch.mkdir()
-    stage.show(game, 0.0)
+    window.show(game, 0.0)
     with on_screen(["--demonstrate"], display, scratch):
-        return _answers(game, stage.play(game, presses))
+        return _answers(game, window.play(game, presses))
 
 
 def _answers(game: Game, arrived: Mapping[str, list[float]]) -> Answers:

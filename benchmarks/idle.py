@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.observed_agent import Observed, cpu_s, observed, pss_mb
 from benchmarks.reflex import PRODUCT
 from benchmarks.reflex_contestants import rule_table
-from benchmarks.reflex_stage import Stage
+from benchmarks.reflex_window import FlashWindow
 from benchmarks.report import Report, Target, Timing, time_in_turns
 from testbed.xvfb import xvfb
 
@@ -41,7 +41,7 @@ def run() -> Report:
     with (
         tempfile.TemporaryDirectory() as folder,
         xvfb() as display,
-        closing(Stage(display, changing_caption=True)) as stage,
+        closing(FlashWindow(display, changing_caption=True)) as stage,
     ):
         stage.rest(0.01)  # one line of text, which then stands still
         (rules := Path(folder, "rules.toml")).write_text(rule_table(PRODUCT, busy=False))

@@ -22,7 +22,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.processes import agent_command, environment
-from benchmarks.reflex_stage import FLASH_COLOR, Stage
+from benchmarks.reflex_window import FLASH_COLOR, FlashWindow
 from benchmarks.report import Report, Target, Timing
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
@@ -86,7 +86,7 @@ def run(incidents: int = INCIDENTS) -> Report:
     between = Timing("Glance's reply to Focus's request", [])
     to_speaker = Timing("Focus's reply to the print speaker", [])
     bare = Timing("bare script: grab, scale, JPEG, SDK", [])
-    with xvfb() as display, closing(Stage(display)) as stage, _Model() as model:
+    with xvfb() as display, closing(FlashWindow(display)) as stage, _Model() as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         stage.show(_desktop())
         with _agent(display, model.url) as said, mss.MSS(display=display) as screen:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.observed_agent import Event, Observed, observed
 from benchmarks.processes import SACCADE, finished
-from benchmarks.reflex_stage import FLASH_COLOR, Stage
+from benchmarks.reflex_window import FLASH_COLOR, FlashWindow
 from benchmarks.report import Report, Target, Timing
 from saccade.graph.processes import PROCESSES
 from saccade_core.observations import Region
@@ -43,7 +43,7 @@ def run(kills: int = 50) -> Report:
     with (
         tempfile.TemporaryDirectory() as folder,
         xvfb(1280, 720) as display,
-        closing(Stage(display)) as stage,
+        closing(FlashWindow(display)) as stage,
     ):
         (rules := Path(folder, "rules.toml")).write_text(RULES)
         options = ["--sensor", "screen", "--sensor", "stub", "--rules", str(rules), "--arm"]
@@ -76,7 +76,7 @@ def run(kills: int = 50) -> Report:
     return Report(title, [it for it in timings.values() if it.samples_ms], targets)
 
 
-def _kill(agent: Observed, node: str, stage: Stage, events: list[Event]) -> float:
+def _kill(agent: Observed, node: str, stage: FlashWindow, events: list[Event]) -> float:
     """Seconds until it is announced as back, and a flash is answered."""
 
     def announced() -> bool:

@@ -17,10 +17,11 @@ from benchmarks.reflex_contestants import (
     product,
     read_events,
 )
-from benchmarks.reflex_stage import Stage
+from benchmarks.reflex_window import FlashWindow
 from benchmarks.report import Report, Target, Timing
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Region
+from testbed.served_page import browser, free_port
 from testbed.xvfb import xvfb
 
 PRODUCT = Lane("saccade", Region(100, 100, 40, 40), "a")
@@ -56,7 +57,7 @@ def run(
     if page and page not in PAGES:
         raise BadInput(f"--page {page}: choose {' or '.join(PAGES)}")
     if page:
-        reflex_page.browser()
+        browser()
     if not shutil.which("scrot"):
         raise Unavailable("the pyautogui baseline needs scrot: sudo apt-get install scrot")
     home = home or Path(tempfile.mkdtemp(prefix="saccade-bench-"))
@@ -69,12 +70,12 @@ def run(
         if video:
             stack.enter_context(reflex_video.playing(display, scratch, loads))
         size_px = _OVER_VIDEO_PX if video else None
-        stage = stack.enter_context(closing(Stage(display, busy, size_px)))
+        stage = stack.enter_context(closing(FlashWindow(display, busy, size_px)))
         scripts = [
             stack.enter_context(baseline(script, lane, display, scratch))
             for script, lane in BASELINES.items()
         ]
-        port = reflex_page.free_port() if page else 0
+        port = free_port() if page else 0
         with product(PRODUCT, display, home, events, busy, port) as graph, ExitStack() as beside:
             if page:
                 url = read_events(events, "web")[0]["url"]
@@ -109,7 +110,7 @@ def run(
     return Report(title, timings, targets, notes)
 
 
-def compete(stage: Stage, contestants: Sequence[Contestant], flashes: int) -> list[Timing]:
+def compete(stage: FlashWindow, contestants: Sequence[Contestant], flashes: int) -> list[Timing]:
     """A timing for each contestant, in their order."""
     chance = random.Random(_SEED)
     results: dict[Lane, list[float | None]] = {contestant.lane: [] for contestant in contestants}
@@ -149,7 +150,7 @@ def _due(lane: Lane, flashes: int) -> int:
     return math.ceil(round(lane.share * flashes, 6))
 
 
-def _flash(stage: Stage, lane: Lane, chance: random.Random) -> float | None:
+def _flash(stage: FlashWindow, lane: Lane, chance: random.Random) -> float | None:
     # The spread is a whole number of 60 Hz periods, so that no phase of the poller is favoured.
     stage.rest(lane.rest_s + chance.uniform(0, math.ceil(lane.rest_s * 30) / 60))
     taken_ms = stage.flash(lane.patch, lane.key, lane.patience_s)

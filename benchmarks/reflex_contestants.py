@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmarks import reflex_baselines
 from benchmarks.processes import agent_command, last_words, running
-from benchmarks.reflex_stage import CAPTION, CAPTION_WORD, FLASH_COLOR
+from benchmarks.reflex_window import CAPTION, CAPTION_WORD, FLASH_COLOR
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
 

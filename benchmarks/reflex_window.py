@@ -19,7 +19,7 @@ _WHITE = 0xFFFFFF
 _STRIP_PX = 20
 
 
-class Stage:
+class FlashWindow:
     """A focused window, as a rule the screen's size. One clock times both the paint and the key."""
 
     def __init__(

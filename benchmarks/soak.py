@@ -16,7 +16,7 @@ import psutil
 from benchmarks import soak_inputs as inputs
 from benchmarks.observed_agent import Observed, observed
 from benchmarks.processes import SACCADE, output_of
-from benchmarks.reflex_stage import Stage
+from benchmarks.reflex_window import FlashWindow
 from benchmarks.report import Report, Target, Timing
 from testbed.xvfb import xvfb
 
@@ -111,7 +111,7 @@ def _phase(scratch: Path, rate: int, length_s: float) -> Phase:
 
 
 @contextlib.contextmanager
-def _agent(scratch: Path, rate: int, length_s: float) -> Iterator[tuple[Observed, Stage]]:
+def _agent(scratch: Path, rate: int, length_s: float) -> Iterator[tuple[Observed, FlashWindow]]:
     scratch.mkdir()
     camera, rules, config = (scratch / it for it in ("camera.mp4", "rules.toml", "agent.yaml"))
     inputs.write_camera_file(camera, length_s + 60, rate * inputs.CAMERA_FPS)
@@ -123,7 +123,7 @@ def _agent(scratch: Path, rate: int, length_s: float) -> Iterator[tuple[Observed
     options += ["--senses", f"S screen fps {inputs.SCREEN_LINES_PER_S * rate:g}"]
     with (
         xvfb() as display,
-        contextlib.closing(Stage(display, changing_caption=True)) as stage,
+        contextlib.closing(FlashWindow(display, changing_caption=True)) as stage,
         observed(options, display, scratch) as agent,
     ):
         stage.caption_s = inputs.CAPTION_S / rate

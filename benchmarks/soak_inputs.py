@@ -14,7 +14,7 @@ from unittest import mock
 
 import av
 
-from benchmarks.reflex_stage import CAPTION, CAPTION_WORD, FLASH_COLOR, Stage
+from benchmarks.reflex_window import CAPTION, CAPTION_WORD, FLASH_COLOR, FlashWindow
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
 from saccade_drivers.sensors import stub
@@ -62,7 +62,7 @@ def write_camera_file(path: Path, length_s: float, fps: int) -> None:
             file.mux(packet)
 
 
-def repaint(stage: Stage, chance: random.Random, per_s: float, for_s: float) -> None:
+def repaint(stage: FlashWindow, chance: random.Random, per_s: float, for_s: float) -> None:
     """One patch after another turns red or white."""
     began = time.monotonic()
     for step in range(1, round(per_s * for_s) + 1):

@@ -6,8 +6,8 @@ import os
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks import reflex_page
 from saccade_core.errors import Unavailable
+from testbed import served_page
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
@@ -17,7 +17,7 @@ PATIENCE_MS = 60_000
 @contextlib.contextmanager
 def chromium():
     try:
-        program = reflex_page.browser()
+        program = served_page.browser()
     except Unavailable as error:
         pytest.skip(str(error))
     # Headless, it has no business on an X server on which an agent under test types.
@@ -25,7 +25,7 @@ def chromium():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=program, args=reflex_page.OFFLINE, env=environment
+            executable_path=program, args=served_page.OFFLINE, env=environment
         )
         with contextlib.closing(browser):
             yield browser

@@ -18,7 +18,7 @@ _FAKE_INPUT = 2
 _KEY_PRESS, _KEY_RELEASE = 1, 2
 
 
-class Stage:
+class GameWindow:
     """One clock times the game and the keys that arrive in its window, whoever pressed them."""
 
     def __init__(self, display: str) -> None:
@@ -81,5 +81,5 @@ class Stage:
     def _stroke(self, key: str, change: int) -> None:
         """As the keyboard device itself: plain XTEST is how programs type, the agent included."""
         event = self._first_event + change, self._keycodes[key], self._keyboard
-        self._xtest.tell(_FAKE_INPUT, struct.pack("=BB29xB", *event))
+        self._xtest.send(_FAKE_INPUT, struct.pack("=BB29xB", *event))
         self._display.flush()

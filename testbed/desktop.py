@@ -99,7 +99,7 @@ class Person:
 
     def _fake(self, event: int, detail: int, device: int, more: bytes = b"") -> None:
         first = struct.pack("=BB29xB", self._first_event + event, detail, device)
-        self._xtest.tell(_FAKE_INPUT, first + more)
+        self._xtest.send(_FAKE_INPUT, first + more)
         self._display.sync()
 
 

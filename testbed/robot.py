@@ -79,7 +79,7 @@ class Robot:
     def drivers(self):
         return self._node.count_publishers(f"{self.prefix}/cmd_vel")
 
-    def tend(self):
+    def poll(self):
         for handle, cancelled in self._running:
             if handle.is_cancel_requested and not cancelled.done():
                 cancelled.set_result(None)
@@ -112,7 +112,7 @@ def robot_in(namespace):
     def spin():
         while not done.is_set():
             executor.spin_once(0.05)
-            robot.tend()
+            robot.poll()
 
     spinning = threading.Thread(target=spin)
     spinning.start()

@@ -9,7 +9,7 @@ import pytest
 from benchmarks import reflex
 from benchmarks.reflex import BASELINES, compete, judge
 from benchmarks.reflex_contestants import baseline
-from benchmarks.reflex_stage import Stage
+from benchmarks.reflex_window import FlashWindow
 from benchmarks.report import Timing
 from saccade_core.errors import Unavailable
 
@@ -18,7 +18,7 @@ PATIENT = {script: replace(lane, patience_s=20, rest_s=0.3) for script, lane in 
 
 @pytest.fixture
 def stage(display):
-    with closing(Stage(display)) as stage:
+    with closing(FlashWindow(display)) as stage:
         yield stage
 
 

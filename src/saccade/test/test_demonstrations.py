@@ -5,12 +5,12 @@ from contextlib import closing
 import pytest
 
 from benchmarks import demonstration as benchmark
-from benchmarks.demonstration_stage import Stage
 from saccade.bag.reader import Bag
 from saccade.learning.demonstration import learn
 from saccade.learning.learned_rules import LearnedRules
 from saccade.learning.presses import strokes
 from testbed.cue_game import CUES, Game, Press, at_random, delays, played
+from testbed.cue_game_window import GameWindow
 from testbed.demonstrations import Night, commands, painted, write_bag
 
 
@@ -51,11 +51,11 @@ def test_a_key_that_is_held_for_as_long_as_its_cue_is_released_with_it(tmp_path)
 
 def test_a_run_records_real_keys_and_the_frames_between_them(saccade, display):
     game, presses = Game(1, 1), [Press(0.5, "a"), Press(1.0, "space", 0.4), Press(2.0, "h")]
-    with closing(Stage(display)) as stage:
-        stage.show(game, 0.0)
+    with closing(GameWindow(display)) as window:
+        window.show(game, 0.0)
         run = saccade("run", "--sensor", "screen", "--demonstrate", "--glance", "off")
         run.ready().says("warning", "passwords included")
-        stage.play(game, presses)
+        window.play(game, presses)
         run.interrupt()
     bag = Bag(run.bag)
     recorded = strokes(bag)

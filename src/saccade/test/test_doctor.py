@@ -9,7 +9,7 @@ import pytest
 from saccade.cli.doctor import machine_checks, parallel
 from saccade.cli.doctor.findings import CheckStatus, Finding
 from saccade.settings import Settings
-from testbed.ollama_shelf import SEES, stocked_server
+from testbed.ollama_models import SEES, stocked_server
 from testbed.providers import KEY
 
 CHECKS = {"settings", "ros", "transport", "shared-memory", "display", "devices", "disk"}

@@ -40,15 +40,15 @@ def proposal(name, key="x"):
 
 
 @pytest.fixture
-def ledger(tmp_path, monkeypatch):
+def learned_rules(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "AT_REST_S", 0.0)
     (tmp_path / "rules").mkdir()
     (tmp_path / "rules/live.toml").write_text(OWN)
     return LearnedRules(tmp_path)
 
 
-def states(ledger):
-    return {it.id: it.state for it in ledger.learned()}
+def states(learned_rules):
+    return {it.id: it.state for it in learned_rules.learned()}
 
 
 @settings(max_examples=25)
@@ -70,59 +70,65 @@ def test_no_edits_touch_the_users_lines_and_undoing_them_leaves_nothing(edits):
 @pytest.mark.parametrize(
     ("encoding", "ends"), [("utf-8", "\r\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\n")]
 )
-def test_a_file_becomes_utf_8_and_keeps_its_comments_on_learned_rules(ledger, encoding, ends):
-    ledger.propose(proposal("p"), evidence="", by="test")
-    text = ledger.file().text.replace('"shadow"', '"shadow" # hm') + "# below\n"
-    ledger.path.write_bytes(text.replace("\n", ends).encode(encoding))
-    ledger.approve("p")
-    assert f'state = "live"  # hm{ends}' in ledger.path.read_bytes().decode()
-    ledger.retire("p", "enough")
+def test_a_file_becomes_utf_8_and_keeps_its_comments_on_learned_rules(
+    learned_rules, encoding, ends
+):
+    learned_rules.propose(proposal("p"), evidence="", by="test")
+    text = learned_rules.file().text.replace('"shadow"', '"shadow" # hm') + "# below\n"
+    learned_rules.path.write_bytes(text.replace("\n", ends).encode(encoding))
+    learned_rules.approve("p")
+    assert f'state = "live"  # hm{ends}' in learned_rules.path.read_bytes().decode()
+    learned_rules.retire("p", "enough")
     expected = f"{OWN}\n# hm\n# below\n".replace("\n", ends)
-    assert ledger.path.read_bytes() == expected.encode()
+    assert learned_rules.path.read_bytes() == expected.encode()
 
 
-def test_a_save_in_the_middle_of_an_edit_is_not_overwritten(ledger):
+def test_a_save_in_the_middle_of_an_edit_is_not_overwritten(learned_rules):
     def change(text):
         if "saved" not in text:
-            ledger.path.write_text(f"{text}# saved\n")
+            learned_rules.path.write_text(f"{text}# saved\n")
         return f"{text}# ours\n"
 
-    files.edit(ledger.path, change)
-    assert ledger.file().text == f"{OWN}# saved\n# ours\n"
+    files.edit(learned_rules.path, change)
+    assert learned_rules.file().text == f"{OWN}# saved\n# ours\n"
 
 
-def test_the_users_rules_and_a_broken_file_are_left_alone(ledger):
+def test_the_users_rules_and_a_broken_file_are_left_alone(learned_rules):
     with pytest.raises(BadInput, match='no learned rule is called "1"'):
-        ledger.retire("1", "no")
-    ledger.path.write_text(OWN + "[[rule")
+        learned_rules.retire("1", "no")
+    learned_rules.path.write_text(OWN + "[[rule")
     with pytest.raises(BadInput, match=r"live\.toml:13"):
-        ledger.propose(proposal("p"), evidence="", by="test")
-    assert ledger.file().text == OWN + "[[rule" and ledger.history.numbers() == []
+        learned_rules.propose(proposal("p"), evidence="", by="test")
+    assert learned_rules.file().text == OWN + "[[rule" and learned_rules.history.numbers() == []
 
 
-def test_rollback_goes_back_step_by_step_and_keeps_later_edits_of_the_user(ledger):
-    ledger.propose(proposal("p"), evidence="fired twice", by="test")
-    ledger.approve("p")
-    ledger.score("p", 10, 10)
-    ledger.propose(proposal("q", "y"), evidence="", by="test")
-    ledger.add_own('[[rule]]\nid = "late"\ntrigger = { hp = "==0" }\naction = "k c"', "drawn")
-    assert ledger.learned()[0].rule.confidence == 0.92
+def test_rollback_goes_back_step_by_step_and_keeps_later_edits_of_the_user(learned_rules):
+    learned_rules.propose(proposal("p"), evidence="fired twice", by="test")
+    learned_rules.approve("p")
+    learned_rules.score("p", 10, 10)
+    learned_rules.propose(proposal("q", "y"), evidence="", by="test")
+    learned_rules.add_own(
+        '[[rule]]\nid = "late"\ntrigger = { hp = "==0" }\naction = "k c"', "drawn"
+    )
+    assert learned_rules.learned()[0].rule.confidence == 0.92
     for expected in ({"p": "live"}, {"p": "shadow"}, {}):
-        ledger.roll_back()
-        assert states(ledger) == expected and 'id = "late"' in ledger.file().text
+        learned_rules.roll_back()
+        assert states(learned_rules) == expected and 'id = "late"' in learned_rules.file().text
     with pytest.raises(BadInput, match="left to roll back"):
-        ledger.roll_back()
-    ledger.roll_back(5)
-    assert states(ledger) == {"p": "live", "q": "shadow"} and ledger.was_rolled_back("p")
-    assert ledger.learned()[0].evidence == "fired twice"
+        learned_rules.roll_back()
+    learned_rules.roll_back(5)
+    assert states(learned_rules) == {"p": "live", "q": "shadow"} and learned_rules.was_rolled_back(
+        "p"
+    )
+    assert learned_rules.learned()[0].evidence == "fired twice"
 
 
-def test_the_verbs_list_approve_reject_and_roll_back(ledger, tmp_path):
+def test_the_verbs_list_approve_reject_and_roll_back(learned_rules, tmp_path):
     def rules(*words):
         arguments = ["rules", *words, "--home", str(tmp_path)]
         return CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
-    ledger.propose(proposal("p"), evidence="fired \x1b[2J twice", by="test")
+    learned_rules.propose(proposal("p"), evidence="fired \x1b[2J twice", by="test")
     assert "p  learned, shadow: k x" in rules("list") and "\x1b" not in rules("list")
     assert "approve p" in rules("approve", "p") and "already" in rules("approve", "p")
     assert "retire p" in rules("reject", "p") and "rollback p" in rules("rollback", "p")
@@ -134,7 +140,7 @@ def test_the_verbs_list_approve_reject_and_roll_back(ledger, tmp_path):
 WRITER = """
 import itertools, os, pathlib, signal, sys
 from saccade.home import files
-from saccade.learning.learned_rules import Ledger
+from saccade.learning.learned_rules import LearnedRules
 from saccade.home.memory import Memory
 files.AT_REST_S = 0
 home = pathlib.Path(sys.argv[1])
@@ -147,13 +153,13 @@ for fatal in itertools.count():
                     os.kill(os.getpid(), signal.SIGKILL)
                 return trace
         sys.settrace(trace)
-        ledger = Ledger(home)
+        ledger = LearnedRules(home)
         ledger.suspend("p", "", by="")
         ledger.approve("p")
         Memory(home).append("notes", f"line {fatal}")
         os._exit(0)
     status = os.waitpid(child, 0)[1]
-    ledger = Ledger(home)
+    ledger = LearnedRules(home)
     assert len(ledger.learned()) == 1 and all(it.table for it in ledger.history.newest_first())
     assert files.read(home / "memory/notes.md").startswith("- first")
     if not os.WIFSIGNALED(status):
@@ -161,12 +167,12 @@ for fatal in itertools.count():
 """
 
 
-def test_a_kill_at_any_line_of_a_write_leaves_every_file_whole(ledger, tmp_path):
-    ledger.propose(proposal("p"), evidence="", by="test")
+def test_a_kill_at_any_line_of_a_write_leaves_every_file_whole(learned_rules, tmp_path):
+    learned_rules.propose(proposal("p"), evidence="", by="test")
     (tmp_path / "memory").mkdir()
     (tmp_path / "memory/notes.md").write_text("- first\n")
     kills = subprocess.check_output([sys.executable, "-c", WRITER, tmp_path], text=True)
-    assert int(kills) > 30 and ledger.file().text.startswith(OWN)
+    assert int(kills) > 30 and learned_rules.file().text.startswith(OWN)
 
 
 def test_an_edit_waits_for_a_file_that_is_being_saved(tmp_path, monkeypatch):

@@ -7,11 +7,11 @@ import pytest
 from saccade_msgs.srv import Do, Query
 from std_srvs.srv import Trigger
 
-from benchmarks.reflex_page import free_port
 from testbed.agent import Saccade, suspended
 from testbed.desktop import eventually
 from testbed.hosts import hosts  # noqa: F401
 from testbed.page_client import PageClient
+from testbed.served_page import free_port
 from testbed.services import call
 
 pytest.importorskip("test_msgs", reason="ROS's test_msgs, which has an action type, is missing")

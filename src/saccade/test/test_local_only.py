@@ -70,7 +70,7 @@ def test_a_list_of_rules_that_is_on_disk_is_checked_as_it_is_read(
 def test_a_local_only_sensor_s_rule_is_not_listed(home):
     lessons = Lessons(home)
     for rule in ("on-screen", "on-webcam"):
-        lessons.ledger.score(rule, 20, 20)
+        lessons.learned_rules.score(rule, 20, 20)
     lessons.list_proven((SCREEN, PRIVATE_WEBCAM))
     listed = (home / "memory" / "rules-learned.md").read_text()
     assert "build" in listed and "patient" not in listed

@@ -9,10 +9,10 @@ from fnmatch import fnmatch
 import numpy as np
 import pytest
 
-from benchmarks.reflex_page import free_port
 from saccade.settings.nodes import NODES
 from testbed.agent import Saccade
 from testbed.hosts import hosts, wrong_clocks  # noqa: F401
+from testbed.served_page import free_port
 from tools.security_policy import rights_of
 
 EDGE = ("--nodes", "capture,perception,rule_executor,actuator,reflect", "--sensor", "stub")

@@ -11,7 +11,7 @@ from saccade_core.rules import Reflexes, RuleFile, RuleTable
 
 @pytest.fixture
 def sit(tmp_path, monkeypatch):
-    """Seats a node. Each life would be a process of its own, so the lock is left out."""
+    """Starts a node's state. Each life would be a process of its own, so the lock is left out."""
     (tmp_path / "tmp" / "nodes").mkdir(parents=True)
     monkeypatch.setattr(node_state, "_lock", lambda *_: -1)
     node_state.admit(tmp_path, ["actuator"], "run", late=False)

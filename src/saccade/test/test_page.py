@@ -17,7 +17,6 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from playwright.sync_api import expect
 
-from benchmarks.reflex_page import Served, free_port
 from saccade.evaluation import labels
 from saccade.home import watch_file
 from saccade.learning.learned_rules import LearnedRules
@@ -28,6 +27,7 @@ from testbed.canvas import Canvas
 from testbed.desktop import keys_down, text_field, window_manager
 from testbed.page_client import PageClient
 from testbed.providers import provider_server, quiet_answer
+from testbed.served_page import Served, free_port
 from testbed.xvfb import xvfb
 
 SIZE = (800, 600)
@@ -196,10 +196,10 @@ def test_a_drawn_region_shows_its_value_and_its_rule_fires(page, bench):
 
 
 def test_a_learned_rule_acts_once_approved_and_a_rejected_one_goes(page, bench):
-    ledger = LearnedRules(bench.saccade.home)
+    learned_rules = LearnedRules(bench.saccade.home)
     for name, action in (("lamp", "k l"), ("other", "k o")):
         proposal = Proposal(name, rule(name, LAMP, action), REPLY)
-        ledger.propose(proposal, evidence="would have fired 3 times", by="reflect")
+        learned_rules.propose(proposal, evidence="would have fired 3 times", by="reflect")
     lamp = item(page, "rules", "lamp")
     expect(lamp).to_contain_text("would have fired 3 times")
     expect(lamp).to_contain_text(REPLY)
@@ -210,7 +210,7 @@ def test_a_learned_rule_acts_once_approved_and_a_rejected_one_goes(page, bench):
     expect(item(page, "rules", "other")).to_have_count(0)
     button(page, "Approve: lamp").click()
     bench.flash_until(LAMP, lambda: "l" in bench.canvas.pressed())
-    assert [it.id for it in ledger.learned() if not it.rule.guards] == ["lamp"]
+    assert [it.id for it in learned_rules.learned() if not it.rule.guards] == ["lamp"]
     assert "o" not in bench.canvas.pressed()
 
 

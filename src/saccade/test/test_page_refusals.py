@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from benchmarks.reflex_page import free_port
 from testbed.agent import Saccade
 from testbed.page_client import PageClient
+from testbed.served_page import free_port
 
 RULES = """
 gauge.lit = { color = "#d02020" }

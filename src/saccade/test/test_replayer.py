@@ -37,7 +37,7 @@ class Followed:
 
     def play(self, messages):
         for message in messages:
-            self.follower.hear(message.topic, message.stored.data, self.now)
+            self.follower.on_message(message.topic, message.stored.data, self.now)
             self.wait(self._step_s)
 
     def wait(self, seconds):

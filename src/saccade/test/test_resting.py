@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks import attention as bench
 from saccade.models import pictures
 from saccade.settings import Settings
 from saccade_core.attention.events import Percept, Role, Today, Watch
 from saccade_core.observations import Region
 from saccade_core.senses.events import Sense
 from saccade_drivers.perceivers.likeness import look_alike
+from testbed import glance_cadence
 from testbed.attending import CAMERA, MIC, PERSON, Rig
 from testbed.footage import Room
 from testbed.providers import quiet_answer
@@ -26,8 +26,10 @@ def test_resting_opens_each_incident_when_the_full_rate_does(seed, tmp_path):
     names = ("a crate", "a cart")[: 1 + (seed % 3 == 0)]
     room, settings = Room(seed, names), Settings(home=str(tmp_path))
     fixed, *resting = (
-        bench.watched(cadence, room.footage, tuple(map(Watch, names)), room.judge, settings)
-        for cadence in (bench.FIXED, bench.CHOSEN, bench.TRIPWIRES)
+        glance_cadence.watched(
+            cadence, room.footage, tuple(map(Watch, names)), room.judge, settings
+        )
+        for cadence in (glance_cadence.FIXED, glance_cadence.CHOSEN, glance_cadence.TRIPWIRES)
     )
 
     def incidents(watched):

@@ -136,7 +136,7 @@ def test_focus_is_told_the_outputs_and_what_they_answered(load):
     settings = load(keys, goal="Park", glance_backend="off", focus_backend="stub")
     attention = roles.briefing(settings, (), tuple(map(str, declared(settings).values()))).read()
     goal, answer = Goal(attention), Answer(step=Step("ros out 1", "working", ""))
-    (command,) = goal.hear(ModelReply(0, Role.FOCUS, 1, "stub", answer), 0, ended=False)
+    (command,) = goal.on_reply(ModelReply(0, Role.FOCUS, 1, "stub", answer), 0, ended=False)
     goal.learn(Result(command, True, replies=("light: success=true",)), 1)
     prompt = goal.request(attention, 2).prompt
     assert (

@@ -19,7 +19,7 @@ from saccade.cli.setup import env_file, extras
 from saccade.home import watch_file
 from saccade.settings import layers
 from saccade_core.errors import BadInput
-from testbed.ollama_shelf import READS, SEES, stocked_server
+from testbed.ollama_models import READS, SEES, stocked_server
 from testbed.providers import KEY
 
 MINE = (

@@ -20,11 +20,11 @@ from testbed.speaking import HANG, gemini_speech, receiver, tone, wav_of
 
 KILLED_AGENT = """
 import sys, time
-from saccade.nodes.actuator.speakers import Voices
+from saccade.nodes.actuator.speakers import Speakers
 from saccade.settings import Settings
 from saccade_core.attention.events import Utterance
 
-voices = Voices(None, Settings(home=sys.argv[1], speaker=["webhook"]), print, print)
+voices = Speakers(None, Settings(home=sys.argv[1], speaker=["webhook"]), print, print)
 voices.say(Utterance(1.0, "first", snapshot=b"jpeg"))
 voices.say(Utterance(2.0, "second"))
 print("said", flush=True)

@@ -66,10 +66,10 @@ def test_a_home_that_takes_no_file_is_stopped_in_memory_until_it_does(stop, code
         refuse(patch, "open", code, stop.path)
         assert "a reboot would clear it" in latch.set("the service")
     assert warnings and StopFile(stop.path.parent).is_set and not stop.path.exists()
-    latch.tend(time.monotonic() + REWRITE_PERIOD_S)
+    latch.poll(time.monotonic() + REWRITE_PERIOD_S)
     assert stop.path.exists()
     latch.clear(time.time())
-    latch.tend(time.monotonic() + 3 * REWRITE_PERIOD_S)
+    latch.poll(time.monotonic() + 3 * REWRITE_PERIOD_S)
     assert not stop.is_set
 
 

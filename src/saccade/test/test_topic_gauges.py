@@ -158,11 +158,11 @@ def test_a_diagnostic_holds_across_the_messages_of_others_until_it_is_mended_or_
 def test_sim_time_starts_at_0_and_never_goes_back():
     warnings, seen = [], []
     flow = SimClock(warnings.append)
-    flow.hear(99 * 10**9)
-    flow.hear(100 * 10**9)
+    flow.on_clock(99 * 10**9)
+    flow.on_clock(100 * 10**9)
     flow.start()
     for seconds in (101, 101, 103, 50, 51, 0, 7, 8, 10**9, 10**9 + 1):
-        flow.hear(seconds * 10**9)
+        flow.on_clock(seconds * 10**9)
         seen.append(flow.now())
     assert seen == [1, 1, 3, 3, 4, 4, 4, 5, 5, 6]
     assert [it.split(";")[0] for it in warnings[::2]] == [

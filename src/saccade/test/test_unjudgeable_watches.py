@@ -7,7 +7,6 @@ import pytest
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
-from benchmarks.reflex_page import free_port
 from saccade.cli.app import app
 from saccade.home import watch_file
 from saccade.models import roles
@@ -16,6 +15,7 @@ from saccade_core.attention.wording import beyond_scoring
 from saccade_core.errors import BadInput
 from testbed.attending import CAMERA, MIC
 from testbed.page_client import PageClient
+from testbed.served_page import free_port
 
 NOBODY = "nobody is at the bench"
 LAMP = Path(__file__).parents[3] / "evals/lamp/on.png"

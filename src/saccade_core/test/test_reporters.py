@@ -90,8 +90,8 @@ EVENTS = {
 @given(data=st.data())
 def test_lines_are_clx_in_order_and_none_comes_while_off(sense, data):
     feed = Feed(sense, "off")
-    stage = st.tuples(st.sampled_from(("off", *MODES[sense])), st.lists(EVENTS[sense]))
-    for mode, events in data.draw(st.lists(stage, max_size=3)):
+    context = st.tuples(st.sampled_from(("off", *MODES[sense])), st.lists(EVENTS[sense]))
+    for mode, events in data.draw(st.lists(context, max_size=3)):
         count = len(feed.reports)
         feed.tune(mode)
         feed.take(*events, every_s=0.07)

@@ -43,7 +43,7 @@ class Painter:
             "=II?xH", self.root.id, self.display.intern_atom(name), primary, len(outputs)
         )
         shape = struct.pack(f"=hhHHII{len(outputs)}I", *region, 100, 100, *outputs)
-        Extension(self.display, "RANDR").tell(43, head + shape)
+        Extension(self.display, "RANDR").send(43, head + shape)
         self.display.sync()
 
     def resize(self, width, height):

@@ -31,9 +31,9 @@ class StoredBag:
     first_ns: int
 
 
-def bags_in(shelf: Path) -> dict[Path, list[StoredBag]]:
+def bags_in(directory: Path) -> dict[Path, list[StoredBag]]:
     """Those that lie there under the name of their run. A renamed, copied or linked one is not."""
-    found = {folder: parts_in(folder) for folder in shelf.iterdir() if not folder.is_symlink()}
+    found = {folder: parts_in(folder) for folder in directory.iterdir() if not folder.is_symlink()}
     return {folder: parts for folder, parts in found.items() if parts}
 
 
@@ -44,12 +44,12 @@ def parts_in(folder: Path) -> list[StoredBag]:
             if path.name == f"{folder.name}_{number_of(path)}.mcap" and not path.is_symlink():
                 with contextlib.suppress(FileNotFoundError):
                     found = path.stat()
-                    parts.append(_shelved(path, found.st_size, found.st_mtime_ns))
+                    parts.append(_stored_bag(path, found.st_size, found.st_mtime_ns))
     return [part for part in parts if part]
 
 
 @lru_cache(maxsize=1 << 16)
-def _shelved(path: Path, size_bytes: int, changed_ns: int) -> StoredBag | None:
+def _stored_bag(path: Path, size_bytes: int, changed_ns: int) -> StoredBag | None:
     try:
         part = Part(path)
         ours = part.header.get("run") == path.parent.name.partition(GUEST_MARK)[0]

@@ -37,7 +37,7 @@ class Maintenance:
         self._woken = threading.Event()
         self._round_due = 0.0
         self._closed = self._tidied = False
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
         self._damaged: set[Path] = set()
         self._thread = threading.Thread(target=self._serve, daemon=True)
 
@@ -95,7 +95,7 @@ class Maintenance:
                     with files.locked(self._bags):
                         self._round()
                 except (OSError, BadInput) as error:
-                    self._tell(f"{self._bags} cannot be pruned: {error}")
+                    self._warn_once(f"{self._bags} cannot be pruned: {error}")
                 self._tidied = True
             if closed:
                 return
@@ -132,7 +132,7 @@ class Maintenance:
                     directory.repair(part)
                 except (OSError, BadInput) as error:
                     self._damaged.add(part.path)
-                    self._tell(f"the index of {part.path.name} cannot be repaired: {error}")
+                    self._warn_once(f"the index of {part.path.name} cannot be repaired: {error}")
 
     def _next_cut(self, idle: set[Path]) -> Cut | None:
         bags = directory.bags_in(self._bags)
@@ -145,9 +145,11 @@ class Maintenance:
         if self.limits.excess_bytes(used, prunable, free) <= 0 or not prunable:
             return None
         if free < self.limits.wanted_free_bytes <= free + prunable:
-            self._tell(f"the disk is nearly full, so the oldest bags in {self._bags} are pruned")
+            self._warn_once(
+                f"the disk is nearly full, so the oldest bags in {self._bags} are pruned"
+            )
         else:
-            self._tell(
+            self._warn_once(
                 f"{self._bags} has reached its cap of {self.limits.cap_bytes / GB:g} GB, so its "
                 "oldest bags are pruned. Rename one to keep it, or raise SACCADE_BAG_CAP_GB"
             )
@@ -175,9 +177,9 @@ class Maintenance:
                 version = str(FORMAT_VERSION)
                 metadata.write(self._folder, past + writing, version, finished=self._closed)
 
-    def _tell(self, text: str) -> None:
-        if text not in self._told:
-            self._told.add(text)
+    def _warn_once(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
             self._warn(text)
 
 

@@ -43,7 +43,7 @@ class SimClock(WallClock):
         # Nobody knows how fast it will go on.
         return min(t - self.now(), SIM_POLL_S * (20 if self._still else 1))
 
-    def hear(self, clock_ns: int) -> None:
+    def on_clock(self, clock_ns: int) -> None:
         """To ROS, 0 is a clock that has not been set."""
         before, self._clock_ns = self._clock_ns, clock_ns
         if not before or not (step_ns := clock_ns - before):
@@ -77,7 +77,7 @@ class CaptureClock:
     def now(self) -> float:
         return self.flow.now() if self.flowing else self.t
 
-    def let_flow(self, t: float) -> None:
+    def start_running(self, t: float) -> None:
         self.t = t
         self.flow.start(t)
         self.flowing = True

@@ -57,7 +57,7 @@ class DemonstrationRecorder:
             if readings:
                 self._send("presses", Readings(t, tuple(readings)))
 
-    def film(self, stopping: threading.Event) -> None:
+    def record_frames(self, stopping: threading.Event) -> None:
         """A change after a lull is taken at once, so that its time is exact."""
         due = 0.0
         while not stopping.wait(max(0.0, due - time.monotonic())):

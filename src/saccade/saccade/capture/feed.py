@@ -130,7 +130,7 @@ class Feed:
             if isinstance(sample, Picture):
                 before, changed = None if self._expired else self._picture, sample.changed
                 if self._streams:
-                    self._freshness.hear(t + behind_s, stream=True, latched=sample.latched)
+                    self._freshness.on_message(t + behind_s, stream=True, latched=sample.latched)
                     self.expiry_due, self._expired = self._freshness.expires_t(), False
                 if not before or (before.width, before.height) != (sample.width, sample.height):
                     self._lay_out(sample)
@@ -190,7 +190,7 @@ class Feed:
         """When `tell` has something to do. A query waits for the sensor's first sample."""
         return self.sense_reporter.due if self.begun else math.inf
 
-    def tell(self, t: float) -> None:
+    def send_reports(self, t: float) -> None:
         if self.begun:
             with self._lock:
                 picture, picture_t = self._picture, self._picture_t

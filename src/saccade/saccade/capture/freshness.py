@@ -36,7 +36,7 @@ class Freshness:
         self._state: object = None
         self._repeats = False
 
-    def hear(
+    def on_message(
         self,
         t: float,
         *,

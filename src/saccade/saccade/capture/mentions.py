@@ -1,4 +1,4 @@
-"""The readings of `rosout` and `diagnostics` triggers."""
+"""Matches log lines and device statuses, for `rosout` and `diagnostics` triggers."""
 
 import json
 from collections.abc import Callable, Iterable

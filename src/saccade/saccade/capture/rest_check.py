@@ -1,4 +1,4 @@
-"""The look at the pixels that Glance needs before each beat of a rest, live and in `eval`."""
+"""Whether a picture is unchanged, so that a resting Glance may skip a call, live or in `eval`."""
 
 from saccade_core.attention.events import Tick, Unchanged
 from saccade_core.attention.glance import Glance

@@ -82,7 +82,7 @@ class SampleRouter:
         for source in sources:
             own = (it for it, by in served.items() if by is source and it not in heard_at)
             self.feeds[source.name].plan(own, self._now())
-        if self._node.seat.restarted:
+        if self._node.node_state.restarted:
             self.gauges.disown(self._now())
             for feed in self.feeds.values():
                 feed.disown(self._now())

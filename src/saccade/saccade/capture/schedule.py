@@ -1,4 +1,4 @@
-"""When capture owes a frame or a tick, in the run's time."""
+"""When the next frame and the next tick are due, in the run's time."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The readings of `silent` triggers."""
+"""Times how long each source has been quiet, for the readings of `silent` triggers."""
 
 import math
 from collections.abc import Callable, Mapping

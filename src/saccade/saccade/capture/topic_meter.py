@@ -29,7 +29,7 @@ class _Series:
         self.freshness = Freshness()
         self.probes: list[Probe] = []
 
-    def hear(self, message: Message, t: float) -> None:
+    def on_message(self, message: Message, t: float) -> None:
         """A late one may be the last word of a topic that keeps its value, but renews nothing."""
         self.last, state, period_s = message, None, 0.0
         if message.late and self.freshness.heard_t > -math.inf:
@@ -41,7 +41,7 @@ class _Series:
         elif message.type.endswith("LaserScan") and self.probes:
             period_s = getattr(message.read(), "scan_time", 0.0)
         stream = message.type in STREAM_TYPES
-        self.freshness.hear(
+        self.freshness.on_message(
             t, stream=stream, latched=message.latched, state=state, period_s=period_s
         )
         if message.late:
@@ -96,7 +96,7 @@ class TopicMeter:
                 it for name, it in self._series.items() if name and name == gauge.name.lower()
             ]
         for series in heard:
-            series.hear(message, heard_t)
+            series.on_message(message, heard_t)
         if message.late:
             self._backlog_due = t + BACKLOG_OVER_S
         rows = [] if message.late else self.throttle.take(t, self._measure(heard, t))

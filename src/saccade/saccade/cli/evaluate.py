@@ -51,21 +51,21 @@ def evaluate(
     ):
         settings = settings.model_copy(update={"focus_backend": "off"})
 
-    rehearsal = OfflineRunner(settings)
-    hosted = next((it for it in rehearsal.callers.values() if it.backend.hosted), None)
+    runner = OfflineRunner(settings)
+    hosted = next((it for it in runner.callers.values() if it.backend.hosted), None)
     if hosted and LOCAL_ONLY_FILE in (file.name, file.resolve().name):
         raise BadInput(
             f"{file} holds cases from local-only sensors, and {hosted.name} is hosted: "
             f"choose another --{hosted.role}"
         )
-    coming, length_s = trials.run(rehearsal, labelled)
+    coming, length_s = trials.run(runner, labelled)
     show = (lambda line: None) if as_json else write_line
-    show(report.heading([*rehearsal.callers]))
+    show(report.heading([*runner.callers]))
     rows = []
     for row in coming:
         rows.append(row)
         show(report.line(row))
-    result = report.EvalReport(labelled.kind, rows, rehearsal.callers, length_s)
+    result = report.EvalReport(labelled.kind, rows, runner.callers, length_s)
     for line in ("", *result.summary()):
         show(line)
     if as_json:

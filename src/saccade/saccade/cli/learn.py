@@ -41,8 +41,8 @@ def learn(
     from saccade.settings import layers
 
     folder = Home.of(layers.load({"home": home}, config))
-    recording, ledger = Bag(bag), LearnedRules(folder.path)
-    earlier = {it.id for it in ledger.learned()}  # a table with a mistake is refused at once
+    recording, learned_rules = Bag(bag), LearnedRules(folder.path)
+    earlier = {it.id for it in learned_rules.learned()}  # a table with a mistake is refused at once
     findings = demonstration.learn(recording, lambda text: print(text, file=sys.stderr))
     for finding in findings:
         print(f"# {finding.key}: {_account(finding)}")
@@ -56,7 +56,7 @@ def learn(
         return
     folder.create()
     for proposal, finding in proposals:
-        ledger.propose(proposal, evidence=_account(finding), by="learn")
+        learned_rules.propose(proposal, evidence=_account(finding), by="learn")
         if proposal.id in earlier:
             print(f"# {proposal.id} replaces the learned rule of that name.")
     print("# On probation: firings are logged, and no key is pressed. To let it act:")

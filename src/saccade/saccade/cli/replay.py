@@ -59,7 +59,7 @@ def replay(
             "no model is asked, so only the requests can change: "
             "pass --glance or --focus to see what the prompts do"
         )
-    session = ReplaySession(recording, output.tell, files, wording, models)
+    session = ReplaySession(recording, output.emit, files, wording, models)
     session.play()
     same = session.print_verdict()
     failed = bool(models and models.failed) or not output.events.whole

@@ -56,16 +56,16 @@ def list_rules(
     """
     from saccade_core.rules import parse_table
 
-    ledger = _ledger(home, config)
+    learned_rules = _learned_rules(home, config)
     if history:
-        versions = list(ledger.history.newest_first())[::-1]
+        versions = list(learned_rules.history.newest_first())[::-1]
         rows = [version.model_dump(exclude={"table"}) for version in versions]
         told = [*map(_told, versions)] or ["No versions yet."]
         _print(_as_json(history=rows) if as_json else told)
         return
-    learned = {it.id: it for it in ledger.learned()}
+    learned = {it.id: it for it in learned_rules.learned()}
     rows, lines = [], []
-    for rule in parse_table((ledger.file(),)).rules:
+    for rule in parse_table((learned_rules.file(),)).rules:
         state = rule.state if rule.enabled else "disabled"
         row: dict[str, object] = {"id": rule.name, "origin": rule.origin, "state": state}
         row["action"] = rule.action.text
@@ -84,7 +84,9 @@ def list_rules(
             when = [line for line in it.text.splitlines() if line.startswith("trigger")]
             lines += [f"    {line}" for line in (*when, *about) if line]
         rows.append(row)
-    _print(_as_json(rules=rows) if as_json else lines or [f"{ledger.path} has no rules yet."])
+    _print(
+        _as_json(rules=rows) if as_json else lines or [f"{learned_rules.path} has no rules yet."]
+    )
 
 
 @app.command()
@@ -106,18 +108,20 @@ def backtest(
     from saccade_core.rules import parse_table
     from saccade_drivers.rule_files import read_rule_file
 
-    ledger = _ledger(home, config)
-    table = parse_table((ledger.file(),))
+    learned_rules = _learned_rules(home, config)
+    table = parse_table((learned_rules.file(),))
     rules = [it for it in table.rules if it.name == rule]
     if not rules and not Path(rule).exists():
         raise BadInput(
-            f'"{rule}" is no file, and no rule of {ledger.path}: see `saccade rules list`'
+            f'"{rule}" is no file, and no rule of {learned_rules.path}: see `saccade rules list`'
         )
     if not rules:
         table = parse_table((read_rule_file(Path(rule)),))
         rules = list(table.rules)
-    if not (paths := bags or recordings.latest_parts(ledger.path.parents[1])):
-        raise BadInput(f"{ledger.path.parents[1] / 'bags'} holds no run: record one, or name a bag")
+    if not (paths := bags or recordings.latest_parts(learned_rules.path.parents[1])):
+        raise BadInput(
+            f"{learned_rules.path.parents[1] / 'bags'} holds no run: record one, or name a bag"
+        )
     for each in rules:
         tested = recordings.backtest(each, table, paths)
         lines = [*tested.report(), tested.objection and f"doubtful: {tested.objection}"]
@@ -130,7 +134,7 @@ def approve(rule: Id, config: options.Config = None, home: options.Home = None) 
 
     saccade rules approve dodge
     """
-    _report(_ledger(home, config).approve(rule), f"{rule} is live already.")
+    _report(_learned_rules(home, config).approve(rule), f"{rule} is live already.")
 
 
 @app.command()
@@ -139,7 +143,7 @@ def reject(rule: Id, config: options.Config = None, home: options.Home = None) -
 
     saccade rules reject dodge
     """
-    _report(_ledger(home, config).retire(rule, "rejected"), "")
+    _report(_learned_rules(home, config).retire(rule, "rejected"), "")
 
 
 @app.command()
@@ -157,12 +161,16 @@ def rollback(
 
     saccade rules rollback
     """
-    ledger = _ledger(home, config)
-    version = ledger.roll_back(int(target)) if target.isdecimal() else ledger.roll_back(only=target)
+    learned_rules = _learned_rules(home, config)
+    version = (
+        learned_rules.roll_back(int(target))
+        if target.isdecimal()
+        else learned_rules.roll_back(only=target)
+    )
     _report(version, "The learned rules are already as they were then.")
 
 
-def _ledger(home: str | None, config: Path | None) -> "LearnedRules":
+def _learned_rules(home: str | None, config: Path | None) -> "LearnedRules":
     from saccade.learning.learned_rules import LearnedRules
     from saccade.settings import layers
 

@@ -59,7 +59,7 @@ def add(
     roles.check_watches([watch], settings)
     with watch_file.editing(Path(settings.home)) as edit:
         edit.add(watch)
-    _tell(f"added {len(edit.watches) + 1}: {_described(watch)}")
+    _print(f"added {len(edit.watches) + 1}: {_described(watch)}")
 
 
 @app.command("list")
@@ -74,11 +74,11 @@ def list_(config: options.Config = None, home: options.Home = None) -> None:
     settings = _settings(config, home)
     watches = watch_file.read(Path(settings.home))
     for number, watch in enumerate(watches, 1):
-        _tell(f"{number}: {_described(watch)}")
+        _print(f"{number}: {_described(watch)}")
         if refusal := watch_checks.refusal(watch, roles.scorers(settings)):
-            _tell(f"   {refusal}")
+            _print(f"   {refusal}")
     if not watches:
-        _tell('no watches are kept: add one with saccade watch add "a person is in view"')
+        _print('no watches are kept: add one with saccade watch add "a person is in view"')
 
 
 @app.command()
@@ -104,7 +104,7 @@ def snooze(
             edit.snooze(position, until)
     for position in positions:
         state = f"snoozed until {until:%Y-%m-%d %H:%M:%S}" if until else "awake"
-        _tell(f"{state}: {edit.watches[position].name}")
+        _print(f"{state}: {edit.watches[position].name}")
 
 
 @app.command()
@@ -120,7 +120,7 @@ def remove(which: Which, config: options.Config = None, home: options.Home = Non
         for position in reversed(positions):
             edit.remove(position)
     for position in positions:
-        _tell(f"removed: {edit.watches[position].name}")
+        _print(f"removed: {edit.watches[position].name}")
 
 
 def _home(config: Path | None, home: str | None) -> Path:
@@ -148,7 +148,7 @@ def _settings(
     return layers.load({"home": home, **backends}, config)
 
 
-def _tell(line: str) -> None:
+def _print(line: str) -> None:
     from saccade_drivers.speakers.terminal import write_line
 
     write_line(line)

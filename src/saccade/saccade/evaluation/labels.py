@@ -87,7 +87,7 @@ class _Row(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
-class _Scene(_Row):
+class _SceneRow(_Row):
     name: _Text = ""
     expect_escalate: _Truth
     scene: _Text = ""
@@ -159,7 +159,7 @@ def read(path: Path, watch: str = "") -> LabelledCases | Video:
 def _scene(record: Record, number: int, folder: Path, watch: str) -> LabelledCase:
     if name := record.fields.get("name"):
         record = replace(record, where=f"{record.where}: {quoted(str(name))}")
-    row = _validated(_Scene, record)
+    row = _validated(_SceneRow, record)
     case = LabelledCase(
         row.name or f"case {number}", record.where, row.expect_escalate, row.watch or watch
     )

@@ -100,7 +100,7 @@ class Playback:
                 break
             self._t = max(self._t, t)
             self._feed.accept(sample, self._t)
-            self._feed.tell(self._t)
+            self._feed.send_reports(self._t)
             yield from self._delivered()
             if self._schedule.look:
                 yield from self._moment(self._t)
@@ -115,7 +115,7 @@ class Playback:
     def _moment(self, t: float) -> Iterator[Input]:
         """Every sample up to `t` is in."""
         self._t = max(self._t, t)
-        self._feed.tell(self._t)
+        self._feed.send_reports(self._t)
         while self._schedule.owes(self._t):
             yield from self._tick()
 

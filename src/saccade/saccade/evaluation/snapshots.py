@@ -30,33 +30,33 @@ Line = tuple[str, str]  # a label and its text
 
 
 class Snapshot:
-    def __init__(self, rehearsal: OfflineRunner, path: Path) -> None:
+    def __init__(self, runner: OfflineRunner, path: Path) -> None:
         """Asks the models. Raises `BadInput`."""
-        self._rehearsal, self._heard = rehearsal, ""
-        source, sensor = playback.open_file(path, rehearsal.settings)
+        self._runner, self._heard = runner, ""
+        source, sensor = playback.open_file(path, runner.settings)
         with closing(sensor):
             if source.width and not is_still_image(path):
                 raise BadInput(
                     f"{path} is not one image or sound: play it with "
                     "`saccade run --sensor file:PATH --lockstep`"
                 )
-            roles.check_watches(map(Watch, rehearsal.settings.watch), rehearsal.settings, (source,))
-            self._attention = attention = rehearsal.briefed(source)
-            if obstacle := rehearsal.obstacle(Role.GLANCE, attention):
+            roles.check_watches(map(Watch, runner.settings.watch), runner.settings, (source,))
+            self._attention = attention = runner.briefed(source)
+            if obstacle := runner.obstacle(Role.GLANCE, attention):
                 raise BadInput(obstacle)
-            for caller in rehearsal.callers.values():
+            for caller in runner.callers.values():
                 if not caller.backend.needs_watch:  # its key is checked, escalation or not
                     caller.prepare()
             if source.width:
-                player = Playback(source, sensor, rehearsal.settings, read=rehearsal.reads)
-                self._take = rehearsal.take(attention, player.first_moment(), path.name)
+                player = Playback(source, sensor, runner.settings, read=runner.reads)
+                self._take = runner.take(attention, player.first_moment(), path.name)
             else:
                 self._take = self._listen(source, _samples(sensor, path), attention)
         if not (self._take.percepts or self._take.failures):
             raise BadInput("every watch is snoozed or in its quiet hours: add one with --watch")
 
     def _listen(self, source: Source, samples: Samples, attention: Attention) -> Take:
-        settings = self._rehearsal.settings
+        settings = self._runner.settings
         line = Report(0.0, source.name, Sense.VOICE, "VOICE")
         if setup_of(settings, (source,)).hears:
             note = f"{len(samples) / SAMPLE_RATE_HZ:.1f}s wav"
@@ -70,12 +70,12 @@ class Snapshot:
                 )
             self._heard = f"{quoted(words)}, transcribed on this machine"
             line = replace(line, body=quoted(words))
-        return self._rehearsal.take(attention, playback.told([line]))
+        return self._runner.take(attention, playback.told([line]))
 
     @property
     def failure(self) -> str:
         """Empty if every role that was asked has answered."""
-        for role, caller in self._rehearsal.callers.items():
+        for role, caller in self._runner.callers.items():
             if cause := self._take.failure(role):
                 return f"{role} ({caller.name}) failed: {cause}"
         return ""
@@ -90,19 +90,17 @@ class Snapshot:
                 yield "watch", f"{verdict.watch}: {'met' if verdict.met else 'not met'}"
             yield "escalate", "yes" if percept.escalate else "no"
             yield from self._decisions() if percept.escalate else ()
-        for role, caller in self._rehearsal.callers.items():
+        for role, caller in self._runner.callers.items():
             if (cost := caller.cost).calls:
                 counts = f"{cost.tokens_in:,} in, {cost.tokens_out:,} out"
                 yield "tokens", f"{role} ({caller.name}): {counts}"
-        if any(
-            it.backend_name == "stub" and it.cost.calls for it in self._rehearsal.callers.values()
-        ):
+        if any(it.backend_name == "stub" and it.cost.calls for it in self._runner.callers.values()):
             yield "note", STUB_NOTICE
 
     def _decisions(self) -> Iterator[Line]:
-        if Role.FOCUS not in self._rehearsal.callers:
+        if Role.FOCUS not in self._runner.callers:
             yield "focus", "is off"
-        elif obstacle := self._rehearsal.obstacle(Role.FOCUS, self._attention):
+        elif obstacle := self._runner.obstacle(Role.FOCUS, self._attention):
             yield "focus", f"was not asked, as {obstacle}"
         for decision in self._take.decisions:
             yield "focus", decision.reason

@@ -39,46 +39,46 @@ def _located(where: str) -> Iterator[None]:
         raise BadInput(f"{where}: {error}") from None
 
 
-def _briefed(rehearsal: OfflineRunner, source: Source, watch: str) -> Attention:
+def _briefed(runner: OfflineRunner, source: Source, watch: str) -> Attention:
     """Labels belong to their own watch, so the home's kept ones stay out."""
-    return replace(rehearsal.briefed(source), watches=(Watch(watch),) if watch else ())
+    return replace(runner.briefed(source), watches=(Watch(watch),) if watch else ())
 
 
-def _obstacles(rehearsal: OfflineRunner, attention: Attention) -> dict[Role, str]:
-    of_glance = rehearsal.obstacle(Role.GLANCE, attention)
-    return {role: of_glance or rehearsal.obstacle(role, attention) for role in rehearsal.callers}
+def _obstacles(runner: OfflineRunner, attention: Attention) -> dict[Role, str]:
+    of_glance = runner.obstacle(Role.GLANCE, attention)
+    return {role: of_glance or runner.obstacle(role, attention) for role in runner.callers}
 
 
-def _prepare(rehearsal: OfflineRunner, obstacles: list[dict[Role, str]], where: str) -> None:
+def _prepare(runner: OfflineRunner, obstacles: list[dict[Role, str]], where: str) -> None:
     if all(it[Role.GLANCE] for it in obstacles):
         raise BadInput(f"{where}: nothing can be scored, as {obstacles[0][Role.GLANCE]}")
-    for role, caller in rehearsal.callers.items():
+    for role, caller in runner.callers.items():
         if not all(it[role] for it in obstacles):
             caller.prepare()
 
 
 def run(
-    rehearsal: OfflineRunner, labelled: LabelledCases | Video
+    runner: OfflineRunner, labelled: LabelledCases | Video
 ) -> tuple[Iterable[TrialResult], float]:
     """The rows as they come, and the seconds of video that were played. Raises `BadInput`."""
     if isinstance(labelled, Video):
-        return _run_video(rehearsal, labelled)
-    return _run_cases(rehearsal, labelled.cases), 0.0
+        return _run_video(runner, labelled)
+    return _run_cases(runner, labelled.cases), 0.0
 
 
-def _run_cases(rehearsal: OfflineRunner, cases: tuple[LabelledCase, ...]) -> Iterator[TrialResult]:
+def _run_cases(runner: OfflineRunner, cases: tuple[LabelledCase, ...]) -> Iterator[TrialResult]:
     """Every file and key is checked before the first call is paid for."""
-    briefs = [_briefed(rehearsal, _source_of(case, rehearsal), case.watch) for case in cases]
-    obstacles = [_obstacles(rehearsal, attention) for attention in briefs]
-    _prepare(rehearsal, obstacles, cases[0].where)
-    return (_run_case(rehearsal, *trial) for trial in zip(cases, briefs, obstacles, strict=True))
+    briefs = [_briefed(runner, _source_of(case, runner), case.watch) for case in cases]
+    obstacles = [_obstacles(runner, attention) for attention in briefs]
+    _prepare(runner, obstacles, cases[0].where)
+    return (_run_case(runner, *trial) for trial in zip(cases, briefs, obstacles, strict=True))
 
 
-def _source_of(case: LabelledCase, rehearsal: OfflineRunner) -> Source:
+def _source_of(case: LabelledCase, runner: OfflineRunner) -> Source:
     if not case.image:
         return TEXT
     with _located(case.where):
-        source, sensor = playback.open_file(case.image, rehearsal.settings)
+        source, sensor = playback.open_file(case.image, runner.settings)
         sensor.close()
         if not is_still_image(case.image):
             raise BadInput(f"{case.image} is not one still image: name a PNG or a JPEG")
@@ -86,17 +86,17 @@ def _source_of(case: LabelledCase, rehearsal: OfflineRunner) -> Source:
 
 
 def _run_case(
-    rehearsal: OfflineRunner, case: LabelledCase, attention: Attention, obstacles: dict[Role, str]
+    runner: OfflineRunner, case: LabelledCase, attention: Attention, obstacles: dict[Role, str]
 ) -> TrialResult:
     if obstacles[Role.GLANCE]:
         take = Take()
     elif case.image:
-        source, sensor = playback.open_file(case.image, rehearsal.settings)
+        source, sensor = playback.open_file(case.image, runner.settings)
         with closing(sensor):
-            player = Playback(source, sensor, rehearsal.settings, read=rehearsal.reads)
-            take = rehearsal.take(attention, player.first_moment(), case.name)
+            player = Playback(source, sensor, runner.settings, read=runner.reads)
+            take = runner.take(attention, player.first_moment(), case.name)
     else:
-        take = rehearsal.take(attention, playback.told(case.reports), case.name)
+        take = runner.take(attention, playback.told(case.reports), case.name)
 
     marks, notes = {}, {}
     for role, obstacle in obstacles.items():
@@ -119,20 +119,18 @@ def _said(take: Take, role: Role) -> str:
     return " ".join(decision.text or decision.reason for decision in take.decisions)
 
 
-def _run_video(rehearsal: OfflineRunner, video: Video) -> tuple[list[TrialResult], float]:
+def _run_video(runner: OfflineRunner, video: Video) -> tuple[list[TrialResult], float]:
     """A row for each interval and each gap."""
     with _located(video.where):
-        source, sensor = playback.open_file(video.path, rehearsal.settings)
+        source, sensor = playback.open_file(video.path, runner.settings)
     with closing(sensor):
-        attention = _briefed(rehearsal, source, video.watch)
-        obstacles = _obstacles(rehearsal, attention)
-        _prepare(rehearsal, [obstacles], video.where)
+        attention = _briefed(runner, source, video.watch)
+        obstacles = _obstacles(runner, attention)
+        _prepare(runner, [obstacles], video.where)
         # Whether there is a watch decides how the senses start.
-        settings = rehearsal.settings.model_copy(
-            update={"watch": [video.watch] * bool(video.watch)}
-        )
-        player = Playback(source, sensor, settings, read=rehearsal.reads)
-        take = rehearsal.take(attention, player.inputs(video.end_s), video.path.name, player)
+        settings = runner.settings.model_copy(update={"watch": [video.watch] * bool(video.watch)})
+        player = Playback(source, sensor, settings, read=runner.reads)
+        take = runner.take(attention, player.inputs(video.end_s), video.path.name, player)
 
     intervals = [it for it in video.intervals if it.start_s < take.length_s]
     if beyond := video.intervals[len(intervals) :]:

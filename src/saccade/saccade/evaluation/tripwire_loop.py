@@ -1,4 +1,4 @@
-"""A tripwire's way through a run, in one process: Reflect's fit, the gauges, the rules, a look."""
+"""Runs tripwires in one process, as a live run does: their fit, gauges and rules, and the looks."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -73,7 +73,7 @@ class Console:
         self._met: object = None
         self._fired: dict[str, float] = {}
 
-    def tell(self, event: Event) -> None:
+    def show(self, event: Event) -> None:
         t = event["t"]
         match event:
             case {"kind": "warning", "text": text}:

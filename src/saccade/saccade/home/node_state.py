@@ -1,4 +1,4 @@
-"""A node's place in the home: that there is only one of it, and what it keeps for its successor.
+"""A node's lock, which keeps it to one instance, and the state that it restores after a restart.
 
 What is kept is appended as lines of JSON, which costs a reflex microseconds and survives SIGKILL.
 """
@@ -56,7 +56,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def reserved(home: Path, nodes: Iterable[str]) -> Iterator[list[int]]:
-    """For whoever starts the nodes, so that no seat is lost while its node is being restarted."""
+    """For whoever starts the nodes, so that no other agent takes the place of one that restarts."""
     with contextlib.ExitStack() as locks:
         descriptors = []
         for node in nodes:

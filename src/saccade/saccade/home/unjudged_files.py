@@ -18,7 +18,7 @@ FOLDER = Path("tmp", "incidents")
 _LAST_UNIX_S = 1e11  # in the year 5138: beyond it lie times that no calendar can print
 
 
-class _Record(BaseModel):
+class _StoredIncident(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     version: Literal[1]
@@ -71,7 +71,7 @@ class UnjudgedFiles:
         return self.folder / f"{name}.json"
 
     def _write(self, incident: Unjudged, opened_unix_s: float) -> None:
-        record = _Record(
+        record = _StoredIncident(
             version=1, run=self._run_id, opened_unix_s=opened_unix_s, incident=incident
         )
         path = self._path(incident.id)
@@ -91,13 +91,13 @@ class UnjudgedFiles:
     def has_all(self) -> bool:
         return all(self._path(name).is_file() for name in self._written)
 
-    def _records(self) -> Iterator[_Record]:
+    def _records(self) -> Iterator[_StoredIncident]:
         for draft in self.folder.glob(DRAFTS):
             with contextlib.suppress(OSError):
                 draft.unlink()
         for path in sorted(self.folder.glob("*.json")):
             try:
-                record = _Record.model_validate_json(path.read_bytes())
+                record = _StoredIncident.model_validate_json(path.read_bytes())
                 it = record.incident
                 if it.id == path.stem and len(it.shots) == len(it.images):
                     yield record

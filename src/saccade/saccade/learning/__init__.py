@@ -1,1 +1,1 @@
-"""Reflect's dealings with the home: the rule history, backtests and memory."""
+"""Learned rules in the home: their history and backtests, tripwires, and demonstrations."""

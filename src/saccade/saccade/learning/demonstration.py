@@ -16,8 +16,8 @@ import numpy as np
 from saccade.bag.reader import Bag
 from saccade.learning.demonstration_rules import Crossing
 from saccade.learning.demonstration_score import (
+    GaugeSeries,
     PressWindow,
-    Readings,
     Score,
     chance,
     firings,
@@ -62,14 +62,14 @@ class LearnedKey:
 
 
 @dataclass(frozen=True)
-class _Task:
+class _KeyToLearn:
     strokes: list[Press]
     fitted: Examples
     held_out: Times
     end_t: float
 
     @classmethod
-    def of(cls, strokes: list[Press], start_t: float, end_t: float) -> "_Task":
+    def of(cls, strokes: list[Press], start_t: float, end_t: float) -> "_KeyToLearn":
         t = np.array([it.down_t for it in strokes])
         count = len(t) - math.ceil(HELD_OUT * len(t) - 1e-9)
         cut_t = t[count - 1] + min(0.25, (t[count] - t[count - 1]) / 4)
@@ -77,7 +77,7 @@ class _Task:
 
 
 def learn(bag: Bag, tell: Callable[[str], None] = lambda text: None) -> list[LearnedKey]:
-    films = _films(bag)
+    footages = _footage_by_source(bag)
     answers = _answers(strokes(bag))
     waiting = {key: it for key, it in answers.items() if len(it) >= LEAST_PRESSES}
     findings = [LearnedKey(key, len(it)) for key, it in answers.items() if key not in waiting]
@@ -87,10 +87,10 @@ def learn(bag: Bag, tell: Callable[[str], None] = lambda text: None) -> list[Lea
     start_t = max(0.0, min(it[0].down_t for it in waiting.values()) - 2.0)
     end_t = max(it[-1].down_t for it in waiting.values()) + 0.25
     for number in range(1, CUES_OF_A_KEY + 1):
-        tasks = {key: _Task.of(it, start_t, end_t) for key, it in waiting.items()}
+        tasks = {key: _KeyToLearn.of(it, start_t, end_t) for key, it in waiting.items()}
         for key, task in tasks.items():
             tell(f"{key}: looking for what comes before {len(task.strokes)} presses")
-        best = _best_gauges(films, tasks, start_t, end_t)
+        best = _best_gauges(footages, tasks, start_t, end_t)
         waiting = {}
         for key, task in tasks.items():
             finding = LearnedKey(key, len(task.strokes))
@@ -98,7 +98,7 @@ def learn(bag: Bag, tell: Callable[[str], None] = lambda text: None) -> list[Lea
                 finding = _tested(finding, task, best[key], number)
             if finding.proposals and finding.chance > SURE_CHANCE:
                 tell(f"{key}: few presses, so checking that random ones would not do as well")
-                if _has_rival(films.values(), task.fitted, best[key].searched_merit):
+                if _has_rival(footages.values(), task.fitted, best[key].searched_merit):
                     finding = LearnedKey(key, finding.presses, finding.held_out, finding.chance)
             if finding.proposals or number == 1:
                 findings.append(finding)
@@ -109,7 +109,7 @@ def learn(bag: Bag, tell: Callable[[str], None] = lambda text: None) -> list[Lea
     return sorted(findings, key=lambda it: (-len(answers[it.key]), it.key))
 
 
-def _films(bag: Bag) -> dict[str, Footage]:
+def _footage_by_source(bag: Bag) -> dict[str, Footage]:
     """By the name that a gauge needs for each source: none, if it is the only one."""
     times: dict[tuple[str, Region], list[float]] = defaultdict(list)
     for entry in bag.entries({"footage"}):
@@ -120,7 +120,7 @@ def _films(bag: Bag) -> dict[str, Footage]:
             "`saccade run --sensor screen --demonstrate`"
         )
 
-    def film(source: str, whole: Region) -> Footage:
+    def footage(source: str, whole: Region) -> Footage:
         def frames() -> Iterator[Frame]:
             every = (entry.payload for entry in bag.entries({"footage"}))
             return (it for it in every if (it.source, it.region) == (source, whole))
@@ -128,8 +128,8 @@ def _films(bag: Bag) -> dict[str, Footage]:
         return Footage(frames, np.array(times[source, whole]), whole.width, whole.height)
 
     # Of a source that changed its size, the size with the most frames comes last, and stays.
-    films = {it[0]: film(*it) for it in sorted(times, key=lambda it: len(times[it]))}
-    return films if len(films) > 1 else {"": films.popitem()[1]}
+    footages = {it[0]: footage(*it) for it in sorted(times, key=lambda it: len(times[it]))}
+    return footages if len(footages) > 1 else {"": footages.popitem()[1]}
 
 
 def _answers(strokes: list[Press]) -> dict[str, list[Press]]:
@@ -146,16 +146,16 @@ def _answers(strokes: list[Press]) -> dict[str, list[Press]]:
 class _Choice:
     guess: Guess  # whose probe has its source and region
     fit: Fit
-    readings: Readings
+    readings: GaugeSeries
     searched_merit: float  # the best of the search, to compare with its rivals'
 
 
 def _best_gauges(
-    films: dict[str, Footage], tasks: dict[str, _Task], start_t: float, end_t: float
+    footages: dict[str, Footage], tasks: dict[str, _KeyToLearn], start_t: float, end_t: float
 ) -> dict[str, _Choice]:
     """The search works on small pictures. Its finalists get their thresholds from real gauges."""
     choices: dict[str, list[_Choice]] = defaultdict(list)
-    for source, footage in films.items():
+    for source, footage in footages.items():
         found = dict(search(footage, {key: task.fitted for key, task in tasks.items()}))
         finalists = [
             (key, replace(it, probe=replace(it.probe, source=source, region=it.region)))
@@ -175,14 +175,16 @@ def _best_gauges(
     return {key: max(among, key=lambda it: it.guess.merit) for key, among in choices.items()}
 
 
-def _has_rival(films: Iterable[Footage], real: Examples, merit: float) -> bool:
+def _has_rival(footages: Iterable[Footage], real: Examples, merit: float) -> bool:
     rows = moved(real.presses, real.start_t, real.end_t, RIVALS)
     rivals = {str(number): replace(real, presses=row) for number, row in enumerate(rows)}
-    found = (guess for film in films for _, guesses in search(film, rivals) for guess in guesses)
+    found = (
+        guess for footage in footages for _, guesses in search(footage, rivals) for guess in guesses
+    )
     return any(guess.merit >= merit for guess in found)
 
 
-def _tested(finding: LearnedKey, task: _Task, choice: _Choice, number: int) -> LearnedKey:
+def _tested(finding: LearnedKey, task: _KeyToLearn, choice: _Choice, number: int) -> LearnedKey:
     guess, fit, cut_t = choice.guess, choice.fit, task.fitted.end_t
     crossing = Crossing(finding.key, number, guess.probe, guess.rises, fit.threshold, guess.hold_s)
     window = PressWindow.around(fit.lag_s - guess.hold_s, fit.spread_s)
@@ -209,7 +211,7 @@ def _tested(finding: LearnedKey, task: _Task, choice: _Choice, number: int) -> L
 
 
 def _rules(
-    crossing: Crossing, task: _Task, readings: Readings, window: PressWindow
+    crossing: Crossing, task: _KeyToLearn, readings: GaugeSeries, window: PressWindow
 ) -> tuple[Proposal, ...]:
     """A tap, a hold of the usual length, or a hold for as long as the cue lasts."""
     seen, presses = readings.until(task.fitted.end_t), task.fitted.presses

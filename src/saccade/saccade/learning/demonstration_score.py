@@ -18,16 +18,16 @@ DRAWS = 9_999
 
 
 @dataclass(frozen=True)
-class Readings:
+class GaugeSeries:
     t: Times
     values: Mapping[Probe, Times]
 
-    def until(self, end_t: float) -> "Readings":
+    def until(self, end_t: float) -> "GaugeSeries":
         count = np.searchsorted(self.t, end_t, "right")
-        return Readings(self.t[:count], {probe: it[:count] for probe, it in self.values.items()})
+        return GaugeSeries(self.t[:count], {probe: it[:count] for probe, it in self.values.items()})
 
 
-def read(footage: Footage, probes: Collection[Probe], start_t: float, end_t: float) -> Readings:
+def read(footage: Footage, probes: Collection[Probe], start_t: float, end_t: float) -> GaugeSeries:
     """As a run would have measured them."""
     ticks = np.arange(start_t, end_t, TICK_S)
     t = np.union1d(footage.t[(start_t < footage.t) & (footage.t < end_t)], ticks)
@@ -36,10 +36,10 @@ def read(footage: Footage, probes: Collection[Probe], start_t: float, end_t: flo
         for probe, series in values.items():
             x, y, width, height = probe.region or Region(0, 0, footage.width, footage.height)
             series.append(gauges.read(at, "", pixels[y : y + height, x : x + width], probe).value)
-    return Readings(t, {probe: np.array(series) for probe, series in values.items()})
+    return GaugeSeries(t, {probe: np.array(series) for probe, series in values.items()})
 
 
-def firings(rule: str, readings: Readings) -> Times:
+def firings(rule: str, readings: GaugeSeries) -> Times:
     """The times at which the reflexes fire a rule, given as a rule file."""
     reflexes = Reflexes()
     reflexes.step(RuleTable(1, (RuleFile("the learned rule", rule),)))

@@ -19,7 +19,7 @@ PROVEN_CONFIDENCE = 0.8
 class Lessons:
     def __init__(self, home: Path) -> None:
         self._home = home
-        self.ledger, self.memory = LearnedRules(home), Memory(home)
+        self.learned_rules, self.memory = LearnedRules(home), Memory(home)
 
     def apply(self, lesson: Lesson, running: Table, sources: tuple[Source, ...]) -> str:
         """Says what was done, if that is worth a word. Raises `BadInput` with the refusal."""
@@ -29,17 +29,17 @@ class Lessons:
                 return f"noted in memory/{self.memory.note(lesson.subject, lesson.text)}"
             case Change.PROPOSE:
                 done = self._propose(lesson, running, sources)
-            case Change.PROMOTE if not self.ledger.was_rolled_back(rule_id):
-                self.ledger.approve(rule_id, by=BY, evidence=reason)
+            case Change.PROMOTE if not self.learned_rules.was_rolled_back(rule_id):
+                self.learned_rules.approve(rule_id, by=BY, evidence=reason)
                 done = f"is live: {reason}"
             case Change.SUSPEND:
-                self.ledger.suspend(rule_id, reason, by=BY)
+                self.learned_rules.suspend(rule_id, reason, by=BY)
                 done = f"is suspended: {reason}"
             case Change.RETIRE:
-                self.ledger.retire(rule_id, reason, by=BY)
+                self.learned_rules.retire(rule_id, reason, by=BY)
                 done = f"is retired: {reason}"
             case _:
-                self.ledger.score(rule_id, lesson.judged, lesson.helped, reason)
+                self.learned_rules.score(rule_id, lesson.judged, lesson.helped, reason)
                 done = reason and f"{reason}. To let it act: saccade rules approve {rule_id}"
         self.list_proven(sources)
         return done
@@ -48,7 +48,7 @@ class Lessons:
         self.memory.list_rules(
             f"{it.id}: {it.rule.action.text} had the expected outcome {it.score.helped} times "
             f"of {it.score.judged}. {it.rule.note}".strip()
-            for it in self.ledger.learned()
+            for it in self.learned_rules.learned()
             if it.state is State.LIVE and it.score.confidence > PROVEN_CONFIDENCE
             if not is_local_only(it.rule, sources)
         )
@@ -68,5 +68,5 @@ class Lessons:
         if tested.objection:
             raise BadInput(f"the backtest failed: {tested.objection}")
         report = tested.report()
-        self.ledger.admit(draft, lesson.reason, evidence="\n".join(report), by=BY)
+        self.learned_rules.admit(draft, lesson.reason, evidence="\n".join(report), by=BY)
         return f"is in shadow; {'; '.join(report)}"

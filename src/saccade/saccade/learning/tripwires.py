@@ -57,7 +57,7 @@ class Tripwires:
     def __init__(self) -> None:
         self.attention = Attention()
         self._rules: dict[str, Rule] = {}
-        self._film = FrameHistory()
+        self._frame_history = FrameHistory()
         self._wires: dict[str, _Wire] = {}
 
     def follow(self, table: Table) -> None:
@@ -80,7 +80,7 @@ class Tripwires:
 
     def see(self, frame: Frame) -> None:
         if self._is_wanted():
-            self._film.add(frame)
+            self._frame_history.add(frame)
 
     def learn(self, percept: Percept) -> Iterator[Refit]:
         for question in percept.questions if self._is_wanted() else ():
@@ -96,7 +96,7 @@ class Tripwires:
         source = next(it for it in self.attention.sources if it.name == shot.source)
         images = (
             image
-            for it, image in self._film.clip(shot, None)
+            for it, image in self._frame_history.clip(shot, None)
             if it.moment is Moment.GLANCED and it.digest == shot.digest
         )
         if not (image := next(images, b"")):

@@ -30,7 +30,7 @@ class CoreNode(AgentNode):
         if topic in self._decider.inputs:
             self._consume(topic, payload, meta)
         if topic == self._decider.resumes_after and not self._resumed:
-            if numbers := self.seat.get("carryover"):
+            if numbers := self.node_state.get("carryover"):
                 self.submit("carryover", Carryover.of(numbers))
             self._resumed = True
         if hasattr(self, f"on_{topic}"):
@@ -64,8 +64,10 @@ class CoreNode(AgentNode):
         self._consumed.append(span)
 
     def _keep_carryover(self) -> None:
-        if self._resumed and (numbers := self.core.carryover()) != self.seat.get("carryover", {}):
-            self.seat.keep("carryover", dict(numbers))
+        if self._resumed and (numbers := self.core.carryover()) != self.node_state.get(
+            "carryover", {}
+        ):
+            self.node_state.keep("carryover", dict(numbers))
 
     def work(self, now: float) -> float:
         if now >= self._journal_due:

@@ -28,12 +28,12 @@ class FocusNode(ModelNode):
         self._files = UnjudgedFiles(Path(self.settings.home), self.settings.run_id, self.warn)
         self._restored = False
         # A successor holds what Glance sent meanwhile, until it has its settings and the frames.
-        self._missed: list[tuple[Percept, Meta]] | None = [] if self.seat.restarted else None
-        if not self.seat.restarted:
-            self.seat.keep(LAST_PERCEPT, [0, 0])
+        self._missed: list[tuple[Percept, Meta]] | None = [] if self.node_state.restarted else None
+        if not self.node_state.restarted:
+            self.node_state.keep(LAST_PERCEPT, [0, 0])
 
     def wants_past(self, topic: Topic) -> bool:
-        knows_its_place = bool(self.seat.get(LAST_PERCEPT))
+        knows_its_place = bool(self.node_state.get(LAST_PERCEPT))
         return super().wants_past(topic) or (topic.name == "percepts" and knows_its_place)
 
     def on_attention(self, attention: Attention, meta: Meta) -> None:
@@ -78,7 +78,7 @@ class FocusNode(ModelNode):
         self._end_with_goal(topic)
 
     def _take_percept(self, percept: Percept, meta: Meta) -> None:
-        if (place := [meta.epoch, meta.number]) <= self.seat.get(LAST_PERCEPT, [0, 0]):
+        if (place := [meta.epoch, meta.number]) <= self.node_state.get(LAST_PERCEPT, [0, 0]):
             return
         if self._missed is not None:
             self._missed += [(percept, meta)] if percept.escalate else []
@@ -87,7 +87,7 @@ class FocusNode(ModelNode):
             self._recall(*percept.opened, percept.summary)
         super().dispatch("percepts", percept, meta)
         self._files.keep(self.core.unjudged(), self.clock.now())
-        self.seat.keep(LAST_PERCEPT, place)
+        self.node_state.keep(LAST_PERCEPT, place)
 
     def _recall(self, *subjects: str) -> None:
         if self._reads:

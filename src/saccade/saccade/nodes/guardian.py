@@ -103,7 +103,7 @@ class _Guard:
             time.sleep(LOOK_PERIOD_S)
             with self._turn:
                 self._publishers.look_up(now)
-                self._releaser.tend(now)
+                self._releaser.poll(now)
         if held.releases:
             time.sleep(DELIVERY_S)
         self._publishers.close()
@@ -119,7 +119,7 @@ class _Guard:
         elif held.releases != self._released and not self._actuator.answers():
             self._release_for_stop()
         # An actuator that has woken may be driving again.
-        self._releaser.tend(now, in_use=() if self._released else held.releases)
+        self._releaser.poll(now, in_use=() if self._released else held.releases)
 
     def _release_for_stop(self) -> None:
         with self._turn:

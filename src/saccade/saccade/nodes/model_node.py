@@ -89,7 +89,9 @@ class ModelNode(CoreNode):
         if self._backend and not self._loaded and roles.in_use(Role(self.name), attention):
             self._loaded = True
             self._worker.submit(
-                partial(self._load, self._backend, vital=not (self._briefed or self.seat.late))
+                partial(
+                    self._load, self._backend, vital=not (self._briefed or self.node_state.late)
+                )
             )
         self._briefed = True
 

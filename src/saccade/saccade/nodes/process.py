@@ -61,15 +61,15 @@ def host(
     except BadInput as error:
         print(f"saccade: {error}", file=sys.stderr)
         # What stands in a successor's way, such as an unplugged camera, may pass.
-        code = CRASHED if any(seat.restarted for seat in AgentNode.node_states) else 2
+        code = CRASHED if any(node_state.restarted for node_state in AgentNode.node_states) else 2
     except Exception:
         traceback.print_exc()
         code = CRASHED
     if code != CRASHED:
         return code
-    for seat in AgentNode.node_states:
-        seat.keep("crashed", True)
-    has_worked = any(seat.restarted for seat in AgentNode.node_states) or any(
+    for node_state in AgentNode.node_states:
+        node_state.keep("crashed", True)
+    has_worked = any(node_state.restarted for node_state in AgentNode.node_states) or any(
         node.phase is not Phase.STARTING for node in nodes
     )
     return CRASHED if has_worked else 1
@@ -101,7 +101,7 @@ def _spin(
             node.start()
             if node.name == EVERY_HOST and notices is not None:
                 node.spawn(_relay_notices, node, notices)
-        if back := [node for node in nodes if node.seat.restarted]:
+        if back := [node for node in nodes if node.node_state.restarted]:
             nodes[0].spawn(_announce_return, back)
         return_free_memory()
         gc.freeze()  # a full collection of all that is imported would stall a reflex
@@ -113,8 +113,8 @@ def _spin(
     finally:
         heartbeat.end()
         # The recorder waits for the last words of the others, those of this process among them.
-        _take_leave([node for node in nodes if node.name != EVERY_HOST])
-        _take_leave([node for node in nodes if node.name == EVERY_HOST])
+        _shut_down([node for node in nodes if node.name != EVERY_HOST])
+        _shut_down([node for node in nodes if node.name == EVERY_HOST])
         if signal.SIGINT in signalled or any(node.phase is Phase.ENDED for node in nodes):
             _wait_for_recorder(nodes)
         executor.shutdown()
@@ -137,7 +137,7 @@ def _announce_return(back: list[AgentNode]) -> None:
     while time.monotonic() < deadline:
         with back[0].port.turn:
             if all(
-                not it.port.open or (it.port.connected() and it.port.hears_all()) for it in back
+                not it.port.open or (it.port.connected() and it.port.is_matched()) for it in back
             ):
                 break
         time.sleep(DISCOVERY_POLL_S)
@@ -145,7 +145,7 @@ def _announce_return(back: list[AgentNode]) -> None:
     back[0].warn(f"{listed(names)} died, and {'are' if names[1:] else 'is'} back")
 
 
-def _take_leave(nodes: list[AgentNode]) -> None:
+def _shut_down(nodes: list[AgentNode]) -> None:
     """All let go of what they hold before any waits for its messages to arrive."""
     for node in nodes:
         with node.port.turn:

@@ -48,7 +48,7 @@ class QueryService:
         for service in node.serve("query", Query, self._serve, lambda why: _Asked(0.0, error=why)):
             service.send_response = partial(self._defer, service.send_response)
 
-    def hear(self, signal: Signal) -> None:
+    def on_signal(self, signal: Signal) -> None:
         for asked, _ in self._waiting if signal.asked else ():
             if (signal.source, signal.sense) in asked.awaited:
                 asked.awaited.remove((signal.source, signal.sense))

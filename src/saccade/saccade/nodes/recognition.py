@@ -129,10 +129,10 @@ class Recognition(AgentNode):
 
     def on_audio(self, audio: Audio, meta: Meta) -> None:
         for lane, probes in self._by_lane(audio.source, audio.probes).items():
-            heard = partial(self._heard, audio, self._own_speech.text)
+            heard = partial(self._on_sound_readings, audio, self._own_speech.text)
             lane.worker.submit(partial(lane.hear, audio, probes), heard)
 
-    def _heard(self, audio: Audio, own_speech: str, found: list[Reading]) -> None:
+    def _on_sound_readings(self, audio: Audio, own_speech: str, found: list[Reading]) -> None:
         if found and own_speech:
             keywords = [probe for probe in audio.probes if probe.kind is Kind.KEYWORD]
             own = {probe.key for probe in keywords if is_own(probe.text, own_speech)}

@@ -118,7 +118,7 @@ class ReflectNode(ModelNode):
                 self.decided(Lesson(0.0, Change.RETIRE, rule_id, "", "its watch or sensor is gone"))
 
     def _refit(self, refit: Refit) -> str:
-        self._lessons.ledger.fit(refit.drafts, refit.reason, evidence=refit.evidence)
+        self._lessons.learned_rules.fit(refit.drafts, refit.reason, evidence=refit.evidence)
         return f"fitted {refit.reason}: {refit.evidence}"
 
     def _apply(self, lesson: Lesson, table: Table) -> str:
@@ -129,7 +129,7 @@ class ReflectNode(ModelNode):
     def _edit(self, subject: str, edit: Callable[[], str]) -> None:
         def job() -> tuple[bool, str, str]:
             try:
-                return True, edit(), self._lessons.ledger.file().text
+                return True, edit(), self._lessons.learned_rules.file().text
             except (BadInput, OSError) as refusal:
                 # It goes back to the model, and the home's path often has the user's name.
                 return False, str(refusal).replace(f"{self._home}/", ""), ""

@@ -67,7 +67,7 @@ class Replayer:
             name: ros.create_subscription(
                 _ros_class(name),
                 bag.ros_topic(name),
-                partial(self._hear, name),
+                partial(self._on_played, name),
                 QoSProfile(depth=HELD),
                 raw=True,  # the bag may be older than the installed messages
             )
@@ -76,7 +76,7 @@ class Replayer:
         self._heard_at = math.inf
         self._tick = 0
         self._went_back = self._reported = self._told_of_stranger = False
-        self._begin(self._tell)
+        self._begin(self._emit)
         # A short or fast play may otherwise be over before the player is even discovered.
         write_line(f"Waiting for: ros2 bag play {bag.path} --delay 2")
 
@@ -90,7 +90,7 @@ class Replayer:
         if self._follower.done:
             self._report()
             if self._went_back:  # viewers get each round of a loop, and the event log only one
-                self._begin(self._publish)
+                self._begin(self._emit)
         self._went_back = False
         return False
 
@@ -110,7 +110,7 @@ class Replayer:
         self._session = ReplaySession(self._bag, emit, self._rules)
         self._follower = PlayFollower(self._bag, self._session)
 
-    def _hear(self, topic: str, data: bytes) -> None:
+    def _on_played(self, topic: str, data: bytes) -> None:
         meta = meta_of(data)
         if meta.run != self._bag.run_id:
             if not self._told_of_stranger:
@@ -124,10 +124,10 @@ class Replayer:
             self._went_back |= meta.number < self._tick
             self._tick = meta.number
         self._heard_at = time.monotonic()
-        self._follower.hear(topic, data, self._heard_at)
+        self._follower.on_message(topic, data, self._heard_at)
 
-    def _tell(self, topic: str, payload: object) -> None:
-        self._output.tell(topic, payload)
+    def _emit(self, topic: str, payload: object) -> None:
+        self._output.emit(topic, payload)
         self._publish(topic, payload)
 
     def _publish(self, topic: str, payload: object) -> None:

@@ -24,11 +24,13 @@ class RuleExecutor(CoreNode):
         super().__init__(executor)
         self._files = rule_files(self.settings)
         self._version = 0
-        self._demand = None if self.seat.late else Demand()  # a predecessor's must be replaced
+        self._demand = (
+            None if self.node_state.late else Demand()
+        )  # a predecessor's must be replaced
         self._later: tuple[Probe, ...] = ()
         self._thresholds: tuple[Reading, ...] = ()
         self._wake: float | None = None
-        self._holding: tuple[RuleHold, ...] | None = None if self.seat.late else ()
+        self._holding: tuple[RuleHold, ...] | None = None if self.node_state.late else ()
         self._velocities: tuple[str, ...] = ()
         if self.settings.ros_outputs:
             from saccade.robot.declarations import declared
@@ -72,7 +74,7 @@ class RuleExecutor(CoreNode):
             files = self._files.read()
             self._load(files, self._check(files))
         except BadInput as error:
-            if (kept := self.seat.get("rule files")) is None:
+            if (kept := self.node_state.get("rule files")) is None:
                 raise
             self._load(tuple(RuleFile(*file) for file in kept), [f"{error} ({STAYS})"])
 
@@ -86,9 +88,9 @@ class RuleExecutor(CoreNode):
         return warnings
 
     def _load(self, files: tuple[RuleFile, ...], warnings: list[str]) -> None:
-        self._version = self.seat.get("version", 0) + 1
-        self.seat.keep("version", self._version)
-        self.seat.keep("rule files", [astuple(file) for file in files])
+        self._version = self.node_state.get("version", 0) + 1
+        self.node_state.keep("version", self._version)
+        self.node_state.keep("rule files", [astuple(file) for file in files])
         table = parse_table(files)
         self._later, self._thresholds = table.action_probes, thresholds(table)
         self.submit("rule_table", RuleTable(self._version, files, self._velocities))

@@ -77,7 +77,7 @@ class Senses(AgentNode):
     def on_run(self, run: Run, meta: Meta) -> None:
         super().on_run(run, meta)
         if self._stream is None:
-            steered = dict(_STEERED.validate_python(self.seat.get("steered", [])))
+            steered = dict(_STEERED.validate_python(self.node_state.get("steered", [])))
             self._stream = SignalStream(setup_of(self.settings, self.sources), steered)
             self._send_plan(self._stream.plan)
 
@@ -113,12 +113,14 @@ class Senses(AgentNode):
                 scene.t, scene.tuning, scene.pixels, scene.region, scene.asked
             )
 
-        def tell(reports: list[Report] | None) -> None:
-            self._tell([dataclasses.replace(it, header=scene.header) for it in reports or ()])
+        def on_described(reports: list[Report] | None) -> None:
+            self._step_reports(
+                [dataclasses.replace(it, header=scene.header) for it in reports or ()]
+            )
             self.send("scenes_done", SceneDone(scene.tuning.source))
 
         self._rest_t = scene.t + REST_AFTER_S
-        self._submit(scene.tuning, describe, tell, again=scene.asked)
+        self._submit(scene.tuning, describe, on_described, again=scene.asked)
 
     def on_audio(self, audio: Audio, meta: Meta) -> None:
         own = self._own_speech.text
@@ -128,17 +130,17 @@ class Senses(AgentNode):
             heard = (audio.t, audio.samples, tuning)
             if tuning.sense is Sense.VOICE:
                 hear = operator.methodcaller("hear", *heard, own)
-                self._submit(tuning, hear, partial(self._tell_voice, audio.t))
+                self._submit(tuning, hear, partial(self._publish_voice, audio.t))
             elif tuning.sense is Sense.AUDIO:
-                self._submit(tuning, operator.methodcaller("hear", *heard), self._tell)
+                self._submit(tuning, operator.methodcaller("hear", *heard), self._step_reports)
 
-    def _tell_voice(self, t: float, heard: Any) -> None:
+    def _publish_voice(self, t: float, heard: Any) -> None:
         if heard:
             if heard.interrupted:
                 self.send("interruptions", Interruption(t))
-            self._tell(heard.reports)
+            self._step_reports(heard.reports)
 
-    def _tell(self, reports: list[Report] | None) -> None:
+    def _step_reports(self, reports: list[Report] | None) -> None:
         for report in reports or ():
             self._step(report)
 
@@ -148,12 +150,12 @@ class Senses(AgentNode):
         outputs = self._stream.step(event) if self._stream else []
         if self._stream and isinstance(event, Steer):
             steered = list(self._stream.steered.items())
-            self.seat.keep("steered", _STEERED.dump_python(steered, mode="json"))
+            self.node_state.keep("steered", _STEERED.dump_python(steered, mode="json"))
         for output in outputs:
             match output:
                 case Signal() if output.asked or self.settings.signals != "off":
                     self.send("signals", self._stamped(output))
-                    self._queries.hear(output)
+                    self._queries.on_signal(output)
                 case SensePlan():
                     self._send_plan(output)
                 case Notice(text):

@@ -50,11 +50,11 @@ class WebNode(AgentNode):
     def start(self) -> None:
         # Its complaint about a malformed request quotes the address, and with it the token.
         logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
-        admission = Auth(self.settings.web_hosts, self.seat.get("token", ""))
-        self.seat.keep("token", admission.token)  # an open page outlasts a restart of this node
-        server = Server(self._api, Edits(self._api, self.settings), admission, self._stop)
+        auth = Auth(self.settings.web_hosts, self.node_state.get("token", ""))
+        self.node_state.keep("token", auth.token)  # an open page outlasts a restart of this node
+        server = Server(self._api, Edits(self._api, self.settings), auth, self._stop)
         self.spawn(server.serve, self._listener)
-        url = f"http://{address.HOST}:{self.settings.web}/?token={admission.token}"
+        url = f"http://{address.HOST}:{self.settings.web}/?token={auth.token}"
         self.send("page", Page(url))
 
     def wants_past(self, topic: Topic) -> bool:

@@ -12,13 +12,13 @@ from saccade_drivers.speakers.terminal import narrate
 class ReplayOutput:
     def __init__(self, events: str, *, narrate: bool) -> None:
         begin_event_log(events)  # a replay has an end, so its one file has no limit
-        self.events, self._narrator, self._narrate = EventLog(events), Console(), narrate
+        self.events, self._console, self._narrate = EventLog(events), Console(), narrate
         self.t = 0.0
 
     def warn(self, text: str) -> None:
-        self.tell("warnings", Fault(text))
+        self.emit("warnings", Fault(text))
 
-    def tell(self, topic: str, payload: object) -> None:
+    def emit(self, topic: str, payload: object) -> None:
         if isinstance(payload, Tick):
             self.t = payload.t
         elif isinstance(payload, Command):
@@ -26,6 +26,6 @@ class ReplayOutput:
         if event := event_of(payload, self.t):
             self.events.write(event)
             if isinstance(payload, Fault) or (self._narrate and event["kind"] != "ready"):
-                self._narrator.tell(event)
+                self._console.show(event)
             if self._narrate and isinstance(payload, Utterance):
                 narrate(payload.t, "said", payload.text)

@@ -43,7 +43,7 @@ class PlayFollower:
         self.played = self.made_good = 0
         self.done = False
 
-    def hear(self, topic: str, data: bytes, now: float) -> None:
+    def on_message(self, topic: str, data: bytes, now: float) -> None:
         meta = meta_of(data)
         sender = topic, meta.node, meta.epoch
         if self.done or meta.node in self._unplayed:

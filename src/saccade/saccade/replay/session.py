@@ -64,7 +64,7 @@ class ReplaySession:
 
     def take(self, message: BagMessage) -> None:
         entry = message.decoded()
-        self._mind_gaps(message, entry)
+        self._note_gaps(message, entry)
         if isinstance(entry.payload, Utterance) and entry.meta.node == "actuator":
             if not self._rules:
                 self._emit("utterances", entry.payload)
@@ -136,7 +136,7 @@ class ReplaySession:
             lacks.append(self._models.failed)
         return lacks
 
-    def _mind_gaps(self, message: BagMessage, entry: Entry) -> None:
+    def _note_gaps(self, message: BagMessage, entry: Entry) -> None:
         """Notes what the bag cannot tell: a stretch of the run, pictures, or fields added since."""
         if message.restated and not self._in_gap:
             self._in_gap = True

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from saccade.robot.range_returns import LIMITS, distances
-from saccade_core.observations import NO_HEADER, Header
 from saccade_core.errors import suggestion
+from saccade_core.observations import NO_HEADER, Header
 from saccade_core.topic_probes import FieldTest, Step, path_of, wraps
 
 LISTS = (list, tuple, array.array, np.ndarray)

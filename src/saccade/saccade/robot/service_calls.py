@@ -59,7 +59,7 @@ class _Exchange:
     def step(self, now: float) -> CallResult | None:
         timeout_s = self.declaration.timeout_s
         if self.future and self.future.done():
-            return self._heard(self.future.result())
+            return self._on_reply(self.future.result())
         if not self._server_is_there():
             if self.future:
                 return self._end(error=f"the server of {self._target} has gone")
@@ -97,7 +97,7 @@ class _Exchange:
     def _send(self) -> Any:
         return self._client.call_async(self._message)
 
-    def _heard(self, reply: Any) -> CallResult | None:
+    def _on_reply(self, reply: Any) -> CallResult | None:
         return self._concluded(reply)
 
 
@@ -141,7 +141,7 @@ class _Goal(_Exchange):
         self._acknowledge_by = time.monotonic() + ACKNOWLEDGE_WITHIN_S
         return self._client.send_goal_async(self._message, goal_uuid=self._identity)
 
-    def _heard(self, reply: Any) -> CallResult | None:
+    def _on_reply(self, reply: Any) -> CallResult | None:
         if not self._handle:
             if not reply.accepted:
                 return self._end(error=f"{self._target} rejected the goal")

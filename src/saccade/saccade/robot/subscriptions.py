@@ -32,9 +32,9 @@ _LARGE_TYPES = (*IMAGE_TYPES, "sensor_msgs/msg/PointCloud2", "nav_msgs/msg/Occup
 class Subscriber(Protocol):
     is_sensor: bool
 
-    def hear(self, message: Message) -> None: ...
+    def on_message(self, message: Message) -> None: ...
 
-    def troubled(self, topic: str, cause: str) -> None:
+    def on_problem(self, topic: str, cause: str) -> None:
         """`cause` continues a sentence about the topic, and is empty once it is over."""
 
 
@@ -53,7 +53,7 @@ class _Topic:
     messages: int = 0
     gaps_s: deque[float] = field(default_factory=lambda: deque(maxlen=GAPS_KEPT))
     lateness: Lateness = field(default_factory=Lateness)
-    trouble: str = ""
+    problem: str = ""
 
 
 class Subscriptions:
@@ -115,9 +115,9 @@ class Subscriptions:
         """Follow the publishers as they come and go, and say which topics give nothing."""
         for topic in self._topics.values():
             self._adapt(topic)
-            if (cause := self._trouble(topic)) and cause != topic.trouble:
-                topic.trouble = cause
-                self._tell(topic, cause + self._advice(topic))
+            if (cause := self._problem(topic)) and cause != topic.problem:
+                topic.problem = cause
+                self._report_problem(topic, cause + self._advice(topic))
 
     def _adapt(self, topic: _Topic) -> None:
         offers = self._ros.get_publishers_info_by_topic(topic.written)
@@ -160,9 +160,15 @@ class Subscriptions:
             message_lost=lambda event: self.lost.update({topic.name: event.total_count_change}),
             use_default_callbacks=False,
         )
-        hear = partial(self._hear, topic, Decoder(topic.name, topic.type))
+        on_message = partial(self._on_data, topic, Decoder(topic.name, topic.type))
         topic.subscription = subscribe_stamped(
-            self._ros, message_class, topic.written, hear, qos, event_callbacks=events, raw=True
+            self._ros,
+            message_class,
+            topic.written,
+            on_message,
+            qos,
+            event_callbacks=events,
+            raw=True,
         )
 
     def _unsubscribe(self, topic: _Topic) -> None:
@@ -170,22 +176,22 @@ class Subscriptions:
             self._ros.destroy_subscription(topic.subscription)
         topic.subscription, topic.type = None, ""
 
-    def _hear(self, topic: _Topic, decode: Decoder, data: bytes, delay_s: float) -> None:
+    def _on_data(self, topic: _Topic, decode: Decoder, data: bytes, delay_s: float) -> None:
         now, publishers = self._now(), len(topic.publishers)
         late = topic.lateness.is_late(delay_s, time.monotonic(), publishers, hung=self._hung())
         if topic.messages:
             topic.gaps_s.append(now - topic.heard_t)
         topic.heard_t, topic.messages = now, topic.messages + 1
-        if topic.trouble:
-            topic.trouble = ""
-            self._tell(topic, "")
+        if topic.problem:
+            topic.problem = ""
+            self._report_problem(topic, "")
         message = Message(
             topic.name, topic.type, cache(partial(decode, data)), latched=topic.latched, late=late
         )
         for listener in topic.listeners:
-            listener.hear(message)
+            listener.on_message(message)
 
-    def _trouble(self, topic: _Topic) -> str:
+    def _problem(self, topic: _Topic) -> str:
         now = self._now()
         if not topic.publishers:
             return "has no publisher" if now - topic.published_t >= ABSENT_AFTER_S else ""
@@ -209,10 +215,10 @@ class Subscriptions:
             return " on this host (to hear other hosts, name them in the setting peers)"
         return ""
 
-    def _tell(self, topic: _Topic, cause: str) -> None:
+    def _report_problem(self, topic: _Topic, cause: str) -> None:
         """Once: a sensor speaks for the gauges of its topic."""
         for listener in [it for it in topic.listeners if it.is_sensor] or topic.listeners:
-            listener.troubled(topic.name, cause)
+            listener.on_problem(topic.name, cause)
 
 
 def nearest(topic: str, others: list[str]) -> str:

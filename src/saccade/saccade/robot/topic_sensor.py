@@ -59,7 +59,7 @@ class TopicSensor(RosSensor):
         namespace = "/" + self._settings.namespace.strip("/")
         return frozenset(posixpath.join(namespace, it) for it in self.other_topics)
 
-    def hear(self, message: Message) -> None:
+    def on_message(self, message: Message) -> None:
         if message.late and message.type in IMAGE_TYPES and not message.latched:
             return
         with self._arrived:
@@ -71,7 +71,7 @@ class TopicSensor(RosSensor):
             self._queue.append(message)
             self._arrived.notify()
 
-    def troubled(self, topic: str, cause: str) -> None:
+    def on_problem(self, topic: str, cause: str) -> None:
         if cause:
             with self._arrived:
                 self._queue.append(Down(cause if topic == self._written else f"({topic}) {cause}"))

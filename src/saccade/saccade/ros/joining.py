@@ -52,11 +52,11 @@ def _wait(node: Any, settings: Settings) -> tuple[dict[str, Any], Run]:
     """The run is asked of a service, which no bag that is being played can answer."""
     runs: dict[str, Run] = {}
 
-    def hear(message: Any) -> None:
+    def on_run(message: Any) -> None:
         runs[message.meta.run] = codec.decode(Run, message)
 
     topic = TOPICS["run"]
-    node.create_subscription(codec.ros_class(Run), topic.ros_name, hear, qos_of(topic.depth))
+    node.create_subscription(codec.ros_class(Run), topic.ros_name, on_run, qos_of(topic.depth))
     # A joining host's recorder has another name, so this is that of capture's host.
     client = node.create_client(GetParameters, f"{EVERY_HOST}/get_parameters")
     names = [*TAKEN_OVER, *TAKEN_IF_UNSET, "nodes"]

@@ -47,12 +47,12 @@ class AgentNode:
         if not settings.run_id:
             raise BadInput("start the nodes with `saccade run` or agent.launch.py")
         home = None if settings.script else Path(settings.home)
-        self.seat = NodeState(home, name_in_graph(self.name, settings.nodes), settings.run_id)
-        self.node_states.append(self.seat)
+        self.node_state = NodeState(home, name_in_graph(self.name, settings.nodes), settings.run_id)
+        self.node_states.append(self.node_state)
         if len(self.node_states) == 1:
-            time.sleep(self.seat.wait_s)
-        self.settings = self.ros.restore(self.seat.get("parameters", {}))
-        self.port = Port(self.ros, self.name, self.settings, self.seat, self)
+            time.sleep(self.node_state.wait_s)
+        self.settings = self.ros.restore(self.node_state.get("parameters", {}))
+        self.port = Port(self.ros, self.name, self.settings, self.node_state, self)
         self.send = self.port.send
         self.phase = Phase.STARTING
         self.sources: tuple[Source, ...] = ()
@@ -146,7 +146,7 @@ class AgentNode:
             if value != (old := getattr(before, name)):
                 self._publish_warning(f"{name} was set to {value!r}; it was {old!r}")
         live = {name: getattr(settings, name) for name, node in LIVE.items() if node == self.name}
-        self.seat.keep("parameters", live)
+        self.node_state.keep("parameters", live)
         self.reconfigure()
 
     def post(self, call: Callable[..., object], *arguments: object) -> None:
@@ -167,7 +167,7 @@ class AgentNode:
         try:
             call(*arguments)
         except BadInput as error:
-            self.fail(f"{self.name}: {error}", CRASHED if self.seat.restarted else 1)
+            self.fail(f"{self.name}: {error}", CRASHED if self.node_state.restarted else 1)
         except Exception as error:
             traceback.print_exc()
             self.fail(f"{self.name}: {error}", CRASHED)
@@ -214,7 +214,7 @@ class AgentNode:
             return now + QUIET_S
         self._connected = self._connected or self.port.connected()
         busy = self.busy() or not self._connected
-        status = Status(busy, self.port.sent(), self.port.taken(), self.seat.late)
+        status = Status(busy, self.port.sent(), self.port.taken(), self.node_state.late)
         if status != self._status:
             self._status = status
             self.send("status", status)

@@ -1,4 +1,4 @@
-"""A node's ends of the topic table: numbered sending, and counted receiving."""
+"""A node's publishers and subscriptions, made from the topic table. Messages are numbered."""
 
 import math
 import threading
@@ -45,10 +45,10 @@ class Port:
     _reflex_turn = threading.RLock()
 
     def __init__(
-        self, ros: Any, node: str, settings: Settings, seat: NodeState, reader: Reader
+        self, ros: Any, node: str, settings: Settings, node_state: NodeState, reader: Reader
     ) -> None:
-        self.name, self.epoch = name_in_graph(node, settings.nodes), seat.epoch
-        self._run_id, self._reader, self._late = settings.run_id, reader, seat.late
+        self.name, self.epoch = name_in_graph(node, settings.nodes), node_state.epoch
+        self._run_id, self._reader, self._late = settings.run_id, reader, node_state.late
         self._ros, self.nodes = ros, nodes_of(settings)  # those of this host
         self._in_this_process[node] = self
         # Held while its node works, since a call from a sensor's thread may come at any time.
@@ -73,7 +73,7 @@ class Port:
         factor = RECORDER_DEPTH_FACTOR if node == EVERY_HOST else 1
         for topic in TOPICS.values():
             if node in topic.readers and reader.wants(topic):
-                with_past = not seat.late or reader.wants_past(topic)
+                with_past = not node_state.late or reader.wants_past(topic)
                 self._subscriptions[topic.name] = ros.create_subscription(
                     codec.ros_class(topic.payload),
                     topic.ros_name,
@@ -150,7 +150,7 @@ class Port:
             for name, publisher in self._publishers.items()
         )
 
-    def hears_all(self) -> bool:
+    def is_matched(self) -> bool:
         return all(
             subscription.get_publisher_count() >= len(self.nodes.intersection(TOPICS[name].senders))
             for name, subscription in self._subscriptions.items()

@@ -1,4 +1,4 @@
-"""What is left of the command while its run lasts. It imports nothing of ours, which saves 60 MB.
+"""Waits for the supervisor and passes signals on. It imports nothing of ours, to save 60 MB.
 
 It holds the home's locks, passes signals on to the supervisor, and tidies up after it.
 """
@@ -22,11 +22,11 @@ def wait(brief: dict[str, Any]) -> int:
             os.unlink(path)  # noqa: PTH108
     if code < 0:
         cause = signal.Signals(-code).name
-        _tell(2, f"saccade: warning: the supervisor died of {cause}, and the run has ended")
+        _write_line(2, f"saccade: warning: the supervisor died of {cause}, and the run has ended")
     if brief["farewell"] and os.path.isdir(brief["bag"]):  # noqa: PTH112
-        _tell(1, brief["farewell"])
+        _write_line(1, brief["farewell"])
     for line in () if code else brief["on_success"]:
-        _tell(1, line)
+        _write_line(1, line)
     if code == brief["again_on"]:
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         signal.pthread_sigmask(signal.SIG_SETMASK, [])
@@ -34,7 +34,7 @@ def wait(brief: dict[str, Any]) -> int:
     return code if code >= 0 else 1
 
 
-def _tell(descriptor: int, line: str) -> None:
+def _write_line(descriptor: int, line: str) -> None:
     with contextlib.suppress(OSError):  # the terminal may have gone
         os.write(descriptor, line.encode(errors="backslashreplace") + b"\n")
 

@@ -1,4 +1,4 @@
-"""The command's part in a run: it starts the supervisor, briefs it, and makes way."""
+"""Starts the supervisor, sends it the run's plan, and replaces this process by `foreground`."""
 
 import contextlib
 import json

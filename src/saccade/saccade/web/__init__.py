@@ -1,1 +1,1 @@
-"""The live page and the report: one story of a run, served as it happens or written to a file."""
+"""The live page and the report: the state of a run, served as it happens or written to a file."""

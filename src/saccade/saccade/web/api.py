@@ -1,4 +1,4 @@
-"""What the page can ask. The node feeds it on one thread, and the server reads on others."""
+"""The data behind the page. The node feeds it on one thread, and the server reads on others."""
 
 import contextlib
 import math
@@ -34,7 +34,7 @@ class Api:
         self._settings, self._nodes, self._home = settings, nodes, Path(settings.home)
         self._lock = threading.Lock()
         self._run_state = RunState(ROWS_PER_LANE, CLIP_BYTES, whole=False)
-        self._ledger = LearnedRules(self._home)
+        self._learned_rules = LearnedRules(self._home)
         self._previews = drafts.Previews(settings)
         self._looked_at = self._files_read_at = -math.inf
         self._observed = self._states_sent = self._pictures_sent = 0
@@ -132,7 +132,7 @@ class Api:
 
     def _sensor(self, source: Source, capture: health.Diagnosis | None, now: float) -> Json:
         run_state = self._run_state
-        frame = run_state.film.latest.get(source.name)
+        frame = run_state.frame_buffer.latest.get(source.name)
         lines = (it for (name, _), it in run_state.sightings.latest.items() if name == source.name)
         return health.sensor(source.name, run_state, capture, now) | {
             "name": source.name,
@@ -148,12 +148,12 @@ class Api:
             return
         self._files_read_at = now
         self._kept = self._read("watches", lambda: watch_file.read(self._home), self._kept)
-        # The ledger reads its whole history, so it is asked only when something has happened.
+        # Listing learned rules reads their whole history, so it waits until something happens.
         run_state = self._run_state
         as_of = run_state.table_version, run_state.reviews, now // (10 * FILES_PERIOD_S)
         if as_of != self._learned_as_of:
             self._learned_as_of = as_of
-            self._learned = self._read("rules", self._ledger.learned, self._learned)
+            self._learned = self._read("rules", self._learned_rules.learned, self._learned)
 
     def _read(self, what: str, read: Callable[[], _T], before: _T) -> _T:
         try:
@@ -166,11 +166,11 @@ class Api:
 
     def frame(self, digest: str) -> Frame | None:
         with self.reading() as run_state:
-            return self.held.get(digest) or run_state.film.find(digest)
+            return self.held.get(digest) or run_state.frame_buffer.find(digest)
 
     def history(self, source: str) -> list[Frame]:
         with self.reading() as run_state:
-            frames = run_state.film.history(source)
+            frames = run_state.frame_buffer.history(source)
         if not frames:
             raise BadInput(f'no picture has come from "{source}"')
         return frames

@@ -58,7 +58,7 @@ class Edits:
 
     def __init__(self, api: Api, settings: Settings) -> None:
         self._api, self._settings, self._home = api, settings, Path(settings.home)
-        self._ledger = LearnedRules(self._home)
+        self._learned_rules = LearnedRules(self._home)
         self.by_name: dict[str, Callable[[bytes], Json]] = {
             "add-watch": self._add_watch,
             "snooze-watch": self._snooze_watch,
@@ -106,20 +106,22 @@ class Edits:
         except BadInput as error:
             place, _, cause = str(error).partition(": ")
             raise BadInput(cause if place.startswith(DRAFT) else str(error)) from None
-        self._ledger.add_own(draft.text(), "drawn on the page")
-        return self._done(f"The rule {draft.id} is saved in {self._ledger.path}.")
+        self._learned_rules.add_own(draft.text(), "drawn on the page")
+        return self._done(f"The rule {draft.id} is saved in {self._learned_rules.path}.")
 
     def _approve_rule(self, body: bytes) -> Json:
         asked = _Approval.model_validate_json(body)
-        if (asked.name, asked.text) not in ((it.id, it.text) for it in self._ledger.learned()):
+        if (asked.name, asked.text) not in (
+            (it.id, it.text) for it in self._learned_rules.learned()
+        ):
             self._api.files_changed()
             raise BadInput(f"{asked.name} has changed since the page showed it: read it again")
-        self._ledger.approve(asked.name)
+        self._learned_rules.approve(asked.name)
         return self._done(f"The rule {asked.name} is live.")
 
     def _reject_rule(self, body: bytes) -> Json:
         name = _Named.model_validate_json(body).name
-        self._ledger.retire(name, "rejected on the page")
+        self._learned_rules.retire(name, "rejected on the page")
         return self._done(f"The rule {name} is retired. `saccade rules rollback` brings it back.")
 
     def _mark_wrong(self, body: bytes) -> Json:

@@ -89,19 +89,19 @@ class FrameBuffer:
 
     def around(self, source: str, t: float, glanced_t: float | None = None) -> Clip:
         """It goes on growing until `REACH_S` after `t`. An incident's has a glanced frame."""
-        shelf = self._others if glanced_t is None else self._incidents
+        store = self._others if glanced_t is None else self._incidents
         frames = self.history(source)
         until = (t if glanced_t is None else glanced_t) + EARLY_S
         at = max((i for i, it in enumerate(frames) if it.t <= until), default=0)
         key_t = glanced_t if glanced_t is not None else frames[at].t if frames else t
-        last = shelf.clips[-1] if shelf.clips else None
+        last = store.clips[-1] if store.clips else None
         if last and (last.source, last.t, last.key_t) == (source, t, key_t):
             return last
         clip = Clip(source, t, key_t)
         first = next((i for i, it in enumerate(frames) if it.t >= t - REACH_S), at)
         for frame in frames[max(0, min(first, at - 1)) :]:
             clip.offer(frame)
-        shelf.add(clip)
+        store.add(clip)
         self._growing = [*self._growing[-MAX_CLIPS:], clip]
         return clip
 

@@ -35,6 +35,6 @@ def sensor(name: str, run_state: RunState, capture: Diagnosis | None, now: float
         return {"tone": "", "state": "starting"}
     if (age_s := float(age) + now - capture.heard_at) > SILENT_AFTER_S:
         return {"tone": "bad", "state": f"no data for {age_s:.0f} s"}
-    if (frame := run_state.film.latest.get(name)) and frame.blank:
+    if (frame := run_state.frame_buffer.latest.get(name)) and frame.blank:
         return {"tone": "bad", "state": "no picture"}
     return {"tone": "good", "state": "live"}

@@ -77,7 +77,7 @@ def of_bag(bag: Bag, start_s: float = 0.0, end_s: float = math.inf) -> HtmlRepor
 
 
 def _read(bag: Bag, run_state: RunState, start_s: float, end_s: float) -> float:
-    """Gives the time at which the story starts, which is late in a bag that has been pruned."""
+    """Gives the time at which the report starts, which is late in a bag that has been pruned."""
     private = {it.name for it in bag.sources if it.local_only}  # a report is made to be sent away
     first_s, now = math.inf, 0.0
     standing: dict[ProbeKey, Reading] = {}

@@ -59,7 +59,7 @@ class RunState:
         self.table_version = self.reviews = 0
         self.percept: events.Percept | None = None
         self.timeline = Timeline(rows_per_lane)
-        self.film = FrameBuffer(clip_bytes)
+        self.frame_buffer = FrameBuffer(clip_bytes)
         self.sightings = sightings.Sightings()
         self.readings: dict[ProbeKey, Reading] = {}
         self.traces: dict[ProbeKey, Trace] = {}
@@ -76,7 +76,7 @@ class RunState:
             case events.Tick(t):
                 self.now = max(self.now, t)
             case events.Frame():
-                self.film.add(message)
+                self.frame_buffer.add(message)
             case Observation(t, readings):
                 for reading in readings:
                     self.readings[reading.probe] = reading
@@ -148,7 +148,7 @@ class RunState:
         row = Row(Lane.REFLEX, command.t, label, command.clx, f"{who} \u00b7 {fate}", tone)
         like = ("command", who if command.rule else command.clx, outcome.executed)
         if self._add(row, like, REFLEX_REPEAT_S) is row and (source := self._seen_by(command.rule)):
-            row.clip = self.film.around(source, command.t)
+            row.clip = self.frame_buffer.around(source, command.t)
 
     def _seen_by(self, rule_name: str) -> str:
         """The source whose picture best shows why a rule fired."""
@@ -184,7 +184,7 @@ class RunState:
         found = []
         for case in cases_of(percept):
             shot = case.shots[-1] if case.shots else None
-            clip = self.film.around(shot.source, percept.t, shot.t) if shot else None
+            clip = self.frame_buffer.around(shot.source, percept.t, shot.t) if shot else None
             words = (case.question and case.question.text) or case.watch
             about = case.watch, words, case.score, shot.region if shot else None
             found.append(Escalation(percept, *about, lines[-CONTEXT_LINES:], clip))
@@ -201,7 +201,7 @@ class RunState:
         else:
             row.label, row.detail = "Said", "a rule or a script asked for these words"
             if self._add(row, ("said", said.text), REFLEX_REPEAT_S) is row and self._seen_by(""):
-                row.clip = self.film.around(self._seen_by(""), said.t)
+                row.clip = self.frame_buffer.around(self._seen_by(""), said.t)
 
     def _judged(self, row: Row, digest: str) -> None:
         """Focus takes escalations in their order, and an alert's snapshot names its own."""

@@ -31,9 +31,9 @@ class Server:
     """No handler blocks the loop, so Stop waits for nothing that another is doing."""
 
     def __init__(
-        self, api: Api, edits: Edits, admission: Auth, stop: Callable[[], Awaitable[str]]
+        self, api: Api, edits: Edits, auth: Auth, stop: Callable[[], Awaitable[str]]
     ) -> None:
-        self._api, self._edits, self._admission, self._stop = api, edits, admission, stop
+        self._api, self._edits, self._auth, self._stop = api, edits, auth, stop
         files = resources.files("saccade.web.static").iterdir()
         self._files = {it.name: it.read_bytes() for it in files if it.is_file()}
         # Apart, so that a locked file or a slow OCR holds up only its like.
@@ -68,7 +68,7 @@ class Server:
     @web.middleware
     async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         token = request.match_info.get("token") or request.query.get("token", "")
-        if refusal := self._admission.refusal(token, request.headers):
+        if refusal := self._auth.refusal(token, request.headers):
             return web.Response(status=403, text=refusal + "\n")
         try:
             return await handler(request)
@@ -83,7 +83,7 @@ class Server:
         response.headers.update(HEADERS)
 
     async def _index(self, request: web.Request) -> web.Response:
-        page = self._files["index.html"].replace(b"TOKEN", self._admission.token.encode())
+        page = self._files["index.html"].replace(b"TOKEN", self._auth.token.encode())
         return web.Response(body=page, content_type="text/html", charset="utf-8")
 
     async def _static(self, request: web.Request) -> web.Response:

@@ -1,4 +1,4 @@
-"""The parts of a story that the page and the report both show, as JSON for their scripts."""
+"""The parts of a run's state that the page and the report both show, as JSON for their scripts."""
 
 import statistics
 from collections.abc import Iterator

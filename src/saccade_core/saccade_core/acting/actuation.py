@@ -18,7 +18,7 @@ from saccade_core.acting.outlets import Mismatch
 from saccade_core.acting.outputs import Finished, Notice, Outcome, Output
 from saccade_core.acting.plan import ScriptPlan, plan_of
 from saccade_core.acting.policy import Policy
-from saccade_core.acting.readings import Readings
+from saccade_core.acting.readings import LatestReadings
 from saccade_core.acting.scheduler import MAX_SCRIPTS, EndedScript, Scheduler
 from saccade_core.acting.script import Pointer, ScriptContext
 from saccade_core.clx import ClxError
@@ -37,12 +37,12 @@ class Actuation:
     """Apply each call's outputs in order, then read `due`, `wanted` and `releases` again."""
 
     def __init__(self, policy: Policy, pointer: Pointer = lambda: None) -> None:
-        self._sight = Readings()
+        self._sight = LatestReadings()
         self._gate = gate = Gate(policy, self._sight)
-        self._stage = ScriptContext(
+        self._context = ScriptContext(
             policy.tap_s, pointer, self._sight, gate.outlets, gate.arbiter, gate.mismatches
         )
-        self._scheduler = Scheduler(self._stage)
+        self._scheduler = Scheduler(self._context)
         self._noticed: dict[str, float] = {}
         self._sight.want(self._gate.window_probes)
 
@@ -71,7 +71,7 @@ class Actuation:
     @property
     def releases(self) -> tuple[Effect, ...]:
         """What would let go of all that is held."""
-        return self._stage.held.releases
+        return self._context.held.releases
 
     def submit(self, command: Command, now: float, age_s: float = 0.0) -> list[Output]:
         """The script's first effects lead the list, so that they wait for no book-keeping."""
@@ -79,7 +79,7 @@ class Actuation:
         try:
             plan = plan_of(command.clx)
         except ClxError as error:
-            self._turn_away(command, Refusal("syntax", str(error)))
+            self._reject(command, Refusal("syntax", str(error)))
         else:
             self._admit(command, plan, self._gate.judge(command, plan, now, age_s))
         return self._flush()
@@ -100,7 +100,7 @@ class Actuation:
     def answer(self, call: Call, reply: str, error: str, now: float) -> list[Output]:
         """A service has replied or a goal has ended. With an `error`, its script fails."""
         self._set_time(now)
-        self._stage.held.drop(lambda rest, _: rest == Call(call.output, call.number))
+        self._context.held.drop(lambda rest, _: rest == Call(call.output, call.number))
         self._report(
             self._scheduler.answer(call.number, reply and f"{call.output}: {reply}", error)
         )
@@ -130,8 +130,8 @@ class Actuation:
     def human_input(self, now: float) -> list[Output]:
         """The person has the controls. Only what their own input triggered goes on."""
         self._set_time(now)
-        self._gate.pause(self._stage.now)
-        released = self._stage.held.drop(
+        self._gate.pause(self._context.now)
+        released = self._context.held.drop(
             lambda rest, claim: device_of(rest) in SHARED_DEVICES and not claim.by_input
         )
         cancelled = self._scheduler.cancel(
@@ -145,9 +145,9 @@ class Actuation:
         """Cancels and releases everything, and drops all input until `resume` or `arm`."""
         self._set_time(now)
         self._gate.stopped = True
-        released = self._stage.held.drop(lambda _, __: True)
+        released = self._context.held.drop(lambda _, __: True)
         self._cut_off(released, self._scheduler.cancel(lambda _, __: True), "stopped")
-        self._stage.outputs.append(Scan("all", "", Origin.USER))
+        self._context.outputs.append(Scan("all", "", Origin.USER))
         return self._flush()
 
     def let_go(self, reason: str, now: float) -> list[Output]:
@@ -174,7 +174,7 @@ class Actuation:
             max_commands_per_s=policy.max_commands_per_s,
             pause_s=policy.pause_s,
         )
-        self._stage.tap_s = policy.tap_s
+        self._context.tap_s = policy.tap_s
 
     def refuse(self, device: str, reason: str, now: float) -> list[Output]:
         """Its effector failed. Commands that need it are refused with `reason` until `restore`."""
@@ -190,62 +190,64 @@ class Actuation:
     def _admit(self, command: Command, plan: ScriptPlan, refusal: Refusal | None) -> None:
         live = refusal is None
         if refusal and not (refusal.only_input and plan.verbs & _REQUESTS):
-            self._turn_away(command, refusal)
+            self._reject(command, refusal)
         elif not (
             self._scheduler.has_room(command, live)
             or (live and plan.only_releases(self._gate.outlets))
         ):
-            self._turn_away(command, _FULL)
+            self._reject(command, _FULL)
         else:
             ended = self._scheduler.start(command, plan, live, _error_of(refusal))
             self._answer(command, refusal)
             self._report(ended)
 
-    def _turn_away(self, command: Command, refusal: Refusal) -> None:
+    def _reject(self, command: Command, refusal: Refusal) -> None:
         self._answer(command, refusal)
-        self._stage.outputs.append(Finished(command, _error_of(refusal)))
+        self._context.outputs.append(Finished(command, _error_of(refusal)))
 
     def _answer(self, command: Command, refusal: Refusal | None) -> None:
-        self._stage.outputs.append(Outcome(command, not refusal, refusal.reason if refusal else ""))
+        self._context.outputs.append(
+            Outcome(command, not refusal, refusal.reason if refusal else "")
+        )
         if refusal and refusal not in (DISARMED, SHADOW) and refusal.cause != OUTRANKED:
             self._notice(refusal.cause, f"{_subject(command)} was refused: {refusal.reason}")
 
     def _report(self, ended: list[EndedScript]) -> None:
         for end in ended:
             command, error = end.run.command, end.failure or end.run.excuse
-            self._stage.outputs.append(Finished(command, error, tuple(end.run.replies)))
+            self._context.outputs.append(Finished(command, error, tuple(end.run.replies)))
             if end.failure:
                 self._notice(f"rule {command.rule}", f"{_subject(command)} failed: {end.failure}")
 
     def _bring_to_rest(self, topics: list[str]) -> None:
         rests = set(map(Drive, topics))
-        self._stage.outputs += self._stage.held.drop(lambda rest, _: rest in rests)
+        self._context.outputs += self._context.held.drop(lambda rest, _: rest in rests)
 
     def _withdraw(self, device: str, reason: str) -> bool:
-        released = self._stage.held.drop(lambda rest, _: device_of(rest) == device)
+        released = self._context.held.drop(lambda rest, _: device_of(rest) == device)
         cancelled = self._scheduler.cancel(lambda _, devices: device in devices)
         return self._cut_off(released, cancelled, reason)
 
     def _cut_off(self, released: list[Effect], cancelled: list[Command], reason: str) -> bool:
-        self._stage.outputs += released
-        self._stage.outputs += (Finished(command, reason) for command in cancelled)
+        self._context.outputs += released
+        self._context.outputs += (Finished(command, reason) for command in cancelled)
         return bool(released or cancelled)
 
     def _notice(self, cause: str, text: str) -> None:
-        now = self._stage.now
+        now = self._context.now
         self._noticed = {c: t for c, t in self._noticed.items() if now - t < NOTICE_EVERY_S}
         if cause not in self._noticed:
             self._noticed[cause] = now
-            self._stage.outputs.append(Notice(text))
+            self._context.outputs.append(Notice(text))
 
     def _set_time(self, now: float) -> None:
-        if now > self._stage.now:  # a time that goes back, or NaN, moves nothing
-            self._stage.now = now
+        if now > self._context.now:  # a time that goes back, or NaN, moves nothing
+            self._context.now = now
 
     def _flush(self) -> list[Output]:
         self._sight.want(itertools.chain(self._gate.window_probes, self._scheduler.awaited))
-        self._gate.arbiter.keep_moving(self._stage.held)
-        outputs, self._stage.outputs = self._stage.outputs, []
+        self._gate.arbiter.keep_moving(self._context.held)
+        outputs, self._context.outputs = self._context.outputs, []
         return outputs
 
 

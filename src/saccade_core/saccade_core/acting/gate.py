@@ -11,7 +11,7 @@ from saccade_core.acting.fair_share import RateLimit, sender_of
 from saccade_core.acting.outlets import Manner, Mismatch, misuse
 from saccade_core.acting.plan import ScriptPlan
 from saccade_core.acting.policy import Policy
-from saccade_core.acting.readings import Readings
+from saccade_core.acting.readings import LatestReadings
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import Kind, Probe
 
@@ -38,7 +38,7 @@ WRONG_WINDOW = Refusal("window", "the active window is not one of the allowed wi
 
 
 class Gate:
-    def __init__(self, policy: Policy, sight: Readings) -> None:
+    def __init__(self, policy: Policy, sight: LatestReadings) -> None:
         self.armed = policy.armed
         self.stopped = False
         self.faults: dict[str, str] = {}  # by device

@@ -81,14 +81,16 @@ def _tap(run: RunningScript, presses: Sequence[fx.Effect], modifiers: Sequence[f
         run.apply(modifier, Grip.MODIFIER, tap)
     for press in presses:
         run.apply(press, Grip.TAP, tap)
-    yield from run.sleep(run.stage.tap_s)
-    _let_rest(run, run.drop(lambda _, claim: (claim.script, claim.tap) == (run.number, tap)))
+    yield from run.sleep(run.context.tap_s)
+    _delay_next_press(
+        run, run.drop(lambda _, claim: (claim.script, claim.tap) == (run.number, tap))
+    )
 
 
 def _come_to_rest(run: RunningScript, rests: list[fx.Effect]) -> Steps:
     """Cuts short an earlier tap of these controls, so that the next press is seen as one."""
-    _let_rest(run, _lift_taps(run, rests))
-    yield from run.sleep_until(max(run.resting_until.get(rest, run.stage.now) for rest in rests))
+    _delay_next_press(run, _lift_taps(run, rests))
+    yield from run.sleep_until(max(run.resting_until.get(rest, run.context.now) for rest in rests))
     # A third tap may have got in. Waiting again would let a backlog of late presses grow.
     _lift_taps(run, rests)
 
@@ -98,11 +100,11 @@ def _lift_taps(run: RunningScript, rests: list[fx.Effect]) -> list[fx.Effect]:
     return run.drop(lambda rest, _: rest in tapped)
 
 
-def _let_rest(run: RunningScript, released: list[fx.Effect]) -> None:
-    now, resting = run.stage.now, run.resting_until
+def _delay_next_press(run: RunningScript, released: list[fx.Effect]) -> None:
+    now, resting = run.context.now, run.resting_until
     for rested in [rest for rest, until in resting.items() if until <= now]:
         del resting[rested]
-    resting.update(dict.fromkeys(released, now + run.stage.tap_s * _REST_PER_TAP))
+    resting.update(dict.fromkeys(released, now + run.context.tap_s * _REST_PER_TAP))
 
 
 def _lift_other_chords(run: RunningScript, but: Sequence[fx.Effect] = ()) -> None:
@@ -133,14 +135,14 @@ def _click(
 
 def _glide(run: RunningScript, seconds: float, reach: Callable[[float], None]) -> Steps:
     """Calls `reach` with the share of the way gone. The last step is the caller's."""
-    start = run.stage.now
+    start = run.context.now
     end = start + seconds
     while True:
-        yield from run.sleep_until(min(run.stage.now + GLIDE_TICK_S, end))
+        yield from run.sleep_until(min(run.context.now + GLIDE_TICK_S, end))
         yield from run.step()
-        if run.stage.now >= end:
+        if run.context.now >= end:
             return
-        reach((run.stage.now - start) / seconds)
+        reach((run.context.now - start) / seconds)
 
 
 def _move(run: RunningScript, move: st.MoveStatement) -> Steps:
@@ -169,8 +171,8 @@ def _move(run: RunningScript, move: st.MoveStatement) -> Steps:
 
 def _pointer(run: RunningScript) -> tuple[int, int] | None:
     """Where it will be, once the node has applied the moves that it has not been handed yet."""
-    at = run.stage.pointer() if run.live else None
-    for output in run.stage.outputs:
+    at = run.context.pointer() if run.live else None
+    for output in run.context.outputs:
         if isinstance(output, fx.MoveTo):
             at = output.x, output.y
         elif isinstance(output, fx.MoveBy) and at:

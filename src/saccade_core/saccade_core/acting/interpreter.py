@@ -43,7 +43,7 @@ def _statement(run: RunningScript, statement: clx.Statement) -> Flow:
     elif isinstance(statement, st.RosStatement):
         yield from _ros(run, statement)
     else:
-        run.stage.outputs.append(_request(run, statement))
+        run.context.outputs.append(_request(run, statement))
     return None
 
 
@@ -83,11 +83,11 @@ def _request(run: RunningScript, statement: st.RequestStatement) -> Output:
 
 
 def _ros(run: RunningScript, statement: st.RosStatement) -> Steps:
-    outlet = run.stage.outlets[statement.name]
+    outlet = run.context.outlets[statement.name]
     values = outlet.checked(
         [it if isinstance(it, Text) else run.amount(it) for it in statement.values]
     )
-    if run.live and (mismatch := run.stage.mismatches.get(outlet.target)):
+    if run.live and (mismatch := run.context.mismatches.get(outlet.target)):
         run.undelivered = f"ros {outlet.name}: {mismatch.cause}"
         if outlet.manner is Manner.DRIVE and not outlet.halts(values):
             raise ScriptError(run.undelivered)
@@ -96,7 +96,7 @@ def _ros(run: RunningScript, statement: st.RosStatement) -> Steps:
     elif outlet.manner is Manner.DRIVE:
         _drive(run, outlet, values)
     elif run.live:
-        number = next(run.stage.call_numbers)
+        number = next(run.context.call_numbers)
         run.calls[number] = None
         run.apply(Call(outlet.name, number, values))
         while run.calls[number] is None:
@@ -109,7 +109,7 @@ def _drive(run: RunningScript, outlet: Outlet, values: tuple[Value, ...]) -> Non
     """A script that is outranked goes on, so that its loop drives again once the way is clear."""
     if not run.live:
         return
-    arbiter, topic = run.stage.arbiter, outlet.target
+    arbiter, topic = run.context.arbiter, outlet.target
     bid = Bid(run.priority, outlet.halts(values), run.command.rule, run.number)
     if not bid.zero and arbiter.is_blind(run.command):
         raise ScriptError(f"ros {outlet.name}: a gauge of its rule is unknown")
@@ -140,14 +140,14 @@ def _together(branches: list[Flow]) -> Steps:
 
 def _wait_for(run: RunningScript, wait: st.WaitForStatement) -> Steps:
     probe, timeout_s = wait.probe, run.amount(wait.timeout)
-    deadline = run.stage.now + timeout_s
+    deadline = run.context.now + timeout_s
     run.awaited.append(probe)
     while True:
-        reading = run.stage.sight.of(probe)
+        reading = run.context.sight.of(probe)
         # NaN is neither: text that could not be read is not thereby gone.
         if reading.value == 0 if wait.gone else reading.value > 0:
             break
-        if run.stage.now >= deadline:
+        if run.context.now >= deadline:
             what = "window " * wait.window + shown(probe.text)
             state = "go" if wait.gone else "appear"
             raise ScriptError(f"wf timed out: {what} did not {state} within {timeout_s:g} s")

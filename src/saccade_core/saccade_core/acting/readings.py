@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from saccade_core.observations import Probe, ProbeKey, Reading
 
 
-class Readings:
+class LatestReadings:
     def __init__(self) -> None:
         self.wanted: tuple[Probe, ...] = ()
         self._readings: dict[ProbeKey, Reading] = {}

@@ -34,8 +34,8 @@ class _Task:
 class Scheduler:
     """Effects go to the stage's outputs; the scripts that ended are returned."""
 
-    def __init__(self, stage: ScriptContext) -> None:
-        self._stage = stage
+    def __init__(self, context: ScriptContext) -> None:
+        self._context = context
         self._tasks: dict[int, _Task] = {}
         self._numbers = itertools.count(1)
 
@@ -61,14 +61,14 @@ class Scheduler:
     def start(
         self, command: Command, plan: ScriptPlan, live: bool, excuse: str
     ) -> list[EndedScript]:
-        run = RunningScript(next(self._numbers), command, self._stage, live, excuse)
+        run = RunningScript(next(self._numbers), command, self._context, live, excuse)
         devices = plan.own_devices if live else frozenset()
-        task = _Task(run, devices, interpret(run, plan.script), self._stage.now)
+        task = _Task(run, devices, interpret(run, plan.script), self._context.now)
         self._tasks[run.number] = task
         return self._resume([task])
 
     def advance(self) -> list[EndedScript]:
-        due = [task for task in self._tasks.values() if task.due <= self._stage.now]
+        due = [task for task in self._tasks.values() if task.due <= self._context.now]
         return self._resume(sorted(due, key=lambda task: task.due))
 
     def wake_watchers(self) -> list[EndedScript]:
@@ -97,7 +97,7 @@ class Scheduler:
             except StopIteration:
                 del self._tasks[run.number]
                 run.held.leave(run.number)
-                self._stage.arbiter.ended(run.number)
+                self._context.arbiter.ended(run.number)
                 ended.append(EndedScript(run, run.undelivered))
             except (ScriptError, ClxError) as error:
                 self._abandon(run)
@@ -109,5 +109,7 @@ class Scheduler:
     def _abandon(self, run: RunningScript) -> None:
         del self._tasks[run.number]
         run.drop(lambda _, claim: claim.script == run.number)
-        self._stage.arbiter.ended(run.number)
-        self._stage.last_turn = self._stage.now  # no one should queue behind the turns it booked
+        self._context.arbiter.ended(run.number)
+        self._context.last_turn = (
+            self._context.now
+        )  # no one should queue behind the turns it booked

@@ -1,4 +1,4 @@
-"""One running script, and the stage that all of them share.
+"""One running script, and the context that all of them share.
 
 A script is a generator that yields the time at which it wants to go on. It may be woken earlier,
 so every wait is a loop.
@@ -13,7 +13,7 @@ from saccade_core.acting.arbiter import Arbiter
 from saccade_core.acting.held import Claim, Grip, Held
 from saccade_core.acting.outlets import Mismatch, Outlets
 from saccade_core.acting.outputs import Output
-from saccade_core.acting.readings import Readings
+from saccade_core.acting.readings import LatestReadings
 from saccade_core.clx.slots import read
 from saccade_core.clx.values import Duration, Number, Span, Variable, known
 from saccade_core.commands import Command
@@ -39,7 +39,7 @@ class ScriptError(Exception):
 class ScriptContext:
     tap_s: float
     pointer: Pointer
-    sight: Readings
+    sight: LatestReadings
     outlets: Outlets
     arbiter: Arbiter
     mismatches: Mapping[str, Mismatch]  # by topic
@@ -55,17 +55,17 @@ class RunningScript:
     """A run that is not `live` keeps its timing, but its input goes nowhere."""
 
     def __init__(
-        self, number: int, command: Command, stage: ScriptContext, live: bool, excuse: str
+        self, number: int, command: Command, context: ScriptContext, live: bool, excuse: str
     ) -> None:
         self.number = number
         self.command = command
-        self.stage = stage
+        self.context = context
         self.live = live
         self.excuse = excuse  # why some of its input went nowhere, if that counts as an error
         self.undelivered = ""  # a failure that did not end it
-        self.priority = stage.arbiter.priority_of(command)
-        self.held = stage.held if live else Held()
-        self.resting_until = stage.resting_until if live else {}
+        self.priority = context.arbiter.priority_of(command)
+        self.held = context.held if live else Held()
+        self.resting_until = context.resting_until if live else {}
         self.variables: dict[str, float | Duration] = {}
         self.awaited: list[Probe] = []
         self.calls: dict[int, str | None] = {}  # each one's error, once it is answered
@@ -73,11 +73,11 @@ class RunningScript:
         self.last_match: Region | None = None
         self.taps = 0
         self._allowance = float(BURST_STEPS)
-        self._stepped = stage.now
+        self._stepped = context.now
 
     def _emit(self, effects: Iterable[Effect]) -> None:
         if self.live:
-            self.stage.outputs += effects
+            self.context.outputs += effects
 
     def apply(self, effect: Effect, grip: Grip = Grip.HOLD, tap: int = 0) -> None:
         self._emit(self.held.apply(effect, Claim(self.number, grip, self.command.by_input, tap)))
@@ -101,20 +101,20 @@ class RunningScript:
         return int(self.amount(number))
 
     def sleep(self, seconds: float) -> Steps:
-        return self.sleep_until(self.stage.now + seconds)
+        return self.sleep_until(self.context.now + seconds)
 
     def sleep_until(self, due: float) -> Steps:
-        while self.stage.now < due:
+        while self.context.now < due:
             yield due
 
     def step(self) -> Steps:
         """Pays for one step, waiting for a turn if the allowance is spent."""
-        stage = self.stage
-        earned = (stage.now - self._stepped) * STEPS_PER_S
+        context = self.context
+        earned = (context.now - self._stepped) * STEPS_PER_S
         self._allowance = min(self._allowance + earned, BURST_STEPS)
-        self._stepped = stage.now
+        self._stepped = context.now
         if self._allowance >= 1:
             self._allowance -= 1
         else:
-            stage.last_turn = max(stage.last_turn, stage.now) + _TURN_S
-            yield from self.sleep_until(stage.last_turn)
+            context.last_turn = max(context.last_turn, context.now) + _TURN_S
+            yield from self.sleep_until(context.last_turn)

@@ -60,7 +60,7 @@ class Focus:
         self.goal: Goal | None = None
         self._settings = Attention(focus=False)
         self._allowance = CallLimits()
-        self._film = FrameHistory()
+        self._frame_history = FrameHistory()
         self._recalled = Recall()
         self._lines = Lines(LINE_CHARACTERS)
         self._said: deque[Utterance] = deque(maxlen=UTTERANCES_KEPT)
@@ -81,7 +81,7 @@ class Focus:
     def _as_unjudged(self, case: Case) -> Unjudged:
         clip = case.clip
         if clip is None:
-            clip = [part for shot in case.shots for part in self._film.clip(shot, None)]
+            clip = [part for shot in case.shots for part in self._frame_history.clip(shot, None)]
         return Unjudged(
             case.id,
             case.percept.t,
@@ -126,7 +126,7 @@ class Focus:
             case Recall():
                 self._recalled = event
             case Frame():
-                self._film.add(event)
+                self._frame_history.add(event)
             case Signal():
                 self._read(event)
             case Tick():
@@ -139,7 +139,7 @@ class Focus:
             case Result() if self.goal:
                 outputs += self.goal.learn(event, self._now)
             case ModelReply(role=Role.FOCUS) if event.number == self._requests:
-                outputs = self._hear(event)
+                outputs = self._on_reply(event)
         outputs += self._prepare()
         if not self._asked:
             outputs += self._ask(on_tick=isinstance(event, Tick))
@@ -224,14 +224,14 @@ class Focus:
         outputs: list[Output] = []
         overflow = self._cases[:-MAX_WAITING]
         for case in self._take(lambda case: case in overflow):
-            outputs += self._tell_unconfirmed(case, "too many incidents were waiting")
+            outputs += self._alert_unconfirmed(case, "too many incidents were waiting")
         outputs += self._drop(self._is_silenced, "its watch is snoozed or quiet")
         outputs += self._drop(self._is_withheld, WITHHELD)
         if not self._settings.patience_s:
             return outputs + self._drop(lambda case: capped, CAP_REACHED)
         for case in self._waiting():
             if cause := self._overdue(case):
-                outputs += self._tell_unconfirmed(case, cause)
+                outputs += self._alert_unconfirmed(case, cause)
         self._take(lambda case: case.told)
         return outputs
 
@@ -260,8 +260,8 @@ class Focus:
         settings = self._settings
         hidden = settings.is_local_only if settings.focus_traits.hosted else lambda source: False
         shots = [shot for shot in case.shots if not hidden(shot.source)]
-        case.clip = [part for shot in shots for part in self._film.clip(shot, case.reach)]
-        if settings.patience_s and shots and not any(map(self._film.reaches, shots)):
+        case.clip = [part for shot in shots for part in self._frame_history.clip(shot, case.reach)]
+        if settings.patience_s and shots and not any(map(self._frame_history.reaches, shots)):
             case.clip, case.obstacle = [], "Focus was down when its pictures came"
         sensor = case.question.sensor if case.question else ""
         whole = not any(shot.region for shot in case.shots)
@@ -353,7 +353,7 @@ class Focus:
             utterances=prompts.listed(said),
         )
 
-    def _hear(self, reply: ModelReply) -> list[Output]:
+    def _on_reply(self, reply: ModelReply) -> list[Output]:
         about, self._asked = self._asked, None
         if about is None:
             return []
@@ -361,7 +361,7 @@ class Focus:
         self._allowance.replied(reply, self._now)
         self._failing_since = min(self._failing_since, reply.t) if reply.error else math.inf
         if isinstance(about, Goal):
-            return [*about.hear(reply, self._now, ended=self._ended)]
+            return [*about.on_reply(reply, self._now, ended=self._ended)]
         if about.told:
             return []
         return self._retry(about, reply) if reply.error else self._decide(about, reply)
@@ -371,7 +371,7 @@ class Focus:
         case.billed_failures += bool(reply.answer.tokens_in or reply.answer.tokens_out)
         case.error = reply.error
         if case.billed_failures == MAX_BILLED_FAILURES:
-            return self._tell_unconfirmed(case, reply.error)
+            return self._alert_unconfirmed(case, reply.error)
         if self._ended:
             return self._leave(case, reply.error)
         self._cases.append(case)  # behind the others, in case the fault lies with this one
@@ -395,7 +395,7 @@ class Focus:
             Utterance(self._now, text, case.watch, said.reason, private, case.snapshot),
         ]
 
-    def _tell_unconfirmed(self, case: Case, cause: str) -> list[Output]:
+    def _alert_unconfirmed(self, case: Case, cause: str) -> list[Output]:
         if not self._settings.patience_s:
             return [self._give_up(case, cause)]
         if case.clip is None:
@@ -414,7 +414,7 @@ class Focus:
         if not self._settings.patience_s:
             return [self._give_up(case, cause)]
         if self._overdue(case) or not self._can_keep:
-            return self._tell_unconfirmed(case, cause)
+            return self._alert_unconfirmed(case, cause)
         self._left.append(case)
         return [self._give_up(case, f"{cause}. It is kept for the next run")]
 

@@ -118,7 +118,7 @@ class Glance:
                 self._ended = event.last
                 return self._look()
             case ModelReply():
-                return self._hear(event)
+                return self._on_reply(event)
         return []
 
     def _adopt(self, settings: Attention) -> None:
@@ -242,7 +242,7 @@ class Glance:
             max_look_s=f"{max(settings.interval_s, settings.max_interval_s):g}",
         )
 
-    def _hear(self, reply: ModelReply) -> list[ModelRequest | Percept]:
+    def _on_reply(self, reply: ModelReply) -> list[ModelRequest | Percept]:
         view = self._asked
         if not view or (reply.role, reply.number) != (Role.GLANCE, view.request.number):
             return []

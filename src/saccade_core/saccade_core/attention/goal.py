@@ -154,7 +154,7 @@ class Goal:
             steps_left=str(self.steps_left),
         )
 
-    def hear(
+    def on_reply(
         self, reply: ModelReply, now: float, *, ended: bool
     ) -> list[Command | Decision | Utterance]:
         self._failures = self._failures + 1 if reply.error else 0

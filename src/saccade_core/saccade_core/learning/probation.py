@@ -47,7 +47,7 @@ class Sequel:
 
 
 @dataclass
-class _Record:
+class _TrackRecord:
     rule: Rule
     since_t: float
     fired: int = 0
@@ -61,9 +61,9 @@ class _Record:
 
 class Probation:
     def __init__(self) -> None:
-        self._records: dict[str, _Record] = {}
+        self._records: dict[str, _TrackRecord] = {}
         self._values: dict[ProbeKey, float] = {}
-        self._awaiting: dict[str, _Record] = {}
+        self._awaiting: dict[str, _TrackRecord] = {}
 
     def follow(self, table: Table, t: float) -> None:
         records = {}
@@ -71,7 +71,7 @@ class Probation:
             if (rule.origin is Origin.LEARNED or rule.expect) and not rule.guards:
                 known = self._records.get(rule.name)
                 same = known and known.rule.identity == rule.identity
-                records[rule.name] = record = known if known and same else _Record(rule, t)
+                records[rule.name] = record = known if known and same else _TrackRecord(rule, t)
                 record.rule = rule
         self._records = records
         self._awaiting = {name: it for name, it in records.items() if it.awaited}
@@ -120,7 +120,7 @@ class Probation:
                 yield from _after_shadow(record, t, settings)
 
 
-def _after_shadow(record: _Record, t: float, settings: Learning) -> Iterator[Lesson]:
+def _after_shadow(record: _TrackRecord, t: float, settings: Learning) -> Iterator[Lesson]:
     span_s = t - record.since_t
     evidence = (
         f"in shadow for {span_s:.0f} s, it fired {record.fired} time{'s' * (record.fired != 1)}"

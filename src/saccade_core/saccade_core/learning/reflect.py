@@ -94,7 +94,7 @@ class Reflect:
                 self._feedback.append(f"{quoted(event.subject)}: {verdict}: {quoted(event.text)}")
                 self._news |= not event.accepted
             case ModelReply(role=Role.REFLECT) if self._asked and event.number == self._requests:
-                return [*self._hear(event)]
+                return [*self._on_reply(event)]
             case Tick():
                 self.now = max(self.now, event.t)
                 return self._tick(event) if self._settings.learning.on else []
@@ -223,7 +223,7 @@ class Reflect:
         self._allowance.called(self.now)
         return request
 
-    def _hear(self, reply: ModelReply) -> list[Lesson]:
+    def _on_reply(self, reply: ModelReply) -> list[Lesson]:
         self._asked = False
         self._allowance.replied(reply, self.now)
         if reply.error:

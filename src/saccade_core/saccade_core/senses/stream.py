@@ -55,7 +55,7 @@ class SignalStream:
             self._clock.status = event
             return []
         self._t = max(self._t, event.t)
-        outputs = [] if self._started else self._tell(self._steering.at_start)
+        outputs = [] if self._started else self._signals_for(self._steering.at_start)
         self._started = True
         match event:
             case Report():
@@ -82,7 +82,11 @@ class SignalStream:
                 self._clock.mouse_is_moving &= old.sense is not Sense.MOUSE
         self._replan()
         plan = SensePlan(self.plan.tunings, tuple(steered.queries))
-        return [plan, *self._tell(steered), *self._warn_of_budget(at_once=before != self._wished)]
+        return [
+            plan,
+            *self._signals_for(steered),
+            *self._warn_of_budget(at_once=before != self._wished),
+        ]
 
     def _on_tick(self) -> list[Output]:
         outputs: list[Output] = [self.plan] if self._replan() else []
@@ -110,7 +114,7 @@ class SignalStream:
             outputs += self._warn(f"{cause} of the budget: lower its res or raise token_budget")
         return outputs
 
-    def _tell(self, steered: Steered) -> list[Output]:
+    def _signals_for(self, steered: Steered) -> list[Output]:
         outputs: list[Output] = []
         for fault in steered.faults:
             outputs += self._warn(fault)

@@ -17,7 +17,7 @@ STATUS_BY_WORDS = {"api key": 401, "quota": 429, "exhausted": 429, "is not found
 STATUS_BY_CODE = {1007: 400, 1008: 400, 1011: 500, 1013: 503}
 
 
-class _Connection:
+class _SocketReader:
     """Read all the time, so that `go_away`, a close and new handles are noticed between turns."""
 
     def __init__(self, client: "Client", model: str, config: Any, handle: str | None) -> None:
@@ -57,7 +57,7 @@ class LiveSession:
     def __init__(self, client: "Client", model: str, config: dict[str, Any]) -> None:
         self.config = config
         self._client, self._model = client, model
-        self._connection: _Connection | None = None
+        self._connection: _SocketReader | None = None
         self._handle: str | None = None
 
     async def turn(self, inputs: list[dict[str, Any]]) -> list[types.LiveServerMessage]:
@@ -80,7 +80,7 @@ class LiveSession:
             self._connection.reader.cancel()
             self._handle, self._connection = self._connection.handle, None
 
-    async def _connected(self) -> _Connection:
+    async def _connected(self) -> _SocketReader:
         if self._connection and not (self._connection.leaving or self._connection.reader.done()):
             return self._connection
         self.disconnect()
@@ -92,14 +92,14 @@ class LiveSession:
         self._handle = None  # it has expired. Each request stands alone, so nothing is lost
         return await self._open()
 
-    async def _open(self) -> _Connection:
-        self._connection = _Connection(self._client, self._model, self.config, self._handle)
+    async def _open(self) -> _SocketReader:
+        self._connection = _SocketReader(self._client, self._model, self.config, self._handle)
         await self._connection.next()
         return self._connection
 
 
 async def _exchange(
-    connection: _Connection, inputs: list[dict[str, Any]]
+    connection: _SocketReader, inputs: list[dict[str, Any]]
 ) -> list[types.LiveServerMessage]:
     session, reply = connection.session, []
     assert session is not None

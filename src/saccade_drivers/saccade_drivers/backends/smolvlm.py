@@ -56,7 +56,7 @@ class Scorer:
         self._no_urgent_call.set()
         self._caller = threading.local()
         for layer in model.model.vision_model.encoder.layers:
-            layer.register_forward_pre_hook(self._give_way)
+            layer.register_forward_pre_hook(self._yield_to_urgent_call)
         # The first pass builds the kernels, which would otherwise delay the first glance.
         self.score(cv2.imencode(".jpg", np.zeros((8, 8, 3), np.uint8))[1].tobytes(), ["it"], True)
 
@@ -107,7 +107,7 @@ class Scorer:
         scaled = torch.from_numpy(square).permute(2, 0, 1).float() / 127.5 - 1
         return scaled[None, None].to(self._device, self._dtype)
 
-    def _give_way(self, *_: object) -> None:
+    def _yield_to_urgent_call(self, *_: object) -> None:
         if self._caller.patience_s > 0:
             started = time.monotonic()
             self._no_urgent_call.wait(self._caller.patience_s)

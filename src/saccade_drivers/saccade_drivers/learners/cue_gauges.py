@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from saccade_core.observations import Kind, Probe, Region
 from saccade_core.rules.model import DEFAULT_TOLERANCE
-from saccade_drivers.learners.cue_timing import CueTiming, Fit, haste
+from saccade_drivers.learners.cue_timing import CueTiming, Fit, earliness_cost
 from saccade_drivers.learners.cues import CELL_PX, Cue, Mask, colours_of, differing
 from saccade_drivers.perceivers.pixels import CHANGED_BY, matching
 from saccade_drivers.sensors import Pixels
@@ -143,7 +143,7 @@ class Trial:
             return timing.fit(count.astype(float), self.guess.rises, hold_s)
 
         def worth(choice: tuple[Sides, float]) -> float:
-            return self.guess.worth(fit(*choice)) - float(haste(fit(*choice).lag_s))
+            return self.guess.worth(fit(*choice)) - float(earliness_cost(fit(*choice).lag_s))
 
         now = max(((it, hold_s) for it in self._starts for hold_s in HOLDS_S), key=worth)
         while worth(better := max(self._moves(*now), key=worth)) > worth(now) + WORTH_A_MOVE:

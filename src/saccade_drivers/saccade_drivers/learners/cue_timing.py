@@ -39,7 +39,7 @@ class Fit:
     swing: float = 0.0  # of the gauge, around a usual press
 
 
-def haste(lag_s: float | Times) -> Times:
+def earliness_cost(lag_s: float | Times) -> Times:
     """A cost for choosing among ways to read one cue: the earliest may act before its time."""
     return np.asarray(np.interp(lag_s, (USUAL_LEAD_S, USUAL_LEAD_S + 0.06), (0, 3)))
 
@@ -84,7 +84,7 @@ class CueTiming:
         merit = 0.75 * own + 0.25 * room - 4 * beyond.mean(1) - HOLD_COST * bool(hold_s)
         merit -= _risk_of_misses((around.max(1) - low) / (high - low), places)
         lags, spreads = np.divmod(merits.argmax(1), len(_SPREADS_S))
-        best = int((merit - haste(_LAGS_S[lags])).argmax())
+        best = int((merit - earliness_cost(_LAGS_S[lags])).argmax())
         threshold = float(thresholds[best] if rises else -thresholds[best])
         lag_s, spread_s = float(_LAGS_S[lags[best]]), float(_SPREADS_S[spreads[best]])
         return Fit(float(merit[best]), threshold, lag_s, spread_s, float(high - low))

@@ -1,4 +1,4 @@
-"""Pixel gauges. They run on the reflex path, so each is one or two OpenCV calls."""
+"""Measures pixel gauges on a frame. Each is one or two OpenCV calls, as a reflex waits for it."""
 
 import math
 from collections import deque
@@ -63,7 +63,7 @@ def changed_share(before: Pixels, now: Pixels) -> float:
     return 1 - cv2.countNonZero(same) / same.size
 
 
-class _Change:
+class _ChangeGauge:
     """How much a region differs from some time ago, or from when Glance last saw it."""
 
     def __init__(self, probe: Probe, source: str) -> None:
@@ -102,13 +102,13 @@ class PixelGauges:
     """Reads all pixel probes, and keeps the past that `change` gauges compare with."""
 
     def __init__(self) -> None:
-        self._changes: dict[ProbeKey, _Change] = {}
+        self._changes: dict[ProbeKey, _ChangeGauge] = {}
 
     def read(self, t: float, source: str, pixels: Pixels, probe: Probe) -> Reading:
         if probe.kind is not Kind.CHANGE:
             return Reading(probe.key, measure(pixels, probe))
         if probe.key not in self._changes:
-            self._changes[probe.key] = _Change(probe, source)
+            self._changes[probe.key] = _ChangeGauge(probe, source)
         change = self._changes[probe.key]
         change.add(t, pixels)
         return Reading(probe.key, change.value(t))

@@ -38,7 +38,7 @@ _ECHO_DB = 4.0
 
 
 @dataclass(frozen=True, slots=True)
-class _Frame:
+class _SoundFrame:
     level_db: float
     low_share: float  # of the energy
     peak_hz: float  # the strongest frequency that is not low
@@ -52,7 +52,7 @@ class SoundEvents:
         self._settings = settings
         self._framer = SoundFramer(_FRAME_SAMPLES)
         self._previous: Samples = np.zeros(_FRAME_SAMPLES, np.float32)
-        self._frames: deque[_Frame] = deque(maxlen=_BEFORE_FRAMES + _IMPACT_FRAMES)
+        self._frames: deque[_SoundFrame] = deque(maxlen=_BEFORE_FRAMES + _IMPACT_FRAMES)
         self._heard = 0  # frames
         self._sound_at_s = 0.0
         self._loud_at_s = self._tone_at_s = self._impact_at_s = -math.inf
@@ -101,13 +101,13 @@ class SoundEvents:
         }
 
 
-def _measure(previous: Samples, latest: Samples) -> _Frame:
+def _measure(previous: Samples, latest: Samples) -> _SoundFrame:
     both = np.concatenate([previous, latest])
     both -= both.mean()  # cheap microphones sit on an offset
     power = np.abs(np.fft.rfft(both * _TAPER)) ** 2 + 1e-20
     peak = _LOW_BINS + int(power[_LOW_BINS:-2].argmax())
     near = np.arange(peak - 2, peak + 3)
-    return _Frame(
+    return _SoundFrame(
         level_db=10 * math.log10(float(latest.var()) + 1e-12),
         low_share=float(power[:_LOW_BINS].sum() / power.sum()),
         peak_hz=float(np.average(near, weights=power[near])) * _BIN_HZ,
@@ -115,7 +115,7 @@ def _measure(previous: Samples, latest: Samples) -> _Frame:
     )
 
 
-def _is_tone(frames: Sequence[_Frame]) -> bool:
+def _is_tone(frames: Sequence[_SoundFrame]) -> bool:
     """A vowel can be as pure as a beep, but no voice is as steady."""
     return bool(
         min(frame.purity for frame in frames) >= _TONE_PURITY
@@ -124,7 +124,9 @@ def _is_tone(frames: Sequence[_Frame]) -> bool:
     )
 
 
-def _impact(before: Sequence[_Frame], after: Sequence[_Frame], least_db: float) -> str | None:
+def _impact(
+    before: Sequence[_SoundFrame], after: Sequence[_SoundFrame], least_db: float
+) -> str | None:
     """Names a sound that leaps out of the background as `after` begins, and then only fades."""
     top_db = max(frame.level_db for frame in after[:_ATTACK_FRAMES])
     background_db = max(median(frame.level_db for frame in before), before[-1].level_db)

@@ -55,7 +55,7 @@ class Clipboard:
         changed, hidden, news = True, bool(self._exclusion), False
         while True:
             while changed:
-                clipped = yield from self._breathing(self._read(hidden))
+                clipped = yield from self._with_heartbeat(self._read(hidden))
                 # If it has changed meanwhile, the types checked may not be those of what was read.
                 if changed := self._selection.changed(0):
                     hidden |= self._exclusion.applies()
@@ -69,7 +69,9 @@ class Clipboard:
     def close(self) -> None:
         self._opened.close()
 
-    def _breathing(self, work: Generator[None, None, Clipped]) -> Generator[Sample, None, Clipped]:
+    def _with_heartbeat(
+        self, work: Generator[None, None, Clipped]
+    ) -> Generator[Sample, None, Clipped]:
         with closing(work):
             try:
                 while True:

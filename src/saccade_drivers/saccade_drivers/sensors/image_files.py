@@ -91,12 +91,12 @@ class ImageFiles:
         self._images.close()
 
 
-class _Frame(NamedTuple):
+class _DecodedImage(NamedTuple):
     pixels: Pixels
     length_ms: float  # 0, unless it is of an animation
 
 
-def _readable(paths: Sequence[Path]) -> Generator[_Frame, None, None]:
+def _readable(paths: Sequence[Path]) -> Generator[_DecodedImage, None, None]:
     """At least one image, or `BadInput`."""
     any_read = False
     for path in paths:
@@ -110,7 +110,7 @@ def _readable(paths: Sequence[Path]) -> Generator[_Frame, None, None]:
             logging.warning("skipping the image %s: %s", path, error)
 
 
-def _read(path: Path) -> Iterator[_Frame]:
+def _read(path: Path) -> Iterator[_DecodedImage]:
     with Image.open(path, formats=_FORMATS) as file:
         animated = file.format in ("WEBP", "AVIF") and getattr(file, "is_animated", False)
         images = ImageSequence.Iterator(file) if animated or file.format == "TIFF" else [file]
@@ -125,7 +125,7 @@ def _read(path: Path) -> Iterator[_Frame]:
                 logging.warning("%s is cut short: using the part that it holds", path)
                 file.tile = []  # nothing left to load; Pillow's own switch for this is process-wide
             length_ms = image.info.get("duration", 0) if animated else 0
-            yield _Frame(_to_bgr(ImageOps.exif_transpose(image)), length_ms)
+            yield _DecodedImage(_to_bgr(ImageOps.exif_transpose(image)), length_ms)
 
 
 def _to_bgr(image: Image.Image) -> Pixels:

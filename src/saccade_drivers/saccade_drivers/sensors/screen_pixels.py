@@ -35,7 +35,7 @@ def _intersection(first: Region, second: Region) -> Region | None:
     return Region(left, top, width, height) if width > 0 and height > 0 else None
 
 
-class _Connection:
+class _XConnection:
     def __init__(self, display: str) -> None:
         self._mss = MSS(display=display)
         desktop = self._mss.monitors[0]
@@ -61,7 +61,7 @@ class ScreenPixels:
 
     def __init__(self, display: str) -> None:
         self._display = display
-        self._connections: dict[threading.Thread, _Connection] = {}
+        self._connections: dict[threading.Thread, _XConnection] = {}
         self._lock = threading.Lock()
         self._closed = False
 
@@ -88,7 +88,7 @@ class ScreenPixels:
             target = into[top : top + part.height, left : left + part.width]
             self._connection().read(part.x, part.y, target)
 
-    def _connection(self) -> _Connection:
+    def _connection(self) -> _XConnection:
         thread = threading.current_thread()
         if connection := self._connections.get(thread):
             return connection
@@ -97,7 +97,7 @@ class ScreenPixels:
                 raise ScreenShotError("the sensor is closed")
             for ended in [other for other in self._connections if not other.is_alive()]:
                 self._connections.pop(ended).close()
-            connection = self._connections[thread] = _Connection(self._display)
+            connection = self._connections[thread] = _XConnection(self._display)
         return connection
 
     def close(self) -> None:

@@ -47,7 +47,7 @@ class _Top:
 
 
 @dataclass
-class _Change:
+class _WindowChange:
     """What one batch of events says of one top-level window."""
 
     trail: list[Region] = field(default_factory=list)
@@ -68,12 +68,12 @@ class ExcludedWindows:
         self._display: Any = connect()
         self._state = self._display.get_atom("WM_STATE")
         self._naming = {Xatom.WM_CLASS, Xatom.WM_NAME, self._display.get_atom("_NET_WM_NAME")}
-        self._telling = {*self._naming, self._state, Xatom.WM_TRANSIENT_FOR}
+        self._watched_atoms = {*self._naming, self._state, Xatom.WM_TRANSIENT_FOR}
         self._root = self._display.screen().root
         with reporting_loss():
             self._root.change_attributes(event_mask=X.SubstructureNotifyMask)
             windows = self._root.query_tree().children
-            self._apply({window.id: _Change(only_moved=False) for window in windows})
+            self._apply({window.id: _WindowChange(only_moved=False) for window in windows})
 
     def catch_up(self) -> float:
         """The time up to which all changes are now known."""
@@ -98,13 +98,13 @@ class ExcludedWindows:
         with self._lock:
             disconnect(self._display)
 
-    def _changes(self, events: list[Any]) -> dict[int, _Change]:
-        changes: dict[int, _Change] = defaultdict(_Change)
+    def _changes(self, events: list[Any]) -> dict[int, _WindowChange]:
+        changes: dict[int, _WindowChange] = defaultdict(_WindowChange)
         for event in events:
             if event.send_event or event.type == X.MappingNotify:
                 continue
             if event.type == X.PropertyNotify:
-                inner = event.window if event.atom in self._telling else None
+                inner = event.window if event.atom in self._watched_atoms else None
             elif (parent := getattr(event, "event", None) or event.parent) != self._root:
                 inner = parent if event.type in (X.CreateNotify, X.ReparentNotify) else None
             else:
@@ -118,7 +118,7 @@ class ExcludedWindows:
                     changes[top].only_moved = False
         return changes
 
-    def _apply(self, changes: dict[int, _Change]) -> None:
+    def _apply(self, changes: dict[int, _WindowChange]) -> None:
         before, were_excluded = dict(self._tops), self._excluded
         for top, change in changes.items():
             known = self._tops.pop(top, None)
@@ -130,7 +130,7 @@ class ExcludedWindows:
 
         now = time.monotonic()
         for top in changes.keys() | (were_excluded ^ self._excluded):
-            change = changes.get(top, _Change(only_moved=False))
+            change = changes.get(top, _WindowChange(only_moved=False))
             states = [state for state in (before.get(top), self._tops.get(top)) if state]
             if not (change.mapped or any(state.shown for state in states)):
                 continue

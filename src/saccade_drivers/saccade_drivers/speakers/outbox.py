@@ -22,7 +22,7 @@ _ABANDONED_S = 60.0  # a younger draft may be another agent's, not yet locked
 _LAST_DUE_S = 1e11  # in the year 5138: beyond it lie times that no calendar can print
 
 
-class _Record(BaseModel):
+class _StoredAlert(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     version: Literal[1]
@@ -44,7 +44,7 @@ class Outbox:
             with replacing(path, mode=PRIVATE) as file:
                 fcntl.flock(file, fcntl.LOCK_EX)  # before it has a name that others look for
                 lock = on_failure.enter_context(os.fdopen(os.dup(file.fileno()), "wb"))
-                file.write(_Record(version=1, alert=alert).model_dump_json().encode())
+                file.write(_StoredAlert(version=1, alert=alert).model_dump_json().encode())
             on_failure.pop_all()
         self._held[alert.id] = path, lock
 
@@ -85,7 +85,7 @@ class Outbox:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             path.stat()  # its owner may have deleted it between our opening and locking
             try:
-                alert = _Record.model_validate_json(file.read()).alert
+                alert = _StoredAlert.model_validate_json(file.read()).alert
             except ValidationError:
                 alert = None
             if alert is None or alert.id != path.stem or not 0 <= alert.due_s < _LAST_DUE_S:

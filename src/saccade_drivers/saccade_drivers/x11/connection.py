@@ -89,7 +89,7 @@ class Extension:
         self.major: int = found.major_opcode
         self.first_event: int = found.first_event
 
-    def tell(self, minor: int, body: bytes) -> None:
+    def send(self, minor: int, body: bytes) -> None:
         """Queues a request until the next flush. `body` is a whole number of four-byte words."""
         self._wire.send_request(_Order(self.major, minor, body), False)
 

@@ -31,7 +31,7 @@ class SpareKeys:
         self._display = display
         self._notice = notice
         self._root = display.screen().root
-        self._ledger = display.get_atom("_SACCADE_BORROWED_KEYS")
+        self._learned_rules = display.get_atom("_SACCADE_BORROWED_KEYS")
         self._unread: dict[int, float] = {}  # when each keycode was last pressed
 
     def note_press(self, keycode: int) -> None:
@@ -64,7 +64,7 @@ class SpareKeys:
 
     def _loans(self, layout: Layout) -> dict[int, int]:
         """Keysyms by keycode, less the loans that a change of layout has ended."""
-        listed = self._root.get_full_property(self._ledger, Xatom.CARDINAL)
+        listed = self._root.get_full_property(self._learned_rules, Xatom.CARDINAL)
         numbers = list(listed.value) if listed else []
         pairs = zip(numbers[::2], numbers[1::2], strict=False)
         return {keycode: keysym for keycode, keysym in pairs if layout.keysym(keycode) == keysym}
@@ -72,9 +72,9 @@ class SpareKeys:
     def _record(self, loans: dict[int, int]) -> None:
         if loans:
             numbers = [number for loan in loans.items() for number in loan]
-            self._root.change_property(self._ledger, Xatom.CARDINAL, 32, numbers)
+            self._root.change_property(self._learned_rules, Xatom.CARDINAL, 32, numbers)
         else:
-            self._root.delete_property(self._ledger)
+            self._root.delete_property(self._learned_rules)
 
     def _await_reading(self, keycodes: Collection[int]) -> None:
         times = [self._unread[keycode] for keycode in keycodes if keycode in self._unread]

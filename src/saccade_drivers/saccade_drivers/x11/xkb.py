@@ -32,7 +32,7 @@ class Xkb:
         self._locks: Locks | None = None
         new, remapped, parts = 1 << _NEW_KEYBOARD_NOTIFY, 1 << _MAP_NOTIFY, _TYPES_AND_KEYSYMS
         wanted = struct.pack("=6H", _CORE_KEYBOARD, new | remapped, 0, new, parts, parts)
-        self._xkb.tell(_SELECT_EVENTS, wanted)
+        self._xkb.send(_SELECT_EVENTS, wanted)
         self._watch_locks(True)
 
     def layout(self, device: int) -> Layout:
@@ -77,9 +77,9 @@ class Xkb:
 
     def _lock(self, locks: Locks) -> None:
         request = struct.pack("=HBB?B6x", _CORE_KEYBOARD, 0xFF, locks.modifiers, True, locks.group)
-        self._xkb.tell(_LATCH_LOCK_STATE, request)
+        self._xkb.send(_LATCH_LOCK_STATE, request)
 
     def _watch_locks(self, on: bool) -> None:
         details = _MODIFIER_AND_GROUP_LOCKS
         request = struct.pack("=HH8xHH", _CORE_KEYBOARD, 1 << _STATE_NOTIFY, details, details * on)
-        self._xkb.tell(_SELECT_EVENTS, request)
+        self._xkb.send(_SELECT_EVENTS, request)

@@ -29,4 +29,4 @@ class Xtest:
         self._fake(X.MotionNotify, relative, x, y)
 
     def _fake(self, event: int, detail: int, x: int = 0, y: int = 0) -> None:
-        self._xtest.tell(_FAKE_INPUT, _EVENT.pack(event, detail, x, y))
+        self._xtest.send(_FAKE_INPUT, _EVENT.pack(event, detail, x, y))

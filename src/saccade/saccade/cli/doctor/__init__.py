@@ -57,7 +57,12 @@ def doctor(
 
 def _findings(config: Path | None, home: str | None, *, ask_models: bool) -> Iterator["Finding"]:
     from saccade.cli.doctor import config_checks, machine_checks, parallel
-    from saccade.cli.doctor.findings import CheckStatus, Finding, trouble, warnings_as_findings
+    from saccade.cli.doctor.findings import (
+        CheckStatus,
+        Finding,
+        problem_finding,
+        warnings_as_findings,
+    )
     from saccade.settings import Settings, layers
 
     checks = {
@@ -72,7 +77,7 @@ def _findings(config: Path | None, home: str | None, *, ask_models: bool) -> Ite
         with warnings_as_findings("settings", "correct or remove it") as doubts:
             settings = layers.load({"home": home}, config)
     except BadInput as error:
-        yield trouble(
+        yield problem_finding(
             "settings", CheckStatus.FAIL, error, "correct it: docs/settings.md lists them all"
         )
         settings = Settings(home=str(Path(home or layers.default_home()).absolute()))

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from saccade.cli.doctor.findings import CheckStatus, Finding, trouble
+from saccade.cli.doctor.findings import CheckStatus, Finding, problem_finding
 from saccade.cli.setup import env_file, trial
 from saccade.cli.setup.trial import CHOOSE_AGAIN
 from saccade.home.folder import Home, rule_files
@@ -41,12 +41,12 @@ def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
         table = parse_table(rule_files(settings).read())
         doubts = [*table.warnings, *(check_sources(table, opened) if opened else ())]
     except BadInput as error:
-        yield trouble("rules", CheckStatus.FAIL, error, "correct that line")
+        yield problem_finding("rules", CheckStatus.FAIL, error, "correct that line")
         return
     if not settings.yolo_model and any(it.kind is Kind.OBJECT for it in table.probes):
         doubts.append("rules on objects wait for a model: set SACCADE_YOLO_MODEL (docs/vision.md)")
     for doubt in doubts:
-        yield trouble("rules", CheckStatus.WARN, doubt, "correct that line")
+        yield problem_finding("rules", CheckStatus.WARN, doubt, "correct that line")
     if not doubts:
         yield Finding("rules", CheckStatus.OK, f"{len(table.enabled_rules)} in force")
 
@@ -58,7 +58,7 @@ def models(settings: Settings) -> Iterator[Finding]:
             if backend := for_role(role, settings):
                 yield _model(backend, role, settings, title)
         except (BadInput, ModelError) as error:
-            yield trouble("models", CheckStatus.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
+            yield problem_finding("models", CheckStatus.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
 
 
 def _model(backend: Backend, role: Role, settings: Settings, title: str) -> Finding:
@@ -119,7 +119,7 @@ def _missing_keys(settings: Settings) -> Iterator[Finding]:
             if isinstance(backend, RemoteModel):
                 RemoteModel.fetch(backend, role)  # its subclasses would ask the server too
         except BadInput as error:
-            yield trouble("keys", CheckStatus.FAIL, error, "enter it in `saccade setup`")
+            yield problem_finding("keys", CheckStatus.FAIL, error, "enter it in `saccade setup`")
 
 
 def _open_keys(path: Path) -> Iterator[Finding]:
@@ -145,6 +145,6 @@ def speakers(settings: Settings) -> Iterator[Finding]:
                     if hasattr(speaker, "close"):
                         speaker.close()
         except BadInput as error:
-            yield trouble("speakers", CheckStatus.FAIL, error, CHOOSE_AGAIN)
+            yield problem_finding("speakers", CheckStatus.FAIL, error, CHOOSE_AGAIN)
         else:
             yield Finding("speakers", CheckStatus.OK, f"{name} has what it needs")

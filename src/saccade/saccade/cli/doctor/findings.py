@@ -38,7 +38,7 @@ def show(finding: Finding) -> None:
         write_line(f"{'':<21}fix: {finding.fix}")
 
 
-def trouble(check: str, status: CheckStatus, problem: object, otherwise: str) -> Finding:
+def problem_finding(check: str, status: CheckStatus, problem: object, otherwise: str) -> Finding:
     """From a message of the form "cause: fix". `otherwise` is the fix for one of another form."""
     cause, _, last = str(problem).rpartition(": ")
     if cause and (last.lower().startswith(_FIXES) or last.startswith(f"{program()} exec ")):
@@ -51,7 +51,7 @@ def warnings_as_findings(check: str, otherwise: str) -> Iterator[list[Finding]]:
     findings: list[Finding] = []
 
     def keep(record: logging.LogRecord) -> bool:
-        findings.append(trouble(check, CheckStatus.WARN, record.getMessage(), otherwise))
+        findings.append(problem_finding(check, CheckStatus.WARN, record.getMessage(), otherwise))
         return False
 
     handlers = logging.getLogger().handlers

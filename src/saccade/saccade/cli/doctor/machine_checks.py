@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from saccade.cli import attached_devices
-from saccade.cli.doctor.findings import CheckStatus, Finding, trouble
+from saccade.cli.doctor.findings import CheckStatus, Finding, problem_finding
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_drivers import extras
@@ -107,7 +107,7 @@ def display(settings: Settings) -> Iterator[Finding]:
     try:
         server = connect()
     except BadInput as error:
-        yield trouble(
+        yield problem_finding(
             "display", CheckStatus.FAIL if needed else CheckStatus.NOTE, error, "set DISPLAY"
         )
         return
@@ -128,7 +128,7 @@ def devices(settings: Settings) -> Iterator[Finding]:
         found, obstacle = attached_devices.find(section, settings)
         counts.append(f"{section} {len(found)}")
         if obstacle and section != "Monitors":  # of which the display's check tells
-            yield trouble(
+            yield problem_finding(
                 "devices", CheckStatus.NOTE, f"{section}: {obstacle}", "see docs/controls.md"
             )
     yield Finding("devices", CheckStatus.OK, ", ".join(counts))

@@ -73,7 +73,7 @@ def _take_flags(
     speakers: list[str] | None,
     watches: list[str] | None,
 ) -> None:
-    from saccade.cli.setup.questions import let_voices_be_heard
+    from saccade.cli.setup.questions import choose_voice_output
 
     if sensors:
         plan.choose_sensors(sensors)
@@ -82,7 +82,7 @@ def _take_flags(
             plan.choose_backend(role, backend)
     if speakers:
         plan.choose_speakers(speakers)
-        let_voices_be_heard(plan)
+        choose_voice_output(plan)
     if watches:
         plan.choose_watches(watches)
 
@@ -104,13 +104,13 @@ def _settle_alone(plan: "Answers", *, install: bool, trial: bool) -> bool:
 def _settle_by_asking(plan: "Answers", *, install: bool, trial: bool) -> bool:
     from saccade.cli.setup import extras
     from saccade.cli.setup.dialogue import confirm
-    from saccade.cli.setup.questions import Questions, let_voices_be_heard
+    from saccade.cli.setup.questions import Questions, choose_voice_output
 
     print("Enter takes the answer in brackets. Ctrl-C leaves, and saves nothing.")
     while True:
         Questions(plan).ask_all()
         print()
-        let_voices_be_heard(plan)
+        choose_voice_output(plan)
         for name in filter(extras.is_missing, plan.settings.speaker):
             _, requirement, why_apart = extras.EXTRAS[name]
             if install or confirm(

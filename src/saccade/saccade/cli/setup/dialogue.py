@@ -22,7 +22,7 @@ def ask(question: str, *, hidden: bool = False) -> str:
     return (getpass.getpass(prompt) if hidden else input(prompt)).strip()
 
 
-def insist(question: str, take: Callable[[str], None], *, hidden: bool = False) -> None:
+def ask_until_valid(question: str, take: Callable[[str], None], *, hidden: bool = False) -> None:
     """Asks until `take` raises no `BadInput`."""
     while True:
         try:

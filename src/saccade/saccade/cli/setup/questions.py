@@ -7,7 +7,7 @@ from functools import partial
 from saccade.cli import attached_devices
 from saccade.cli.setup import extras
 from saccade.cli.setup.answers import Answers
-from saccade.cli.setup.dialogue import ask, insist, picked, show_menu
+from saccade.cli.setup.dialogue import ask, ask_until_valid, picked, show_menu
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_drivers import registry
@@ -68,7 +68,7 @@ class Questions:
                     [it + ask(ARGUMENTS[it]) if it in ARGUMENTS else it for it in specs]
                 )
 
-        insist(f"Sensors [{','.join(plan.settings.sensor) or first}]", take)
+        ask_until_valid(f"Sensors [{','.join(plan.settings.sensor) or first}]", take)
         self._needs(plan.settings.sensor)
 
     def _models(self) -> None:
@@ -88,10 +88,10 @@ class Questions:
             return ":".join(filter(None, plan.settings.backend_of(role)))
 
         glance, focus = current("glance"), current("focus")
-        insist(f"Glance [{glance}]", partial(take, "glance", glance))
+        ask_until_valid(f"Glance [{glance}]", partial(take, "glance", glance))
         if current("glance") != glance and focus in (glance, "local"):
             focus = current("glance")
-        insist(f"Focus [{focus}]", partial(take, "focus", focus))
+        ask_until_valid(f"Focus [{focus}]", partial(take, "focus", focus))
         self._needs([plan.settings.backend_of(role)[0] for role in ("glance", "focus")])
 
     def _speakers(self) -> None:
@@ -108,7 +108,7 @@ class Questions:
             if answer:
                 plan.choose_speakers(["print", *picked(answer, menu)])
 
-        insist(f"Speakers [{','.join(plan.settings.speaker)}]", take)
+        ask_until_valid(f"Speakers [{','.join(plan.settings.speaker)}]", take)
         self._needs(plan.settings.speaker)
 
     def _watch(self) -> None:
@@ -122,7 +122,7 @@ class Questions:
             if answer:
                 plan.choose_watches([answer])
 
-        insist(f"Watch [{''.join(plan.new_watches) or 'none'}]", take)
+        ask_until_valid(f"Watch [{''.join(plan.new_watches) or 'none'}]", take)
 
     def _needs(self, drivers: Sequence[str]) -> None:
         def take(variable: str, answer: str) -> None:
@@ -135,10 +135,10 @@ class Questions:
                 keeps = f"Enter keeps {variable}" if os.environ.get(variable) else ""
                 hints = "; ".join(filter(None, ["not shown" * hidden, keeps]))
                 asked = f"{question} ({hints})" if hints else question
-                insist(asked, partial(take, variable), hidden=hidden)
+                ask_until_valid(asked, partial(take, variable), hidden=hidden)
 
 
-def let_voices_be_heard(plan: Answers) -> None:
+def choose_voice_output(plan: Answers) -> None:
     """With no output chosen, a voice would only save its clips."""
     settings = plan.settings
     chosen = settings.audio_out or settings.play_cmd or settings.audio_out_index >= 0
@@ -173,10 +173,12 @@ def _model_menu(settings: Settings) -> tuple[dict[str, str], str]:
     """Also what there is to say of Ollama."""
     menu = {"local": "the embedded model: private and free; it judges watches on pictures"}
     try:
-        shelf = InstalledModels(settings)
-        seeing = shelf.seeing()
+        installed = InstalledModels(settings)
+        seeing = installed.seeing()
     except (ModelError, BadInput) as error:
         return menu | HOSTED, f"Ollama is not offered: {error}"
-    menu |= {f"ollama:{name}": f"served by Ollama at {shelf.address}" for name in seeing}
-    note = "" if seeing else f"Ollama has no model that can see: run `ollama pull {shelf.usual}`"
+    menu |= {f"ollama:{name}": f"served by Ollama at {installed.address}" for name in seeing}
+    note = (
+        "" if seeing else f"Ollama has no model that can see: run `ollama pull {installed.usual}`"
+    )
     return menu | HOSTED, note

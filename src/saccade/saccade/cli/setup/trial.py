@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from saccade.capture import sources
-from saccade.cli.doctor.findings import CheckStatus, Finding, trouble
+from saccade.cli.doctor.findings import CheckStatus, Finding, problem_finding
 from saccade.models import briefing, roles
 from saccade.models.caller import ModelCaller
 from saccade.settings import Settings
@@ -62,7 +62,7 @@ def of_sensors(
     try:
         opened = sources.open_sensors(settings)
     except BadInput as error:
-        yield trouble("sensors", CheckStatus.FAIL, error, CHOOSE_AGAIN)
+        yield problem_finding("sensors", CheckStatus.FAIL, error, CHOOSE_AGAIN)
         return (), []
     views: list[SensorSample] = []
     with ExitStack() as stack:
@@ -88,7 +88,7 @@ def _sampled(source: Source, sensor: Sensor, views: list[SensorSample]) -> Findi
                 SensorSample(source, sample.crop(Region(0, 0, sample.width, sample.height)).copy())
             )
     except BadInput as error:
-        return trouble("sensors", CheckStatus.FAIL, error, CHOOSE_AGAIN)
+        return problem_finding("sensors", CheckStatus.FAIL, error, CHOOSE_AGAIN)
     if not isinstance(sample, wanted):
         silent = f"{source.spec} gave nothing in {SAMPLE_WITHIN_S:g} s"
         return Finding(
@@ -124,7 +124,7 @@ def of_models(settings: Settings, views: list[SensorSample]) -> Iterator[Finding
             backend.load()
             told = _answer(backend, role, settings, allowed[0] if allowed else None)
         except BadInput as error:
-            yield trouble("models", CheckStatus.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
+            yield problem_finding("models", CheckStatus.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
         else:
             yield Finding("models", CheckStatus.OK, f"{title} {told}")
 
@@ -163,9 +163,9 @@ def blind_spots(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Find
         return  # the models' own check has told of it
     attention = files.read()
     for fault in files.faults:
-        yield trouble("watches", CheckStatus.FAIL, fault, "correct that file")
+        yield problem_finding("watches", CheckStatus.FAIL, fault, "correct that file")
     for doubt in (*files.doubts, *roles.blind_spots(attention)):
-        yield trouble(
+        yield problem_finding(
             "watches", CheckStatus.WARN, doubt, "change the watch, its sensor or the model"
         )
     if attention.glance and not roles.in_use(Role.GLANCE, attention):
@@ -184,7 +184,7 @@ def of_speakers(settings: Settings) -> Iterator[Finding]:
                 getattr(speaker, "start", _absent)(TurnTaking())
                 speaker.say(Utterance(0.0, LINE))
         except Exception as error:  # whatever a speaker raises, it has not delivered
-            yield trouble("speakers", CheckStatus.FAIL, f"{name}: {error}", CHOOSE_AGAIN)
+            yield problem_finding("speakers", CheckStatus.FAIL, f"{name}: {error}", CHOOSE_AGAIN)
         else:
             yield Finding("speakers", CheckStatus.OK, f'{name} delivered "{LINE}"')
 

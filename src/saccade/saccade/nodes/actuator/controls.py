@@ -48,13 +48,15 @@ class Controls:
         if exposure.can_open_later():
             node.spawn(self._watch_exposure)
         # A successor that finds nothing kept stays disarmed.
-        armed, stopped = node.seat.get("safety", (node.settings.arm and not node.seat.restarted, 0))
+        armed, stopped = node.node_state.get(
+            "safety", (node.settings.arm and not node.node_state.restarted, 0)
+        )
         if armed:
             self._prepare_to_arm()
             self._core.arm()
         if stopped or self._latch.file.is_set:
             self._stop_as_written()
-            if not node.seat.restarted:
+            if not node.node_state.restarted:
                 account = f"{self._latch.file.account}, as {self._latch.file.path} says"
                 node.warn(f"this agent was {account}: input is refused until `saccade resume`")
         elif armed:
@@ -65,13 +67,13 @@ class Controls:
         """Someone has written the stop, and the core does not know yet."""
         return not self._core.stopped and self._latch.file.is_set
 
-    def heed_stop(self) -> None:
+    def apply_stop(self) -> None:
         if self.stop_waits:
             self._stop_as_written()
 
-    def tend(self, now: float) -> None:
-        self._latch.tend(now)
-        self.heed_stop()
+    def poll(self, now: float) -> None:
+        self._latch.poll(now)
+        self.apply_stop()
 
     def watch_person(self) -> None:
         if not self._watching_person:
@@ -148,7 +150,7 @@ class Controls:
                 self._node.warn(f"there is no stop hotkey: {error}")
 
     def _announce(self) -> None:
-        self._node.seat.keep("safety", [self._core.armed, self._core.stopped])
+        self._node.node_state.keep("safety", [self._core.armed, self._core.stopped])
         self._node.send("safety", Safety(self._core.armed, self._core.stopped))
 
     def _serve(self, name: str, act: Act) -> list[Any]:

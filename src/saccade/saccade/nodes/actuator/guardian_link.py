@@ -64,14 +64,14 @@ class GuardianLink:
             with process:
                 if again:
                     self._warn("the guardian died, and is started again")
-                if not self._hear(process) and process.wait() > 0:
+                if not self._await_ping(process) and process.wait() > 0:
                     raise RuntimeError("the guardian cannot start, so it is not safe to be armed")
                 self.ready = True
-                while self._hear(process):
-                    self._post(self._tell, PING)
+                while self._await_ping(process):
+                    self._post(self._send, PING)
             self._dismissed.wait(RESPAWN_AFTER_S)
 
-    def _hear(self, process: "subprocess.Popen[bytes]") -> bool:
+    def _await_ping(self, process: "subprocess.Popen[bytes]") -> bool:
         """Waits for a ping. False if the guardian has gone."""
         assert process.stdout
         while not select.select([process.stdout], [], [], LOOK_PERIOD_S)[0]:
@@ -81,14 +81,14 @@ class GuardianLink:
                     process.kill()
         return bool(process.stdout.read(64))
 
-    def _tell(self, word: bytes) -> None:
+    def _send(self, word: bytes) -> None:
         if self._process and self._process.stdin:
             with contextlib.suppress(OSError, ValueError):  # it has just died
                 self._process.stdin.write(word)
 
     def dismiss(self) -> None:
         self._dismissed.set()
-        self._tell(DISMISSAL)
+        self._send(DISMISSAL)
         if process := self._process:
             try:
                 process.wait(EXIT_WITHIN_S)

@@ -63,14 +63,16 @@ class Actuator(AgentNode):
         self._scripts = Scripts(self, self._clock, self._results, self._submit, self._perform)
 
     def start(self) -> None:
-        if self.seat.late:  # in place of what a dead one asked for and was saying
+        if self.node_state.late:  # in place of what a dead one asked for and was saying
             self.send("demands", self._sent_demand)
             self.send("speaking", Speaking(""))
         self._performer.start()
 
     def wants_past(self, topic: Topic) -> bool:
         """An alert that came while it was dead is still to be spoken."""
-        return super().wants_past(topic) or (topic.payload is Utterance and self.seat.restarted)
+        return super().wants_past(topic) or (
+            topic.payload is Utterance and self.node_state.restarted
+        )
 
     def busy(self) -> bool:
         finishing = self._core.running and self._clock.now() < self._give_up_t < math.inf
@@ -99,7 +101,7 @@ class Actuator(AgentNode):
             command = self._results.follow(command, self._report_to_focus)
             if self.settings.model_input:
                 self._performer.open(*sorted(clx.devices(clx.parse(command.clx))))
-        self._performer.controls.heed_stop()
+        self._performer.controls.apply_stop()
         now = self._clock.now()
         age_s = 0.0 if self.settings.lockstep else now - command.t
         self._perform(self._core.submit(command, now, age_s))
@@ -138,9 +140,9 @@ class Actuator(AgentNode):
             self._performer.need(demand.devices)
 
     def on_utterances(self, utterance: Utterance, meta: Meta) -> None:
-        if (place := [meta.epoch, meta.number]) > self.seat.get(f"said {meta.node}", []):
+        if (place := [meta.epoch, meta.number]) > self.node_state.get(f"said {meta.node}", []):
             self._speakers.say(utterance)  # first, so that a death in between loses no alert
-            self.seat.keep(f"said {meta.node}", place)
+            self.node_state.keep(f"said {meta.node}", place)
 
     on_rule_utterances = on_utterances
 
@@ -162,7 +164,7 @@ class Actuator(AgentNode):
 
     def _submit(self, command: Command, devices: list[str]) -> None:
         self._performer.open(*devices)
-        self._performer.controls.heed_stop()
+        self._performer.controls.apply_stop()
         self._perform(self._core.submit(command, self._clock.now()))
 
     def _pass_on(self, output: acting.Output) -> None:

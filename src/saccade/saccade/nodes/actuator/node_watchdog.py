@@ -1,5 +1,4 @@
-"""While anything is held, looks whether a node of this host has died: it may be the one that
-would have let go."""
+"""Notices a dead node of this host while anything is held, as it may be the one to let go."""
 
 import math
 from pathlib import Path

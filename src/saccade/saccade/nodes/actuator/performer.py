@@ -38,7 +38,9 @@ class Performer:
         self._pass_on, self._after_step = pass_on, after_step
         self._joy = JoyOutput(node.ros)
         self._devices = Devices(node.settings, self._joy)
-        self._life = f"{node.settings.run_id}.{node.seat.epoch}"  # each numbers its goals from 1
+        self._life = (
+            f"{node.settings.run_id}.{node.node_state.epoch}"  # each numbers its goals from 1
+        )
         self.robot = Robot(node.ros, node.settings, self._life, node.warn)
         policy = replace(policy, outlets=self.robot.outlets)
         self.core = acting.Actuation(policy, self._devices.pointer)
@@ -132,7 +134,7 @@ class Performer:
         if not self.closing:
             self._after_step()
         if stopping:
-            self.controls.heed_stop()
+            self.controls.apply_stop()
 
     def _apply(self, effect: Effect) -> None:
         if isinstance(effect, RosEffect):
@@ -141,7 +143,7 @@ class Performer:
             self._devices.apply(effect)
 
     def work(self, now: float) -> float:
-        self.controls.tend(now)  # before anything is repeated
+        self.controls.poll(now)  # before anything is repeated
         if now >= self._joy.repeat_due:
             self._joy.publish()
         t = self._clock.now()
@@ -150,29 +152,29 @@ class Performer:
         self.open(*(device for device, retry_t in self.failed.items() if t >= retry_t))
         if dead := self._watchdog.dead(now, holding=bool(self.core.releases)):
             self.perform(self.core.let_go(f"{dead[0]} died", t))
-        due = min(self._joy.repeat_due, self._tend_robot(now, t), self._watchdog.due)
+        due = min(self._joy.repeat_due, self._poll_robot(now, t), self._watchdog.due)
         if self._left_behind:
-            due = min(due, self._tend_leftovers(now))
+            due = min(due, self._poll_leftovers(now))
         if self.core.running or self.core.releases:
             due = min(due, now + STOP_POLL_S)
         if self.core.due is not None and not self._clock.stepped:
             due = min(due, now + self.core.due - t)
         return due
 
-    def _tend_robot(self, now: float, t: float) -> float:
+    def _poll_robot(self, now: float, t: float) -> float:
         publishers, callers = self.robot.publishers, self.robot.callers
         if publishers.look_up(now):
             self.perform(self.core.match(publishers.mismatches, t))
         if publishers.moving:
-            self.controls.heed_stop()
+            self.controls.apply_stop()
         for topic in publishers.repeat(now):
             self.perform(self.core.lapse(topic, t))
         for answer in callers.step(now):
             self.perform(self.core.answer(*answer, t))
         return min(publishers.due, callers.due)
 
-    def _tend_leftovers(self, now: float) -> float:
-        self._releaser.tend(now, in_use=self.core.releases)
+    def _poll_leftovers(self, now: float) -> float:
+        self._releaser.poll(now, in_use=self.core.releases)
         while self._left_behind and self._releaser.due == math.inf:
             held_file.remove(self._left_behind.pop())
         return self._releaser.due

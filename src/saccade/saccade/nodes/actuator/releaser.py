@@ -73,7 +73,7 @@ class Releaser:
         if any(isinstance(effect, PadEffect) for effect in releases):
             self._joy.publish()
 
-    def tend(self, now: float, in_use: Collection[Effect] = ()) -> None:
+    def poll(self, now: float, in_use: Collection[Effect] = ()) -> None:
         """`in_use` are the releases of what this process holds by now."""
         if now < self.due:
             return

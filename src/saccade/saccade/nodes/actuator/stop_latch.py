@@ -36,7 +36,7 @@ class StopLatch:
         """From here on, a file that is deleted or could not be written is written again."""
         self._by, self._rewrite_due = by, time.monotonic() + REWRITE_PERIOD_S
 
-    def tend(self, now: float) -> None:
+    def poll(self, now: float) -> None:
         """At each turn of the executor."""
         if now - self._turn_at > STALLED_AFTER_S:
             self._stalled_from_unix_s, self._backlog_until = self._turn_unix_s, now + BACKLOG_S
@@ -48,7 +48,7 @@ class StopLatch:
 
     def clear(self, sent_unix_s: float) -> None:
         """`sent_unix_s` is by the sender's clock, which on another host may be anything."""
-        self.tend(time.monotonic())
+        self.poll(time.monotonic())
         now_unix_s, asked_at = time.time(), self.file.asked_at
         if 0 <= now_unix_s - sent_unix_s < SAME_CLOCK_WITHIN_S:
             late = sent_unix_s < asked_at <= now_unix_s

@@ -1,1 +1,1 @@
-"""Capture: the sensors, the run's clock, and its start and end."""
+"""The capture node, which reads the sensors and publishes what the other nodes ask of them."""

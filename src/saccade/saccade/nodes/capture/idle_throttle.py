@@ -1,4 +1,4 @@
-"""While no sample comes, capture does its chores less often, and gives memory back."""
+"""While no sample comes, capture wakes less often, and gives memory back."""
 
 import time
 
@@ -6,26 +6,26 @@ from saccade.capture.schedule import TICK_PERIOD_S
 from saccade.ros.worker import return_free_memory
 
 CHORE_PERIOD_S = 0.1  # of snippets and of the silence checks
-DOZE_AFTER_S = 1.0
+IDLE_AFTER_S = 1.0
 
 
 class IdleThrottle:
     def __init__(self) -> None:
         self._sampled_at = time.monotonic()
-        self._dozing = self._trimmed = False
+        self._idle = self._trimmed = False
 
-    def rouse(self) -> bool:
-        """A sample has come. Returns whether that ends a doze."""
+    def on_sample(self) -> bool:
+        """A sample has come. Returns whether capture was idle until now."""
         self._sampled_at = time.monotonic()
-        dozed, self._dozing = self._dozing, False
-        return dozed
+        was_idle, self._idle = self._idle, False
+        return was_idle
 
     def longest_wait_s(self) -> float:
-        self._dozing = time.monotonic() > self._sampled_at + DOZE_AFTER_S
-        return TICK_PERIOD_S if self._dozing else CHORE_PERIOD_S
+        self._idle = time.monotonic() > self._sampled_at + IDLE_AFTER_S
+        return TICK_PERIOD_S if self._idle else CHORE_PERIOD_S
 
     def tidy(self) -> None:
-        """It takes effect once in each doze."""
-        if self._dozing and not self._trimmed:
+        """It takes effect once each time capture goes idle."""
+        if self._idle and not self._trimmed:
             return_free_memory()
-        self._trimmed = self._dozing
+        self._trimmed = self._idle

@@ -58,8 +58,8 @@ class Capture(AgentNode):
             self, self._subscriptions, gauges, self._recorded, self._now, loop.wake_by, hangs
         )
         if isinstance(flow, SimClock):
-            hear = partial(self._on_clock, flow)
-            self.ros.create_subscription(Clock, "/clock", hear, qos_profile_sensor_data)
+            on_clock = partial(self._on_clock, flow)
+            self.ros.create_subscription(Clock, "/clock", on_clock, qos_profile_sensor_data)
         self._demands: dict[str, Demand] = {}
         self._lookup_due = self._topics_due = 0.0
         self._counted: tuple[float, dict[str, int]] = 0.0, {}
@@ -80,7 +80,7 @@ class Capture(AgentNode):
             self._recorded[topic] = self._recorded.get(topic, 0) + count
 
     def _on_clock(self, flow: SimClock, message: Any) -> None:
-        flow.hear(message.clock.sec * 10**9 + message.clock.nanosec)
+        flow.on_clock(message.clock.sec * 10**9 + message.clock.nanosec)
         self._loop.clock_moved()
 
     def on_status(self, status: Status, meta: Meta) -> None:
@@ -99,7 +99,9 @@ class Capture(AgentNode):
         self._loop.feeds[done.source].view_answered(done.region)
 
     def on_sense_plan(self, plan: SensePlan, meta: Meta) -> None:
-        if self.seat.late and self.phase is Phase.STARTING:  # those were a dead node's to answer
+        if (
+            self.node_state.late and self.phase is Phase.STARTING
+        ):  # those were a dead node's to answer
             plan = SensePlan(plan.tunings)
         for feed in self._loop.feeds.values():
             feed.sense_reporter.tune(plan, self._now())

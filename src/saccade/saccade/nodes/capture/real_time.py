@@ -78,7 +78,7 @@ class RealTimeLoop(SensorLoop):
             self._node.warn(NOTICE)
         for feed in self.feeds.values():
             if feed.demonstration and feed.source.pictured:
-                self._node.spawn(feed.demonstration.film, self.stopping)
+                self._node.spawn(feed.demonstration.record_frames, self.stopping)
 
     def _waits_out_a_hang(self) -> bool:
         """A tick would let rules repeat on what held before."""
@@ -119,6 +119,6 @@ class RealTimeLoop(SensorLoop):
             pass
         urgent = self.router.accept(name, sample, t)
         if not isinstance(sample, Alive):
-            urgent |= self._idle.rouse()
+            urgent |= self._idle.on_sample()
         if urgent:
             self.wake()

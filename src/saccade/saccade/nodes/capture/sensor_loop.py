@@ -82,7 +82,7 @@ class SensorLoop:
         self.router.keep_up(now)
         for feed in self.feeds.values():
             self._attempt(feed.send_views, now)
-            self._attempt(feed.tell, now)
+            self._attempt(feed.send_reports, now)
             feed.send_snippets()
 
     def _attempt(self, crop_and_send: Callable[..., None], *arguments: float) -> None:

@@ -48,7 +48,7 @@ class TopicRoutes:
         self._named = subscriptions.resolved(NAMED_TOPIC)
         self._live: set[str] = set()
         self._unrecorded: set[str] = set()
-        subscribe_stamped(node.ros, Gauge, NAMED_TOPIC, self._hear_named, NAMED_QOS)
+        subscribe_stamped(node.ros, Gauge, NAMED_TOPIC, self._on_named_gauge, NAMED_QOS)
 
     def plan(self, probes: Iterable[Probe], thresholds: Iterable[Reading]) -> dict[Probe, str]:
         """Returns the full name of each probe's topic."""
@@ -98,7 +98,7 @@ class TopicRoutes:
             nodes = self._node.ros.get_node_names_and_namespaces()
             self._gauges.ownership.in_graph = {it.split("/")[1] for _, it in nodes if "/" in it}
 
-    def hear(self, message: Message) -> None:
+    def on_message(self, message: Message) -> None:
         now = self._now()
         if self._hangs.is_hung():
             message = replace(message, late=True)
@@ -108,11 +108,11 @@ class TopicRoutes:
         self._gauges.take(message, now)
         self._wake_by(self._gauges.expiry_due)
 
-    def troubled(self, topic: str, cause: str) -> None:
+    def on_problem(self, topic: str, cause: str) -> None:
         self._warn(f"{topic} {cause}; its rules wait" if cause else f"{topic} is back")
 
-    def _hear_named(self, gauge: Any, delay_s: float) -> None:
+    def _on_named_gauge(self, gauge: Any, delay_s: float) -> None:
         if self._named not in self._recorded:
             lateness, hung = self._lateness.get(gauge.name.lower()), self._hangs.is_hung()
             late = bool(lateness and lateness.is_late(delay_s, time.monotonic(), hung=hung))
-            self.hear(Message(self._named, NAMED, lambda: gauge, late=late))
+            self.on_message(Message(self._named, NAMED, lambda: gauge, late=late))

@@ -42,15 +42,15 @@ class Recorder(AgentNode):
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
         max_bytes = round(self.settings.events_max_mb * MB)
-        log = EventLog(self.settings.events, max_bytes, resumed=self.seat.restarted)
+        log = EventLog(self.settings.events, max_bytes, resumed=self.node_state.restarted)
         self._events = EventBacklog(log.write, log.has_room)
-        self._console = EventBacklog(Console().tell, partial(has_room, 1, 2))
-        if not self.seat.restarted:
-            self.seat.keep("told ready", [])
+        self._console = EventBacklog(Console().show, partial(has_room, 1, 2))
+        if not self.node_state.restarted:
+            self.node_state.keep("told ready", [])
         self._clock = RunClock.of(self.settings)
-        mark, written, lost = self.seat.get("bag", (None, {}, {}))
+        mark, written, lost = self.node_state.get("bag", (None, {}, {}))
         # With nothing kept, as on a full disk, a successor cannot know what the bag has.
-        counted = self.port.nodes if mark or not self.seat.restarted else ()
+        counted = self.port.nodes if mark or not self.node_state.restarted else ()
         self._tally = SequenceCheck(counted, written, lost)
         self._unfinished = UnfinishedMark(mark_path(self.settings))
         folder = Home.of(self.settings).bag(share_of(self.settings))
@@ -86,7 +86,7 @@ class Recorder(AgentNode):
         super().receive(topic, meta, message)
 
     def _keep_place(self, mark: Bookmark) -> None:
-        self.seat.keep("bag", [list(mark), dict(self._tally.written), dict(self._tally.lost)])
+        self.node_state.keep("bag", [list(mark), dict(self._tally.written), dict(self._tally.lost)])
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         match payload:
@@ -100,18 +100,18 @@ class Recorder(AgentNode):
             self._events.add(event)
             if not (self.settings.script and event["kind"] in ("ready", "safety")):
                 self._console.add(event)
-            self._tell(wait=self.settings.lockstep)
+            self._flush_events(wait=self.settings.lockstep)
 
     def _is_news(self, event: Event, topic: str, meta: Meta) -> bool:
         """`ready` is news once, though a restarted capture says so again."""
         name = "told ready" if event["kind"] == "ready" else f"told {topic} {meta.node}"
         place = [0] if event["kind"] == "ready" else [meta.epoch, meta.number]
-        news = place > self.seat.get(name, [])
+        news = place > self.node_state.get(name, [])
         if news:
-            self.seat.keep(name, place)
+            self.node_state.keep(name, place)
         return bool(news)
 
-    def _tell(self, *, wait: bool) -> bool:
+    def _flush_events(self, *, wait: bool) -> bool:
         """Whether all is told."""
         told = [backlog.flush(wait=wait) for backlog in (self._events, self._console)]
         return all(told)
@@ -120,7 +120,9 @@ class Recorder(AgentNode):
         if now >= self._flush_due:
             self._flush_due = math.inf
             self._bag.flush()
-        return min(self._flush_due, math.inf if self._tell(wait=False) else now + BACKLOG_POLL_S)
+        return min(
+            self._flush_due, math.inf if self._flush_events(wait=False) else now + BACKLOG_POLL_S
+        )
 
     def close(self) -> None:
         dying = self.exit_code == CRASHED
@@ -139,7 +141,7 @@ class Recorder(AgentNode):
         if silent and self.phase is Phase.RUNNING and not self.settings.restarts_nodes:
             text = f"the run has ended with no word from {', '.join(silent)}"
             self._events.add(self._warning_of(text))
-        self._tell(wait=not dying)
+        self._flush_events(wait=not dying)
         status("")
 
     def _take_the_rest(self) -> None:

@@ -24,7 +24,7 @@ class Lifecycle:
         self._node = node
         self.changed = threading.Condition()
         self.liveness = Liveness(nodes_elsewhere(node.settings), node.warn)
-        self.resumed = bool(node.seat.get("clock"))  # it takes over from a capture that died
+        self.resumed = bool(node.node_state.get("clock"))  # it takes over from a capture that died
         self.asked_to_end = False
         ros_clock = node.ros.get_clock()
         self.clock = CaptureClock(flow, lambda: ros_clock.now().nanoseconds, self._resumed_t())
@@ -53,7 +53,7 @@ class Lifecycle:
     def take_status(self, status: Status, meta: Meta) -> None:
         with self.changed:
             self._statuses[meta.node] = status
-            if self.liveness.hear(meta.node, meta.epoch) and self.clock.flowing:
+            if self.liveness.on_status(meta.node, meta.epoch) and self.clock.flowing:
                 self._late_joiners.add(meta.node)
 
     def newcomers(self) -> set[str]:
@@ -67,7 +67,7 @@ class Lifecycle:
 
         def waiting() -> list[str]:
             taken = port.taken()  # first: what taking a message made it send then shows as sent
-            own = {"capture": Status(False, port.sent(), taken, self._node.seat.late)}
+            own = {"capture": Status(False, port.sent(), taken, self._node.node_state.late)}
             nodes = port.nodes | (self.liveness.reachable if all_hosts else frozenset())
             epochs = self.liveness.epochs | {"capture": port.epoch}
             return waiting_for(self._statuses | own, nodes, epochs)
@@ -77,15 +77,15 @@ class Lifecycle:
             return waiting()
 
     def start_clock(self) -> None:
-        self.clock.let_flow(self._resumed_t())
+        self.clock.start_running(self._resumed_t())
 
     def keep_clock(self, now: float) -> None:
         """For a successor, now and then."""
         if now >= self._kept_t + KEEP_CLOCK_PERIOD_S:
             self._kept_t = now
-            self._node.seat.keep("clock", [now, time.monotonic()])
+            self._node.node_state.keep("clock", [now, time.monotonic()])
 
     def _resumed_t(self) -> float:
         """The run's time has gone on while this node was dead."""
-        kept = self._node.seat.get("clock")
+        kept = self._node.node_state.get("clock")
         return float(kept[0] + time.monotonic() - kept[1]) if kept else 0.0

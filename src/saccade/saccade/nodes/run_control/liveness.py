@@ -24,7 +24,7 @@ class Liveness:
         """Those of other hosts that have never answered."""
         return self._elsewhere.difference(self.epochs)
 
-    def hear(self, node: str, epoch: int) -> bool:
+    def on_status(self, node: str, epoch: int) -> bool:
         """Whether it is new, or back, and so lacks what was sent before."""
         before, lost = self.epochs.get(node), self._is_lost(node)
         self.epochs[node] = epoch

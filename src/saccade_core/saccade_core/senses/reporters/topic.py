@@ -81,7 +81,7 @@ class TopicReporter(BaseReporter):
             subject.header = event.header()
             if is_news and subject.burst >= 1:
                 subject.burst -= 1
-                lines += self._tell(key, subject, t)
+                lines += self._report(key, subject, t)
             else:
                 self._pace.waiting = True
         return lines
@@ -91,7 +91,7 @@ class TopicReporter(BaseReporter):
         if not self._pace.allows(t, self._period_s(TOPIC_HZ) - ROUNDING_S):
             return []
         waiting = [(key, it) for key, it in self._subjects.items() if it.count]
-        return [line for key, subject in waiting for line in self._tell(key, subject, t)]
+        return [line for key, subject in waiting for line in self._report(key, subject, t)]
 
     def query(self, t: float) -> list[Report]:
         known = {key: it.latest for key, it in self._subjects.items()}
@@ -115,7 +115,7 @@ class TopicReporter(BaseReporter):
             self._subjects[key] = _Subject()
         return self._subjects[key]
 
-    def _tell(self, key: tuple[str, str], subject: _Subject, t: float) -> list[Report]:
+    def _report(self, key: tuple[str, str], subject: _Subject, t: float) -> list[Report]:
         topic, name = key
         body = _body(name, subject.latest, subject.ranges)
         note = f"{topic} n={subject.count}" if subject.count > 1 else topic
