@@ -13,7 +13,7 @@ import tomlkit
 from saccade.home import files
 from saccade.settings.attention import MAX_WATCH_LENGTH
 from saccade_core.attention.events import DAY_MIN, Watch
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, shortened
 from saccade_core.rules import RuleFile, document, values
 from saccade_core.rules.document import TomlValue
 
@@ -145,7 +145,7 @@ def _parse(path: Path, text: str) -> tuple[Watch, ...]:
     for entry in top["watch"].items() if "watch" in top else ():
         watch = _watch(entry)
         if watch.name in watches:
-            raise entry.place.error(f'"{document.shortened(watch.name)}" is there twice')
+            raise entry.place.error(f'"{shortened(watch.name)}" is there twice')
         if len(watches) == MAX_WATCHES:
             raise entry.place.error(f"too many watches: the limit is {MAX_WATCHES}")
         watches[watch.name] = watch

@@ -69,7 +69,7 @@ class Backtest:
                 )
 
     @property
-    def keys(self) -> frozenset[ProbeKey]:
+    def keys(self) -> frozenset[str]:
         """Those that it presses, in normal form."""
         return frozenset(
             clx.join_chord(it.modifiers, it.key)
