@@ -34,7 +34,9 @@ def run(labels: Path | None = None, glance: str = "", length_s: float = 600.0) -
     if labels:
         video = label_files.read(labels)
         if not isinstance(video, label_files.Video):
-            raise BadInput(f"{labels}: has no video intervals: docs/evaluation.md shows the form")
+            raise BadInput(
+                f"{labels}: has no video intervals: docs/guides/evaluation.md shows the form"
+            )
         footage, what = partial(open_file, video.path, settings), video.path.name
         watch, visits, slack_s = video.watch, video.intervals, video.tolerance_s
     else:

@@ -1,4 +1,4 @@
-"""The guard of docs/job-robot.md on the closed-loop robot, with one fault in each episode.
+"""The guard of docs/guides/job-robot.md on the closed-loop robot, with one fault in each episode.
 
 The base has no command timeout, so that only the agent stops it, except while the actuator and the
 guardian are both dead.

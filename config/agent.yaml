@@ -1,5 +1,5 @@
 # A lab camera. Copy this file, and pass it as --config FILE or params_file:=FILE.
-# docs/settings.md lists every setting.
+# docs/reference/settings.md lists every setting.
 /**:
   ros__parameters:
     config_version: 1

@@ -83,7 +83,7 @@ def shapes_model() -> Path:
 
 
 def paddleocr_folder() -> Path:
-    """A folder for PYTHONPATH, made as docs/vision.md tells users to."""
+    """A folder for PYTHONPATH, made as docs/reference/recognition.md tells users to."""
     pins = PINS / "paddleocr.txt"
 
     def install(folder: Path) -> None:

@@ -16,7 +16,7 @@ from sensor_msgs.msg import LaserScan
 
 from testbed.differential_base import RANGE_MAX_M, RANGE_MIN_M, RAYS, DifferentialBase
 
-GUIDE = Path(__file__).parents[1] / "docs" / "job-robot.md"
+GUIDE = Path(__file__).parents[1] / "docs" / "guides" / "job-robot.md"
 SCAN_PERIOD_S = 0.1
 
 

@@ -23,7 +23,7 @@ SETTINGS = """\
 # Settings
 
 Each setting is a key of the config file, a launch argument (`glance_fps:=2`), a variable
-(`SACCADE_GLANCE_FPS=2`) and a ROS parameter of the nodes that read it. [setup.md](setup.md)
+(`SACCADE_GLANCE_FPS=2`) and a ROS parameter of the nodes that read it. [running.md](running.md)
 says which of these wins, and how to write a list. Keys, tokens and passwords are no settings:
 they come from the environment alone.
 """
@@ -125,8 +125,8 @@ def argument_table() -> str:
 
 PAGES = {
     "../launch/arguments.yaml": argument_table,
-    "settings.md": settings_page,
-    "topics.md": topics_page,
+    "reference/settings.md": settings_page,
+    "reference/topics.md": topics_page,
     "../config/sros2_policy.xml": policy,
 }
 

@@ -1,4 +1,4 @@
-"""Fills media/ with the images that the labels here name. See docs/evaluation.md.
+"""Fills media/ with the images that the labels here name. See docs/guides/evaluation.md.
 
 Put car-detection.mp4 and bottle-detection.mp4 into media/ first. The dialogs need Xvfb and zenity.
 """

@@ -20,7 +20,7 @@ from saccade_core.rules import RuleFile, parse_table
 from testbed.command_line import commands_in, completions, parse
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", ROOT / "rules/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "rules/README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 BLOCK = re.compile(r"(?:^`([^`\n]+)`[^\n]*:\n\n)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -105,7 +105,7 @@ def test_its_links_lead_somewhere(page):
 
 
 def test_the_outside_sensor_installs_and_runs_as_written(saccade, tmp_path, monkeypatch):
-    examples = [it for it in EXAMPLES if it.place.startswith("docs/drivers.md")]
+    examples = [it for it in EXAMPLES if it.place.startswith("docs/guides/drivers.md")]
     for example in (it for it in examples if it.file):
         (tmp_path / example.file).parent.mkdir(exist_ok=True)
         (tmp_path / example.file).write_text(example.text)

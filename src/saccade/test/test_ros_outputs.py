@@ -21,7 +21,7 @@ from saccade_core.errors import BadInput
 HEAD = "/**:\n  ros__parameters:\n    ros_outputs:\n      out:\n"
 TWIST = "topic: /cmd_vel; type: geometry_msgs/msg/Twist"
 NUMBER = "topic: /n; type: std_msgs/msg/UInt8; values: [data]"
-PAGE = Path(__file__).parents[3] / "docs" / "robot-outputs.md"
+PAGE = Path(__file__).parents[3] / "docs" / "reference" / "robot.md"
 
 
 @pytest.fixture

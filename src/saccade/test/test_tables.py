@@ -68,7 +68,8 @@ def test_what_rqt_shows_is_small_reads_one_way_and_is_in_the_picture():
         node: {s for it in shown if node in it.readers for s in it.senders} for node in NODES
     }
     graphlib.TopologicalSorter(senders).prepare()  # raises on a cycle
-    drawn = set(re.findall(r">/saccade/(\w+)</text>", (ROOT / "docs/graph.svg").read_text()))
+    picture = (ROOT / "docs/internals/graph.svg").read_text()
+    drawn = set(re.findall(r">/saccade/(\w+)</text>", picture))
     assert {it.name for it in shown} == drawn - set(NODES)
 
 
@@ -115,6 +116,6 @@ def test_the_reference_pages_are_current(page):
 
 
 def test_each_link_in_the_manual_leads_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("rules/*.md")):
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*/*.md"), *ROOT.glob("rules/*.md")):
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

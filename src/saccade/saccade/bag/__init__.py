@@ -1,4 +1,4 @@
-"""Recording and replay. The format is described in docs/replay.md."""
+"""Recording and replay. The format is described in docs/guides/replay.md."""
 
 FORMAT_VERSION = 2
 

@@ -1,4 +1,4 @@
-"""The three kinds of labelled file, told apart by their fields. See docs/evaluation.md."""
+"""The three kinds of labelled file, told apart by their fields. See docs/guides/evaluation.md."""
 
 import logging
 import math
@@ -138,7 +138,7 @@ def read(path: Path, watch: str = "") -> LabelledCases | Video:
     """`watch` serves where the file names none. Raises `BadInput`."""
     records = json_records.read(path)
     if not records:
-        raise BadInput(f"{path}:1: holds no labels: docs/evaluation.md shows the formats")
+        raise BadInput(f"{path}:1: holds no labels: docs/guides/evaluation.md shows the formats")
     if watch and all(record.fields.get("watch") for record in records):
         log.warning("--watch is not used, as %s names its own watches", path)
     keys = records[0].fields.keys()
@@ -221,7 +221,7 @@ def _validated(model: type[_R], record: Record) -> _R:
         problem = error.errors()[0]
         field = "".join(f"[{it}]" if isinstance(it, int) else f".{it}" for it in problem["loc"])[1:]
         if problem["type"] == "missing":
-            cause = f"{field} is missing: docs/evaluation.md shows the formats"
+            cause = f"{field} is missing: docs/guides/evaluation.md shows the formats"
         else:
             message = problem["msg"].removeprefix("Value error, ")
             cause = f"{field} = {shortened(repr(problem['input']))}: {message}"

@@ -14,7 +14,7 @@ from saccade.settings.nodes import NODES
 if TYPE_CHECKING:
     from saccade.settings import Settings
 
-ADVICE = "Turn SROS2 on (docs/machines.md), or pass --arm-on-open-network"
+ADVICE = "Turn SROS2 on (docs/guides/machines.md), or pass --arm-on-open-network"
 
 
 def can_open_later() -> bool:

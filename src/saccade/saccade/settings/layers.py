@@ -93,7 +93,7 @@ def _typed(name: str, given: Given) -> object:
 def _no_such(name: str, prefix: str = "") -> str:
     near = get_close_matches(name, Settings.model_fields, n=1)
     if not near:
-        return "is no setting; docs/settings.md lists them"
+        return "is no setting; docs/reference/settings.md lists them"
     return f"is no setting: did you mean {prefix + near[0].upper() if prefix else near[0]}?"
 
 

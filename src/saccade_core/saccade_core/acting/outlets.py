@@ -114,7 +114,7 @@ def misuse(statements: Iterable[RosStatement], outlets: Outlets) -> str:
     """What is wrong with the first that does not fit its output; empty if all do."""
     for statement in statements:
         if not outlets:
-            fix = "declare it under ros_outputs in the config, as docs/robot-outputs.md shows"
+            fix = "declare it under ros_outputs in the config, as docs/reference/robot.md shows"
             return f"there is no ROS output {shown(statement.name)}: {fix}"
         if statement.name not in outlets:
             return unknown("ROS output", statement.name, outlets)

@@ -1,4 +1,4 @@
-"""CLX, the command language of rules, models and reported input. See docs/clx.md.
+"""CLX, the command language of rules, models and reported input. See docs/reference/clx.md.
 
 Every statement's class is in `saccade_core.clx.statements`.
 """

@@ -1,1 +1,1 @@
-"""Reflect: what is learned, and how it earns the right to act. See docs/learning.md."""
+"""Reflect: what is learned, and how it earns the right to act. See docs/guides/learning.md."""

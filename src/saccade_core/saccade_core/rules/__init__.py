@@ -1,4 +1,4 @@
-"""The rule table, and the reflexes that run it. The format is in docs/rules.md."""
+"""The rule table, and the reflexes that run it. The format is in docs/reference/rules.md."""
 
 from saccade_core.rules.model import (
     MAX_FILE_BYTES,

@@ -1,4 +1,4 @@
-"""One feed of all the senses, which its readers steer. See docs/signals.md."""
+"""One feed of all the senses, which its readers steer. See docs/reference/signals.md."""
 
 import math
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What a screen or a camera tells the signal stream. See docs/signals.md."""
+"""What a screen or a camera tells the signal stream. See docs/reference/signals.md."""
 
 import gc
 import math

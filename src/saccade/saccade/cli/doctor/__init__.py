@@ -78,7 +78,10 @@ def _findings(config: Path | None, home: str | None, *, ask_models: bool) -> Ite
             settings = layers.load({"home": home}, config)
     except BadInput as error:
         yield problem_finding(
-            "settings", CheckStatus.FAIL, error, "correct it: docs/settings.md lists them all"
+            "settings",
+            CheckStatus.FAIL,
+            error,
+            "correct it: docs/reference/settings.md lists them all",
         )
         settings = Settings(home=str(Path(home or layers.default_home()).absolute()))
     else:

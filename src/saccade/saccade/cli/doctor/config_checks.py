@@ -44,7 +44,10 @@ def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
         yield problem_finding("rules", CheckStatus.FAIL, error, "correct that line")
         return
     if not settings.yolo_model and any(it.kind is Kind.OBJECT for it in table.probes):
-        doubts.append("rules on objects wait for a model: set SACCADE_YOLO_MODEL (docs/vision.md)")
+        doubts.append(
+            "rules on objects wait for a model: "
+            "set SACCADE_YOLO_MODEL (docs/reference/recognition.md)"
+        )
     for doubt in doubts:
         yield problem_finding("rules", CheckStatus.WARN, doubt, "correct that line")
     if not doubts:

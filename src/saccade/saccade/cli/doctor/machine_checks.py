@@ -52,7 +52,9 @@ def transport(settings: Settings) -> Iterator[Finding]:
     found = discovery.read()
     if settings.transport == "loopback":
         for note in found.notes(has_peers=bool(settings.peers)):
-            yield Finding("transport", CheckStatus.NOTE, note, "docs/machines.md has the choices")
+            yield Finding(
+                "transport", CheckStatus.NOTE, note, "docs/guides/machines.md has the choices"
+            )
     passed, way_in = pass_a_message(settings)
     passes = f"a message passes between two processes, in domain {domain}"
     if not passed:
@@ -61,7 +63,7 @@ def transport(settings: Settings) -> Iterator[Finding]:
             fix = f"start the discovery server at {', '.join(found.servers)}, or stop naming it"
         yield Finding("transport", CheckStatus.FAIL, "no message passes between two processes", fix)
     elif way_in:
-        fix = "to arm it so, turn SROS2 on or pass --arm-on-open-network (docs/machines.md)"
+        fix = "to arm it so, turn SROS2 on or pass --arm-on-open-network (docs/guides/machines.md)"
         yield Finding(
             "transport", CheckStatus.WARN, f"{passes}; open to other hosts, by {way_in}", fix
         )
@@ -129,7 +131,10 @@ def devices(settings: Settings) -> Iterator[Finding]:
         counts.append(f"{section} {len(found)}")
         if obstacle and section != "Monitors":  # of which the display's check tells
             yield problem_finding(
-                "devices", CheckStatus.NOTE, f"{section}: {obstacle}", "see docs/controls.md"
+                "devices",
+                CheckStatus.NOTE,
+                f"{section}: {obstacle}",
+                "see docs/reference/controls.md",
             )
     yield Finding("devices", CheckStatus.OK, ", ".join(counts))
 

@@ -80,7 +80,7 @@ def check_security(transport: str) -> None:
     except RuntimeError as error:
         cause = " ".join(str(error).partition(", at ")[0].split())
         raise BadInput(
-            f"SROS2 is enforced, and cannot start ({cause}): see docs/machines.md"
+            f"SROS2 is enforced, and cannot start ({cause}): see docs/guides/machines.md"
         ) from None
 
 
