@@ -23,9 +23,9 @@ SETTINGS = """\
 # Settings
 
 Each setting is a key of the config file, a launch argument (`glance_fps:=2`), a variable
-(`SACCADE_GLANCE_FPS=2`) and a ROS parameter of the nodes that read it. [running.md](running.md)
-says which of these wins, and how to write a list. Keys, tokens and passwords are no settings:
-they come from the environment alone.
+(`SACCADE_GLANCE_FPS=2`) and a ROS parameter of the nodes that read it.
+[Running an agent](running.md#settings) says which of these wins, and how to write a list. API keys,
+tokens and passwords are not settings: they come only from the environment or the home's `.env`.
 """
 
 TOPIC_TABLE = """\
@@ -36,13 +36,13 @@ its file under `msg/`.
 
 ## Public
 
-Other programs may rely on these. Their headers have the capture time, and the sensor's `frame_id`:
-those of the incoming message if the sensor is a topic, and else the time on ROS's clock and the
-sensor's name.
+Other programs may rely on these. A message's header has the capture time and the sensor's
+`frame_id`. If the sensor is a topic, both come from the incoming message. Otherwise they are the
+time on ROS's clock and the sensor's name.
 
 | Name | Type | What it is |
 |---|---|---|
-| `gauges` (in) | `saccade_msgs/Gauge` | A value for a gauge that rules name and no table defines |
+| `gauges` (in) | `saccade_msgs/Gauge` | Another node's value for a gauge that a rule names |
 | `view/SOURCE/compressed` | `sensor_msgs/CompressedImage` | Each sensor's picture, for rqt |
 | `signals` | `saccade_msgs/Signal` | The lines of the signal stream, whole and in their parts |
 | `results` | `saccade_msgs/Result` | How each script of `do`, or of a goal, has ended |
@@ -51,8 +51,8 @@ sensor's name.
 | `replay/NAME` | As `NAME` below | What a replay beside `ros2 bag play` recomputes |
 | `/diagnostics` | `diagnostic_msgs/DiagnosticArray` | Each node's state and drops, at 1 Hz |
 | `/rosout` | `rcl_interfaces/Log` | Each node's warnings and errors |
-| `stop`, `resume`, `arm` | `std_srvs/Trigger` | Latch the stop; clear it; clear it and arm |
-| `do` | `saccade_msgs/Do` | Submit a script; its end is told on `results` |
+| `stop`, `resume`, `arm` | `std_srvs/Trigger` | Stop; clear the stop; clear it and arm |
+| `do` | `saccade_msgs/Do` | Submit a script; its result comes on `results` |
 | `query` | `saccade_msgs/Query` | Ask the senses, with `?` statements |
 
 ## Internal
