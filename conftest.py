@@ -11,6 +11,11 @@ UNDER_COLCON = "COLCON" in os.environ
 NEED_NO_LIBRARY = "saccade_core/test/*"
 
 pytest_plugins = [] if UNDER_COLCON else ["testbed.agent", "testbed.pulse", "testbed.jack"]
+# Each starts a server or an agent, so `test --quick` leaves out the tests that use one.
+INTEGRATION_FIXTURES = {
+    *("saccade", "ros", "hosts", "recorded", "client", "browser", "provider", "with_camera"),
+    *("display", "compositor", "microphone", "jack"),
+}
 collect_ignore_glob = ["src/*/share"]  # links to the root's folders
 
 # Or each agent would spend its start on discovering those of the other workers.
@@ -27,6 +32,16 @@ def pytest_ignore_collect(collection_path):
     if UNDER_COLCON and collection_path.match("test_*.py"):
         return not collection_path.match(NEED_NO_LIBRARY) or None
     return None
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if INTEGRATION_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("integration")
+    # The short files come last, where they fill the gaps between the workers.
+    long = {item.path for item in items if item.get_closest_marker("integration")}
+    items.sort(key=lambda item: item.path not in long)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from pathlib import Path
 from saccade_core.errors import Unavailable
 
 SACCADE = (sys.executable, "-P", "-m", "saccade")
+CHECKOUT = Path(__file__).parents[1]
 _END_S = 15.0
 
 
@@ -23,6 +24,7 @@ def agent_command(home: Path, *options: str) -> list[str]:
 
 def environment(display: str = "") -> dict[str, str]:
     plain = {name: it for name, it in os.environ.items() if not name.startswith("SACCADE_")}
+    plain["PYTHONPATH"] = os.pathsep.join(filter(None, (plain.get("PYTHONPATH"), str(CHECKOUT))))
     if display:
         plain.pop("WAYLAND_DISPLAY", None)
         plain |= {"DISPLAY": display, "XDG_SESSION_TYPE": "x11"}

@@ -9,6 +9,7 @@ services:
       dockerfile: docker/Dockerfile
     command: [run, --config, /etc/saccade/agent.yaml]
     init: true
+    stop_grace_period: 35s # a recorder that is behind gets 30 s to finish the bag
     restart: unless-stopped
     shm_size: 1gb # a publisher of large frames takes 64 MB, which is all that Docker gives
     devices: # delete those that the machine lacks

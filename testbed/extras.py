@@ -18,7 +18,7 @@ from saccade_drivers.perceivers.yolo_export import offline_environment
 ROOT = Path(__file__).resolve().parent.parent
 EXTRAS = ROOT / ".workspace" / "extras"
 PINS = ROOT / "requirements"
-PIP_INSTALL = ("-I", "-m", "pip", "install", "--no-deps", "--require-hashes", "--no-compile")
+PIP_INSTALL = ("-I", "-m", "pip", "install", "--no-deps", "--require-hashes")
 TORCH_AND_CUDA = ("torch==", "torchvision==", "triton==", "nvidia-", "cuda-")
 
 

@@ -19,13 +19,14 @@ from testbed.extras import cached, call
 VERSION = "0.24.0"
 SOURCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = "smollm2"  # it reads only text
+# Greedy by top_k, as the OpenAI route overrides a temperature with its own default.
 MODELFILE = """FROM {folder}
 TEMPLATE \"\"\"{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
 {{{{ .Content }}}}<|im_end|>
 {{{{ end }}}}<|im_start|>assistant
 \"\"\"
 PARAMETER stop <|im_end|>
-PARAMETER temperature 0
+PARAMETER top_k 1
 PARAMETER num_thread 1
 """
 SOURCE_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")

@@ -16,6 +16,8 @@ import pytest
 from launcher import progress, set_up
 from testbed.desktop import eventually
 
+pytestmark = pytest.mark.integration
+
 ROOT = Path(__file__).parents[2]
 OURS = (
     "PYTHONPATH",

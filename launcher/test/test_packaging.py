@@ -18,6 +18,8 @@ from launcher import colcon_package
 from saccade_core.errors import Unavailable
 from saccade_drivers import extras, registry
 
+pytestmark = pytest.mark.integration
+
 ROOT = Path(__file__).parents[2]
 OURS = ("PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH", "VIRTUAL_ENV", "_SACCADE", "_ROS")
 BARE = {name: value for name, value in os.environ.items() if not name.startswith(OURS)}
@@ -52,7 +54,7 @@ def test_the_wheel_carries_every_file_of_the_packages_and_the_messages(wheel):
     }
     sources |= {f"saccade_launcher/msg/{path.name}" for path in ROOT.glob("msg/*")}
     carried = set(zipfile.ZipFile(wheel).namelist())
-    assert "saccade/prompts/glance.md" in sources and sources <= carried
+    assert "saccade/models/prompts/glance.md" in sources and sources <= carried
     assert not [name for name in carried if "/test/" in name or name.endswith(".pyc")]
 
 

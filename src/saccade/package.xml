@@ -23,6 +23,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>type_description_interfaces</exec_depend>
   <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>ros2launch</exec_depend>

@@ -206,6 +206,7 @@ def test_a_later_release_reads_messages_that_have_gained_and_lost_fields(tmp_pat
 
     bag = Bag(SimulatedRun(tmp_path, "run", watch=True).go_on(1).end())
     stored = next(bag.messages({"model_requests"})).stored
-    assert decoding.payload_of(LaterRequest, stored.stream, stored.data) == LaterRequest(
+    message = decoding.message_of(stored.stream, stored.data)
+    assert decoding.payload_of(LaterRequest, message) == LaterRequest(
         Role.GLANCE, (LaterShot("camera", 0.0),), (), LaterShot("", 0.0), 1
     )

@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks import keyword
 
+pytestmark = pytest.mark.integration
+
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is missing")
 def test_both_sides_find_the_word_and_the_reading_follows_it():

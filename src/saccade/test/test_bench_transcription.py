@@ -5,6 +5,8 @@ from saccade_core.errors import Unavailable
 from saccade_drivers.settings.sound import SoundSettings
 from testbed.sounds import people
 
+pytestmark = pytest.mark.integration
+
 
 def test_read_sentences_are_transcribed_no_worse_than_by_stock():
     people("librivox/*.wav")  # skips where they are missing

@@ -6,6 +6,8 @@ from benchmarks import click, detection, ocr, scan
 from saccade_core.errors import BadInput, Unavailable
 from testbed import extras
 
+pytestmark = pytest.mark.integration
+
 
 def test_ocr_reads_the_same_text_as_its_baseline():
     report = ocr.run(rounds=2)

@@ -20,7 +20,12 @@ from saccade_core.rules import RuleFile, parse_table
 from testbed.command_line import commands_in, completions, parse
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", ROOT / "rules/README.md", *sorted(ROOT.glob("docs/*/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "rules/README.md",
+    *sorted(ROOT.glob("docs/*/*.md")),
+]
 BLOCK = re.compile(r"(?:^`([^`\n]+)`[^\n]*:\n\n)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 

@@ -139,8 +139,8 @@ def test_each_gauge_that_another_node_publishes_expires_on_its_own():
     sent = [(0, "once"), (0, "limited"), *((t, "dead") for t in beats(0.1, 11))]
     sent += [(t, "Alive") for t in beats(0.1, 50)]
     rules.play("/gauges", [(t, Gauge(name=name, value=2.0)) for t, name in sorted(sent)])
-    unknown = [(round(t, 3), key) for t, key, value in rules.readings if math.isnan(value)]
-    assert unknown == [(1.5, "named|||0|dead"), (3, "named|||3|limited")]
+    unknown = [(round(t, 3), key.text) for t, key, value in rules.readings if math.isnan(value)]
+    assert unknown == [(1.5, "dead"), (3, "limited")]
 
 
 def test_an_expired_message_serves_no_gauge_that_is_written_later():

@@ -14,7 +14,7 @@ from testbed.hosts import hosts  # noqa: F401
 RUN = ("run", "--sensor", "stub", "--glance", "off", "--compact")
 CYCLONE = """
 import socket, sys
-from saccade import exposure
+from saccade.ros import exposure
 from saccade.ros.transport import sockets
 udp = socket.socket(type=socket.SOCK_DGRAM)
 udp.bind(("", 7410))
@@ -37,7 +37,7 @@ sys.stdin.read()
 """
 SESSION = """
 import contextlib, socket, sys
-from saccade import exposure
+from saccade.ros import exposure
 from saccade.ros.transport import sockets
 with sockets.noting_routers(), contextlib.suppress(ConnectionError):
     link = socket.create_connection((sys.argv[1], 7447))

@@ -93,7 +93,7 @@ def test_public_messages_keep_the_capture_stamp_and_warnings_reach_rosout(saccad
     image.header.frame_id, image.header.stamp.sec, image.header.stamp.nanosec = "optical", 1234, 56
     camera = ros.create_publisher(Image, f"{here}/image", 1)
     timer = ros.create_timer(0.1, lambda: camera.publish(image))
-    echo = '[[rule]]\nid = "echo"\ntrigger = { rosout = "warn" }\naction = "v \'heard\'"\n'
+    echo = '[[rule]]\nid = "echo"\ntrigger = { rosout = "warn" }\naction = \'v "heard"\'\n'
     rules = saccade.rules(RULES + echo)
     run = saccade("run", "--sensor", f"topic:{here}/image", "--rules", rules, "--glance", "off")
     run.ready().until(lambda: ros.count_subscribers("/rosout") > 1)

@@ -9,6 +9,8 @@ from testbed.desktop import text_field, window_manager
 from testbed.providers import KEY, quiet_answer
 from testbed.speaking import recording
 
+pytestmark = pytest.mark.integration
+
 BLINK = """
 [gauge.still]
 region = [0, 0, 8, 8]

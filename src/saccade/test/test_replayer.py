@@ -101,7 +101,7 @@ def test_the_node_follows_a_plain_publisher_through_losses_and_a_loop(ros, tmp_p
     here = f"/{bag.namespace}"
     classes = {name: codec.ros_class(TOPICS[name].payload) for name in NEEDED}
     publishers = {
-        name: ros.create_publisher(it, f"{here}/{name}", QoSProfile(depth=1000))
+        name: ros.create_publisher(it, bag.ros_topic(name), QoSProfile(depth=1000))
         for name, it in classes.items()
     }
     said = []

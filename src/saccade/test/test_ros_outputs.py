@@ -79,10 +79,16 @@ def test_a_mistake_is_named_with_its_line(load, keys, told):
         declared(load(keys))
 
 
-@pytest.mark.parametrize("rule", ["joy=/joy", "__ns:=/x", "actuater:joy:=j", "focus:commands:=c"])
+@pytest.mark.parametrize("rule", ["joy=/joy", "__ns:=/x", "actuater:joy:=j"])
 def test_a_remapping_that_would_break_the_graph_is_refused(load, rule):
     with pytest.raises(BadInput, match="remap = "):
         load("", head="", remap=rule)
+
+
+def test_a_topic_between_the_nodes_cannot_be_remapped_for_one_of_them(load):
+    settings = load("", head="", remap="focus:commands:=c")
+    with pytest.raises(BadInput, match="remap it for all: commands:=c"), start.prepared(settings):
+        pass
 
 
 def test_values_fill_nested_arrays_and_the_zero_keeps_what_is_fixed(load):

@@ -17,6 +17,8 @@ from saccade_drivers.settings.sound import SoundSettings
 from testbed.pulse import speak
 from testbed.sounds import noise, people, read, readings, resampled, silence, tone, write
 
+pytestmark = pytest.mark.integration
+
 STOP = Probe(Kind.KEYWORD, text="stop")
 
 

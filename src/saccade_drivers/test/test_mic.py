@@ -15,9 +15,12 @@ from saccade_drivers.sensors.mic import Microphone, input_devices
 from saccade_drivers.settings.sound import SoundSettings
 from testbed.sounds import pitch_hz, tone, write
 
-pytestmark = pytest.mark.skipif(
-    not ctypes.util.find_library("portaudio"), reason="libportaudio2 is missing"
-)
+pytestmark = [
+    pytest.mark.integration,
+    pytest.mark.skipif(
+        not ctypes.util.find_library("portaudio"), reason="libportaudio2 is missing"
+    ),
+]
 
 
 def sounds(sensor):

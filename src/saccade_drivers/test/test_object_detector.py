@@ -13,7 +13,10 @@ from saccade_drivers.settings.vision import VisionSettings
 from testbed import extras
 from testbed.shapes import SIZE_PX, scatter
 
-pytestmark = pytest.mark.timeout(1800)  # the first run installs ultralytics and trains a model
+pytestmark = [
+    pytest.mark.integration,
+    pytest.mark.timeout(1800),
+]  # the first run installs ultralytics and trains a model
 
 ENGINES = ["onnxruntime", "openvino"]
 SCENES = [

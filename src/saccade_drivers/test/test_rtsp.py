@@ -19,6 +19,8 @@ from saccade_drivers.settings.pictures import PictureSettings
 from testbed.desktop import eventually
 from testbed.rtsp import PASSWORD, USER, age_s, rtsp_camera
 
+pytestmark = pytest.mark.integration
+
 
 @pytest.fixture(scope="module")
 def camera():

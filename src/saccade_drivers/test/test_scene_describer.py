@@ -16,6 +16,8 @@ from saccade_drivers.settings.vision import VisionSettings
 from testbed import extras
 from testbed.shapes import SIZE_PX, scatter
 
+pytestmark = pytest.mark.integration
+
 
 @pytest.fixture
 def describer():

@@ -22,6 +22,8 @@ from saccade_drivers.speakers.turn_taking import TurnTaking
 from testbed.desktop import eventually
 from testbed.speaking import HANG, gemini_speech, receiver, recording, tone, wav_of
 
+pytestmark = pytest.mark.integration
+
 HELLO = Alert(0.0, "Hello")
 
 

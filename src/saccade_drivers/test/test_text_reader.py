@@ -21,6 +21,8 @@ from testbed import extras
 from testbed.desktop import eventually
 from testbed.xvfb import xvfb
 
+pytestmark = pytest.mark.integration
+
 SMALL = Region(800, 600, 200, 60)
 SCREEN = Region(0, 0, 1920, 1080)
 NUMBER = Probe(Kind.NUMBER)

@@ -19,6 +19,8 @@ from saccade_drivers.settings.sound import SoundSettings
 from testbed.rooms import at_level, echoing, mixed, piper_says
 from testbed.sounds import noise, people, silence, tone
 
+pytestmark = pytest.mark.integration
+
 TINY = SoundSettings(stt_model="tiny", stt_threads=1)
 SENTENCE = "Someone has just walked up to the bench and picked up a red screwdriver."
 BEGINS_S = 0.3

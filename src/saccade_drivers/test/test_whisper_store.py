@@ -12,6 +12,8 @@ from saccade_drivers.perceivers.keywords import KeywordSpotter
 from saccade_drivers.perceivers.whisper_store import whisper_folder
 from saccade_drivers.settings.sound import SoundSettings
 
+pytestmark = pytest.mark.integration
+
 DEFAULT = SoundSettings().keyword_model
 OPEN = """
 import sys

@@ -82,7 +82,6 @@ def bench(
             "the benchmarks come with a clone of the repository: run its bin/saccade bench"
         )
     sys.path.append(checkout)
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, (os.getenv("PYTHONPATH"), checkout)))
     printing = importlib.import_module("benchmarks.printing")
     print(f"{printing.processor()}, Python {platform.python_version()}")
     met = True

@@ -4,6 +4,7 @@ import time
 from collections import deque
 
 from saccade.settings import Settings
+from saccade.settings.nodes import nodes_of
 from saccade_core.attention.events import Tick
 
 TICKS_KEPT = 60
@@ -15,8 +16,8 @@ class RunClock:
     In lockstep and with `use_sim_time`, time stands still between the moments that it is told of.
     """
 
-    def __init__(self, *, lockstep: bool) -> None:
-        self.stepped = lockstep
+    def __init__(self, *, lockstep: bool, beside_capture: bool) -> None:
+        self.stepped, self._beside_capture = lockstep, beside_capture
         self._offsets: deque[float] = deque(maxlen=TICKS_KEPT)
         self._offset: float | None = None
         self._now = 0.0
@@ -24,11 +25,19 @@ class RunClock:
 
     @classmethod
     def of(cls, settings: Settings) -> "RunClock":
-        return cls(lockstep=settings.lockstep or settings.use_sim_time)
+        stepped = settings.lockstep or settings.use_sim_time
+        return cls(lockstep=stepped, beside_capture="capture" in nodes_of(settings))
+
+    @property
+    def is_set(self) -> bool:
+        """Until then, `now` cannot tell how old anything is."""
+        return self.stepped or self._offset is not None
 
     def tick(self, tick: Tick) -> None:
         self._origin_ns = tick.stamp_ns - round(tick.t * 1e9)
-        self._pass(tick.t)
+        # The first has no other to be compared with, and may have queued while this process hung.
+        by_stamp = self._beside_capture and not self.is_set
+        self._pass(tick.t + by_stamp * max(0.0, (time.time_ns() - tick.stamp_ns) / 1e9))
 
     def stamp_ns(self, t: float) -> int:
         """`t` on the ROS clock of capture's host. Before the first tick, that is now."""

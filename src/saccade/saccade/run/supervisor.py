@@ -101,6 +101,7 @@ def _supervise() -> int:
     setproctitle("saccade supervisor")
     for module in COMMON_MODULES:
         importlib.import_module(module)
+    importlib.import_module("saccade.ros.type_support").load()
     if not (brief := sys.stdin.buffer.read()):
         return 0
     argument_lists, restarts, hung_after_s, mark, environment = json.loads(brief)

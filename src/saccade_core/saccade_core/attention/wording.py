@@ -41,7 +41,7 @@ _KINDS = (
     (
         "a sound",
         r"heard|hears?|audible|sound of|noises?|beep(s|ing)?",
-        "write a rule on a `sound` or `keyword` gauge",
+        "write a rule with an `audio_event` or `voice_keyword` trigger",
     ),
 )
 _PATTERNS = [(kind, re.compile(rf"\b({it})\b", re.IGNORECASE), way) for kind, it, way in _KINDS]

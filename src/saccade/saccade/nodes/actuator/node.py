@@ -56,6 +56,7 @@ class Actuator(AgentNode):
             self.ros, self.settings, self.warn, lambda text: self.send("speaking", Speaking(text))
         )
         self._results = Results()
+        self._before_first_tick: list[tuple[Command, Meta]] = []
         self._private_rules = PrivateRules()
         self._sent_demand, self._sent_wake = Demand(), -math.inf
         self._give_up_t = math.inf
@@ -96,6 +97,9 @@ class Actuator(AgentNode):
         self._core.limit(policy_of(self.settings))
 
     def on_commands(self, command: Command, meta: Meta) -> None:
+        if not self._clock.is_set:
+            self._before_first_tick.append((command, meta))
+            return
         self._clock.reached(command.t)
         if command.origin is Origin.FOCUS:
             command = self._results.follow(command, self._report_to_focus)
@@ -117,6 +121,8 @@ class Actuator(AgentNode):
 
     def on_ticks(self, tick: Tick, meta: Meta) -> None:
         self._clock.tick(tick)
+        while self._before_first_tick:
+            self.on_commands(*self._before_first_tick.pop(0))
         if tick.last:
             self._clock.run_on()
             self._give_up_t = self._clock.now() + FINISH_WITHIN_S
