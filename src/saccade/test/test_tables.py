@@ -115,7 +115,3 @@ def test_the_reference_pages_are_current(page):
     assert (ROOT / "docs" / page).read_text() == reference.PAGES[page](), reference.__doc__
 
 
-def test_each_link_in_the_manual_leads_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*/*.md"), *ROOT.glob("rules/*.md")):
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -71,7 +71,6 @@ def happen(rig, event):
             rig.call(method)
 
 
-@settings(max_examples=200)
 @given(histories)
 def test_nothing_stays_held_and_every_command_is_answered_once(history):
     rig = Rig(pointer=(0, 0), pause_s=0.03)

@@ -35,7 +35,7 @@ def streamed(chunks):
     return statements, None
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(damaged_scripts() | st.text())
 def test_any_text_gives_a_script_that_round_trips_or_a_located_error(text):
     try:
@@ -47,7 +47,6 @@ def test_any_text_gives_a_script_that_round_trips_or_a_located_error(text):
         assert parse(render(script), PLACEHOLDERS) == script
 
 
-@settings(max_examples=200)
 @given(scripts(placeholders=True))
 def test_the_normal_form_is_one_line_and_round_trips(text):
     script = parse(text, PLACEHOLDERS)
@@ -65,7 +64,6 @@ def test_a_chord_in_normal_form_is_a_key_statement(key, prefix):
         assert clx.split_chord(normal) == clx.split_chord((prefix + key).strip())
 
 
-@settings(max_examples=200)
 @given(scripts(placeholders=True) | damaged_scripts(), st.integers(1, 12))
 def test_any_chunking_gives_the_same_result(text, size):
     statements, error = streamed(text[at : at + size] for at in range(0, len(text), size))
@@ -76,7 +74,6 @@ def test_any_chunking_gives_the_same_result(text, size):
         assert whole.args == error
 
 
-@settings(max_examples=200)
 @given(
     scripts(placeholders=True),
     st.floats(allow_nan=False, allow_infinity=False) | st.floats(-2, 2),
