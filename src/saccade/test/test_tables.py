@@ -113,5 +113,3 @@ def test_the_graph_is_at_rest_only_when_all_that_was_sent_is_taken():
 @pytest.mark.parametrize("page", reference.PAGES)
 def test_the_reference_pages_are_current(page):
     assert (ROOT / "docs" / page).read_text() == reference.PAGES[page](), reference.__doc__
-
-

@@ -14,7 +14,7 @@ from saccade_core.rules import (
     render_table,
     where,
 )
-from saccade_core.rules.outline import outline_of
+from saccade_core.rules.parsing.outline import outline_of
 from testbed.rule_texts import DECOYS, GAUGE, RULE, parse, triggered
 
 EVERYTHING = """\

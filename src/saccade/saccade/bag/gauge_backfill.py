@@ -1,4 +1,4 @@
-"""Measures pixel gauges that a run did not have on the frames and crops that it recorded."""
+"""Measures, on a bag's frames and crops, the pixel gauges that its run did not have."""
 
 import heapq
 from collections.abc import Iterable, Iterator

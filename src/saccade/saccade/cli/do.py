@@ -77,7 +77,7 @@ def find_agent(settings: "Settings", named: str | None) -> "Agent":
 
 def _check_ros(script: clx.Script, settings: "Settings") -> None:
     from saccade.robot.declarations import declared
-    from saccade_core.acting.outlets import misuse, ros_statements
+    from saccade_core.acting.ros_outputs import misuse, ros_statements
 
     outlets = {name: it.outlet for name, it in declared(settings).items()}
     if cause := misuse(ros_statements(script), outlets):

@@ -14,8 +14,9 @@ from saccade.home import files
 from saccade.settings.attention import MAX_WATCH_LENGTH
 from saccade_core.attention.events import DAY_MIN, Watch
 from saccade_core.errors import BadInput, shortened
-from saccade_core.rules import RuleFile, document, values
-from saccade_core.rules.document import TomlValue
+from saccade_core.rules import RuleFile
+from saccade_core.rules.parsing import document, values
+from saccade_core.rules.parsing.document import TomlValue
 
 NAME = "watches.toml"
 FORMAT_VERSION = 1

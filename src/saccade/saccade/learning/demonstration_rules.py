@@ -10,7 +10,7 @@ from saccade_core.attention.events import Proposal
 from saccade_core.clx import split_chord
 from saccade_core.learning import editing, vetting
 from saccade_core.observations import Kind, Probe
-from saccade_core.rules.model import DEFAULT_WITHIN_S
+from saccade_core.rules.definitions import DEFAULT_WITHIN_S
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from saccade.bag.measuring import measure
+from saccade.bag.gauge_backfill import measure
 from saccade.bag.reader import Bag
 from saccade.learning.presses import presses
 from saccade_core import clx

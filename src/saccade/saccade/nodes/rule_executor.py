@@ -1,8 +1,13 @@
-"""Runs the rule table on the observations, and reloads it when its files change."""
+"""The node in which rules fire.
+
+`CoreNode` feeds each observation to `saccade_core.rules.firing.Reflexes`, and publishes its
+commands. This file loads and reloads the rules, and asks capture for what they measure.
+"""
 
 from dataclasses import astuple
 from typing import Any
 
+from saccade.graph.deciders import RunReflexes
 from saccade.graph.messages import Demand, Meta, Wake
 from saccade.home.folder import rule_files
 from saccade.nodes.core_node import CoreNode
@@ -18,15 +23,15 @@ STAYS = "the last good table stays in force"
 
 class RuleExecutor(CoreNode):
     name = "rule_executor"
+    core: RunReflexes
     keeps_before_sending = False
 
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
         self._files = rule_files(self.settings)
         self._version = 0
-        self._demand = (
-            None if self.node_state.late else Demand()
-        )  # a predecessor's must be replaced
+        # A predecessor's demand must be replaced.
+        self._demand = None if self.node_state.late else Demand()
         self._later: tuple[Probe, ...] = ()
         self._thresholds: tuple[Reading, ...] = ()
         self._wake: float | None = None

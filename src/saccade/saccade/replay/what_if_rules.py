@@ -97,7 +97,7 @@ class ColdStart:
 
 def _measure(bag: Bag, probes: list[Probe]) -> Iterator[Observation]:
     if probes:
-        from saccade.bag.measuring import measure  # OpenCV
+        from saccade.bag.gauge_backfill import measure  # OpenCV
 
         yield from measure(bag, probes, bag.sources)
 

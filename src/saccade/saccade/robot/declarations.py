@@ -11,12 +11,12 @@ from saccade.robot.message_filling import argument_at, put
 from saccade.settings import Settings
 from saccade.settings.ros_outputs import RosOutput
 from saccade_core.acting import Argument, Holds, Manner, Outlet
-from saccade_core.acting.outlets import misuse, ros_statements
+from saccade_core.acting.ros_outputs import misuse, ros_statements
 from saccade_core.clx import ClxError
 from saccade_core.clx.errors import shown, unknown
 from saccade_core.effects import Value
 from saccade_core.errors import BadInput
-from saccade_core.rules.model import Rule, Table
+from saccade_core.rules.definitions import Rule, Table
 
 ALWAYS_VELOCITIES = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 DEFAULT_TIMEOUT_S = {Manner.DRIVE: 0.5, Manner.CALL: 5.0}  # a goal may take any time

@@ -34,7 +34,7 @@ from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 from saccade_core.rules import check_sources, parse_table
-from saccade_core.rules.model import Table
+from saccade_core.rules.definitions import Table
 from saccade_core.senses.stream import SignalStream
 from saccade_drivers import registry
 from saccade_drivers.sensors import stub

@@ -15,7 +15,7 @@ from saccade.web.views import Json
 from saccade_core.attention.events import Frame
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Probe, Region
-from saccade_core.rules.model import DEFAULT_TOLERANCE
+from saccade_core.rules.definitions import DEFAULT_TOLERANCE
 from saccade_drivers import registry
 from saccade_drivers.perceivers import pixels as gauges
 from saccade_drivers.sensors import Pixels

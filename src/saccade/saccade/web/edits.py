@@ -17,7 +17,7 @@ from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region, Source
 from saccade_core.rules import RuleFile, check_sources, parse_table
-from saccade_core.rules.values import one_line
+from saccade_core.rules.parsing.values import one_line
 
 DRAFT = "the new rule"
 

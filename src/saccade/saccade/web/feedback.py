@@ -15,7 +15,7 @@ from saccade_core.attention.events import Frame
 from saccade_core.attention.lines import cut
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
-from saccade_core.rules.values import one_line
+from saccade_core.rules.parsing.values import one_line
 from saccade_core.senses.events import quoted
 
 FOLDER = "cases"

@@ -6,7 +6,7 @@ from saccade.web import views
 from saccade.web.run_state import RunState, guarded_by
 from saccade.web.views import Json
 from saccade_core.observations import Region, Source, source_of
-from saccade_core.rules.triggers import EVENTS
+from saccade_core.rules.parsing.triggers import EVENTS
 
 MAX_REGIONS = 100
 

@@ -11,8 +11,8 @@ from saccade_core.attention.lines import cut
 from saccade_core.commands import Origin
 from saccade_core.observations import Kind, Probe, ProbeKey
 from saccade_core.rules import Rule
-from saccade_core.rules.model import Condition, Gauge
-from saccade_core.rules.triggers import EVENTS
+from saccade_core.rules.definitions import Condition, Gauge
+from saccade_core.rules.parsing.triggers import EVENTS
 from saccade_core.senses.events import Signal
 
 Json = dict[str, Any]

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from saccade_core.acting.events import Finished, Notice, Outcome, Output
 from saccade_core.acting.gate import (
     DISARMED,
     OUTRANKED,
@@ -14,11 +15,10 @@ from saccade_core.acting.gate import (
     Gate,
     Refusal,
 )
-from saccade_core.acting.outlets import Mismatch
-from saccade_core.acting.outputs import Finished, Notice, Outcome, Output
 from saccade_core.acting.plan import ScriptPlan, plan_of
 from saccade_core.acting.policy import Policy
 from saccade_core.acting.readings import LatestReadings
+from saccade_core.acting.ros_outputs import Mismatch
 from saccade_core.acting.scheduler import MAX_SCRIPTS, EndedScript, Scheduler
 from saccade_core.acting.script import Pointer, ScriptContext
 from saccade_core.clx import ClxError

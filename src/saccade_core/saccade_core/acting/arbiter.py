@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from saccade_core.acting.held import Held
-from saccade_core.acting.outlets import Outlets
+from saccade_core.acting.ros_outputs import Outlets
 from saccade_core.commands import Command, Holding, RuleHold
 from saccade_core.effects import Drive
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from saccade_core.acting.arbiter import Arbiter, Bid
 from saccade_core.acting.fair_share import RateLimit, sender_of
-from saccade_core.acting.outlets import Manner, Mismatch, misuse
 from saccade_core.acting.plan import ScriptPlan
 from saccade_core.acting.policy import Policy
 from saccade_core.acting.readings import LatestReadings
+from saccade_core.acting.ros_outputs import Manner, Mismatch, misuse
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import Kind, Probe
 

@@ -1,4 +1,4 @@
-"""Turns `k`, `m`, `p` and `M` into effects, spread over time."""
+"""Turns key, mouse, gamepad and MIDI statements into effects, spread over time."""
 
 from collections.abc import Callable, Sequence
 from typing import assert_never

@@ -6,10 +6,10 @@ from collections.abc import Generator
 from typing import assert_never
 
 from saccade_core import clx
-from saccade_core.acting import inputs
+from saccade_core.acting import input_effects
 from saccade_core.acting.arbiter import Bid
-from saccade_core.acting.outlets import Manner, Outlet
-from saccade_core.acting.outputs import Look, Output, Referred, Say
+from saccade_core.acting.events import Look, Output, Referred, Say
+from saccade_core.acting.ros_outputs import Manner, Outlet
 from saccade_core.acting.script import RunningScript, ScriptError, Steps
 from saccade_core.clx import statements as st
 from saccade_core.clx.errors import shown
@@ -37,7 +37,7 @@ def interpret(run: RunningScript, script: clx.Script) -> Flow:
 def _statement(run: RunningScript, statement: clx.Statement) -> Flow:
     yield from run.step()
     if isinstance(statement, st.InputStatement):
-        yield from inputs.perform(run, statement)
+        yield from input_effects.perform(run, statement)
     elif isinstance(statement, st.FlowStatement):
         return (yield from _flow(run, statement))
     elif isinstance(statement, st.RosStatement):

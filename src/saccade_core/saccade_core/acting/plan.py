@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from saccade_core import clx
-from saccade_core.acting.outlets import Outlets, ros_statements
+from saccade_core.acting.ros_outputs import Outlets, ros_statements
 from saccade_core.clx import statements as st
 
 _MAX_PLAIN_RELEASES = 16

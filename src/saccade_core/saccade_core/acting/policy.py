@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from saccade_core.acting.outlets import Outlet
+from saccade_core.acting.ros_outputs import Outlet
 from saccade_core.errors import BadInput
 
 _MAX_TAP_S = 10

@@ -110,6 +110,5 @@ class Scheduler:
         del self._tasks[run.number]
         run.drop(lambda _, claim: claim.script == run.number)
         self._context.arbiter.ended(run.number)
-        self._context.last_turn = (
-            self._context.now
-        )  # no one should queue behind the turns it booked
+        # No one should queue behind the turns that it booked.
+        self._context.last_turn = self._context.now

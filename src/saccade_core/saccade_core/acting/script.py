@@ -10,10 +10,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from saccade_core.acting.arbiter import Arbiter
+from saccade_core.acting.events import Output
 from saccade_core.acting.held import Claim, Grip, Held
-from saccade_core.acting.outlets import Mismatch, Outlets
-from saccade_core.acting.outputs import Output
 from saccade_core.acting.readings import LatestReadings
+from saccade_core.acting.ros_outputs import Mismatch, Outlets
 from saccade_core.clx.slots import read
 from saccade_core.clx.values import Duration, Number, Span, Variable, known
 from saccade_core.commands import Command

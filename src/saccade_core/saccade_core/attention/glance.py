@@ -23,9 +23,9 @@ from saccade_core.attention.events import (
     Unchanged,
     Watch,
 )
-from saccade_core.attention.guards import Guards
 from saccade_core.attention.lines import BACKGROUND, Lines, cut, is_private, may_read, newest_sound
 from saccade_core.attention.rest import Rest, View
+from saccade_core.attention.tripwire_coverage import TripwireCoverage
 from saccade_core.carryover import Carryover
 from saccade_core.observations import Region
 from saccade_core.rules import RuleTable, parse_table
@@ -67,7 +67,7 @@ class Glance:
         self._woken = self._ended = self._watches_changed = self._read_private = False
         self._asked: View | None = None
         self._known: tuple[View, Sighting] | None = None
-        self._guards, self._rest = Guards(), Rest()
+        self._guards, self._rest = TripwireCoverage(), Rest()
         self._held: tuple[View, Sighting] | None = None  # while the beat before it is asked about
         self._glanced_t = self._speech_t = -math.inf
         self._requests = 0
@@ -99,7 +99,7 @@ class Glance:
             case Today():
                 self._allowance.today = event
             case RuleTable():
-                before, self._guards = self._guards, Guards(parse_table(event.files))
+                before, self._guards = self._guards, TripwireCoverage(parse_table(event.files))
                 if not self._guards.keep(before):
                     self._due = min(self._due, self._glanced_t + self._settings.interval_s)
                     self._rest.end()

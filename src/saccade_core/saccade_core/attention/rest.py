@@ -9,8 +9,8 @@ import math
 from dataclasses import dataclass
 
 from saccade_core.attention.events import EARLY_S, ModelRequest, Unchanged
-from saccade_core.attention.guards import Guards
 from saccade_core.attention.lines import BACKGROUND
+from saccade_core.attention.tripwire_coverage import TripwireCoverage
 from saccade_core.senses.events import Signal
 
 DISTRUST_S = 600.0  # without rest, once a verdict has changed though its pictures had not
@@ -22,7 +22,7 @@ class View:
 
     request: ModelRequest  # not yet worded
     lines: tuple[Signal, ...]
-    guards: Guards  # those that were set when it was taken, and so measure from it
+    guards: TripwireCoverage  # those that were set when it was taken, and so measure from it
 
     @property
     def news(self) -> tuple[str, ...]:

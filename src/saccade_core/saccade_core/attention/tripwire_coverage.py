@@ -4,10 +4,10 @@ from saccade_core import clx
 from saccade_core.attention.events import Attention, ModelRequest, Shot
 from saccade_core.observations import Kind, source_of
 from saccade_core.rules import Rule, State, Table
-from saccade_core.rules.model import COMPARISONS
+from saccade_core.rules.definitions import COMPARISONS
 
 
-class Guards:
+class TripwireCoverage:
     def __init__(self, table: Table | None = None) -> None:
         live = [it for it in (table or Table()).enabled_rules if it.state is State.LIVE]
         self._tripwires = [rule for rule in live if rule.guards]
@@ -16,7 +16,7 @@ class Guards:
             "look" in clx.verbs(rule.action.script) for rule in live if not rule.guards
         )
 
-    def keep(self, earlier: "Guards") -> bool:
+    def keep(self, earlier: "TripwireCoverage") -> bool:
         """Whether all that the earlier ones guarded is still guarded."""
         return all(it in self._watched() for it in earlier._watched())
 

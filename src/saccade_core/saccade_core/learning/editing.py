@@ -6,7 +6,7 @@ from dataclasses import replace
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.rules import Rule, RuleFile, Table, parse_table, render_table
-from saccade_core.rules.outline import KeyPath, outline_of
+from saccade_core.rules.parsing.outline import KeyPath, outline_of
 
 LEARNED_GAUGE = "  # learned"  # on its header: it goes when the last rule that reads it goes
 _COMMENT = re.compile(r"""(?:[^#"']|"(?:[^"\\]|\\.)*"|'[^']*')*(#.*)""")

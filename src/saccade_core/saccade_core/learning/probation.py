@@ -11,7 +11,7 @@ from saccade_core.learning.events import Change, Lesson
 from saccade_core.learning.vetting import is_harmless
 from saccade_core.observations import Observation, ProbeKey
 from saccade_core.rules import Rule, State, Table
-from saccade_core.rules.model import COMPARISONS, DEFAULT_WITHIN_S, Condition
+from saccade_core.rules.definitions import COMPARISONS, DEFAULT_WITHIN_S, Condition
 
 FAILURES_TO_SUSPEND = 5  # in a row
 MOST_FIRINGS_PER_S = 0.8  # on average: more is a flicker, and no event

@@ -10,7 +10,7 @@ from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Source, source_of
 from saccade_core.rules import Rule, RuleFile, State, Table, parse_table, render_table
-from saccade_core.rules.model import Condition, Gauge
+from saccade_core.rules.definitions import Condition, Gauge
 
 MAX_STATEMENTS = 8
 MAX_KEYS = 3  # too few to spell a command and enter it

@@ -1,6 +1,6 @@
 """The rule table, and the reflexes that run it. The format is in docs/reference/rules.md."""
 
-from saccade_core.rules.model import (
+from saccade_core.rules.definitions import (
     MAX_FILE_BYTES,
     MAX_GAUGES,
     MAX_NESTING,
@@ -11,10 +11,10 @@ from saccade_core.rules.model import (
     State,
     Table,
 )
+from saccade_core.rules.firing import MAX_SCANS, Reflexes
 from saccade_core.rules.normal_form import render_table
-from saccade_core.rules.reflexes import MAX_SCANS, Reflexes
+from saccade_core.rules.parsing.table import parse_table
 from saccade_core.rules.sources import check_sources, where
-from saccade_core.rules.table import parse_table
 
 __all__ = [
     "MAX_FILE_BYTES",

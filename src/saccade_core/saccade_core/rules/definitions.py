@@ -1,4 +1,4 @@
-"""A rule table: as text, and as what it means. Two tables are equal when they mean the same."""
+"""A rule table as text (`RuleTable`) and parsed (`Table`). Tables that mean the same are equal."""
 
 import operator
 from collections.abc import Callable, Iterable, Mapping

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from saccade_core.observations import Kind, Probe, ProbeKey
-from saccade_core.rules.model import Condition, Rule
+from saccade_core.rules.definitions import Condition, Rule
 
 MAX_DEVICES = 256  # of one probe
 

@@ -1,4 +1,4 @@
-"""The reflex core: observations in, commands out. Time comes only from the observations."""
+"""Where rules fire: observations in, commands out. Time comes only from the observations."""
 
 import math
 from collections import defaultdict
@@ -9,8 +9,7 @@ from saccade_core.carryover import Carryover
 from saccade_core.commands import Command, RuleHold, Scan
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Probe, ProbeKey, Reading, Source, source_of
-from saccade_core.rules.devices import MAX_DEVICES, device_of, for_each_device, status_probe
-from saccade_core.rules.model import (
+from saccade_core.rules.definitions import (
     BOX_KINDS,
     Action,
     Condition,
@@ -21,10 +20,11 @@ from saccade_core.rules.model import (
     State,
     Table,
 )
-from saccade_core.rules.reflex import ROUNDING_S, ProbeValue, Reflex, final_zeroes
-from saccade_core.rules.rule import SCAN_PREFIX
-from saccade_core.rules.table import parse_table
-from saccade_core.rules.values import cause_of
+from saccade_core.rules.devices import MAX_DEVICES, device_of, for_each_device, status_probe
+from saccade_core.rules.parsing.rule import SCAN_PREFIX
+from saccade_core.rules.parsing.table import parse_table
+from saccade_core.rules.parsing.values import cause_of
+from saccade_core.rules.rule_state import ROUNDING_S, ProbeValue, RuleState, final_zeroes
 
 MAX_SCANS = 64
 HELD, COOL = "held ", "cool "  # before a rule's name, in a carryover
@@ -43,15 +43,15 @@ class Reflexes:
         self.devices: frozenset[str] = frozenset()  # the effectors that they use
         self._table = Table()
         self._velocities: tuple[str, ...] = ()
-        self._holds: dict[Reflex, RuleHold] = {}  # what `holding` gives
+        self._holds: dict[RuleState, RuleHold] = {}  # what `holding` gives
         self._scans: dict[str, Rule] = {}
         self._faulty: dict[ProbeKey, list[str]] = {}  # devices that have met a `diagnostics` probe
-        self._reflexes: list[Reflex] = []
-        self._signals: dict[ProbeKey, ProbeValue] = {}
+        self._reflexes: list[RuleState] = []
+        self._probe_values: dict[ProbeKey, ProbeValue] = {}
         self._watches_statuses = False
-        self._timers: dict[Reflex, float] = {}  # the end of a hold, or the next repeat
-        self._unjudged: list[Reflex] = []  # new since the last observation, and true already
-        self._ended: list[Reflex] = []  # among those, the ones that have become false
+        self._timers: dict[RuleState, float] = {}  # the end of a hold, or the next repeat
+        self._unjudged: list[RuleState] = []  # new since the last observation, and true already
+        self._ended: list[RuleState] = []  # among those, the ones that have become false
         self._t = 0.0
         self._spent: dict[str, float] = {}  # what `carryover` gives
         self._warnings: dict[str, str] = {}  # by rule, so that they cannot pile up
@@ -107,12 +107,12 @@ class Reflexes:
                 self._note_hold(reflex)
         self._spent = spent
 
-    def _hold_again(self, reflex: Reflex) -> None:
+    def _hold_again(self, reflex: RuleState) -> None:
         if reflex.rule.repeat_s and reflex.resumes_at is not None and reflex.resumes_at < math.inf:
             self._timers[reflex] = reflex.resumes_at
         reflex.held, reflex.resumes_at = True, None
 
-    def _note_hold(self, reflex: Reflex) -> None:
+    def _note_hold(self, reflex: RuleState) -> None:
         if "ros" in reflex.rule.action.devices and reflex.rule.state is State.LIVE:
             state = self._holds[reflex] = reflex.state()
             if not (state.holds or state.unknown):
@@ -138,7 +138,7 @@ class Reflexes:
         touched, self._unjudged = self._unjudged, []
         changed: set[ProbeValue] = set()
         for reading in readings:
-            signal = self._signals.get(reading.probe)
+            signal = self._probe_values.get(reading.probe)
             if signal is None:
                 continue
             if signal.value != reading.value:
@@ -160,25 +160,27 @@ class Reflexes:
         mended = []
         for reading in readings:
             key, device = reading.probe.of_device(""), reading.probe.device
-            if device and reading.value == 1 and reading.probe not in self._signals:
+            if device and reading.value == 1 and reading.probe not in self._probe_values:
                 self._add_device(key, device)
             elif not device and reading.value == 0:
                 mended += [Reading(key.of_device(it), 0.0) for it in self._faulty.get(key, ())]
         return (*readings, *mended)
 
     def _add_device(self, key: ProbeKey, device: str) -> None:
-        if key not in self._signals or device in self._faulty.get(key, ()):
+        if key not in self._probe_values or device in self._faulty.get(key, ()):
             return
         devices = self._faulty.setdefault(key, [])
         if len(devices) >= MAX_DEVICES:
-            values = (self._signals.get(key.of_device(it), ProbeValue()).value for it in devices)
+            values = (
+                self._probe_values.get(key.of_device(it), ProbeValue()).value for it in devices
+            )
             if (mended := next((n for n, it in enumerate(values) if it != 1), None)) is None:
                 return
             del devices[mended]
         devices.append(device)
         self._rebuild()
 
-    def _judge(self, reflexes: list[Reflex]) -> None:
+    def _judge(self, reflexes: list[RuleState]) -> None:
         """A rising edge starts the rule's hold, however short, and a falling one ends its timer."""
         for reflex in reflexes:
             if reflex.resumes_at is not None:
@@ -210,7 +212,7 @@ class Reflexes:
                 self._spent[COOL + reflex.name] = reflex.cool_at
         return fired
 
-    def _fire(self, reflex: Reflex) -> Command | None:
+    def _fire(self, reflex: RuleState) -> Command | None:
         rule = reflex.rule
         script, text = rule.action.script, rule.action.text
         if reflex.zeroes and reflex.is_undecided():
@@ -232,9 +234,9 @@ class Reflexes:
 
     def _placeholders(self, rule: Rule) -> dict[str, float]:
         gauges = [condition.gauge for condition in rule.trigger]
-        found = {gauge.name: self._signals[gauge.probe.key].value for gauge in gauges}
+        found = {gauge.name: self._probe_values[gauge.probe.key].value for gauge in gauges}
         boxed = next((gauge.probe for gauge in gauges if gauge.probe.kind in BOX_KINDS), None)
-        if boxed and (box := self._signals[boxed.key].box):
+        if boxed and (box := self._probe_values[boxed.key].box):
             source = source_of(boxed, self.sources)
             left, top = (source.left, source.top) if source else (0, 0)
             found |= {"cx": left + box.centre[0], "cy": top + box.centre[1]}
@@ -263,21 +265,21 @@ class Reflexes:
         self._faulty = {key: it for key, it in self._faulty.items() if key in keys}
         keys += [key.of_device(it) for key, its in self._faulty.items() for it in its]
         rules = for_each_device(running.rules, self._faulty)
-        self._signals = {key: self._signals.get(key) or ProbeValue() for key in keys}
-        for signal in self._signals.values():
+        self._probe_values = {key: self._probe_values.get(key) or ProbeValue() for key in keys}
+        for signal in self._probe_values.values():
             signal.readers = []
-        earlier: defaultdict[str, list[Reflex]] = defaultdict(list)  # twins have one identity
+        earlier: defaultdict[str, list[RuleState]] = defaultdict(list)  # twins have one identity
         for reflex in reversed(self._reflexes):
             earlier[reflex.rule.identity].append(reflex)
         self._reflexes = []
         for rank, rule in enumerate(sorted(rules, key=lambda rule: -rule.priority)):
             twins = earlier[rule.identity]
-            reflex = twins.pop() if twins else Reflex(rule, self._signals)
+            reflex = twins.pop() if twins else RuleState(rule, self._probe_values)
             reflex.rule, reflex.rank = rule, rank
             reflex.name = DEVICE_MARK.join(filter(None, (rule.name, device_of(rule))))
             self._reflexes.append(reflex)
             for key in dict.fromkeys(condition.gauge.probe.key for condition in rule.trigger):
-                self._signals[key].readers.append(reflex)
+                self._probe_values[key].readers.append(reflex)
         self._timers = {each: self._timers[each] for each in self._reflexes if each in self._timers}
         kept = {HELD + it.name for it in self._reflexes if it.held or it.resumes_at}
         kept |= {COOL + it.name for it in self._reflexes if it.cool_at > self._t}

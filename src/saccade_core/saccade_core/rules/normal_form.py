@@ -8,8 +8,8 @@ from itertools import groupby
 
 from saccade_core.commands import Origin
 from saccade_core.observations import Kind, Probe
-from saccade_core.rules.model import FORMAT_VERSION, Condition, Gauge, Rule, Table
-from saccade_core.rules.triggers import EVENTS
+from saccade_core.rules.definitions import FORMAT_VERSION, Condition, Gauge, Rule, Table
+from saccade_core.rules.parsing.triggers import EVENTS
 from saccade_core.topic_probes import (
     DIAGNOSTIC_LEVELS,
     DIAGNOSTICS_TOPIC,

@@ -1,7 +1,7 @@
 """Whether what a rule holds, does and says may reach a hosted model."""
 
 from saccade_core.observations import Kind, Probe, Source, source_of, topic_of
-from saccade_core.rules.model import Rule
+from saccade_core.rules.definitions import Rule
 
 
 def is_local_only(rule: Rule, sources: tuple[Source, ...]) -> bool:

@@ -8,7 +8,7 @@ from saccade_core import clx
 from saccade_core.clx.statements import RosStatement
 from saccade_core.commands import RuleHold
 from saccade_core.observations import ProbeKey, Region
-from saccade_core.rules.model import COMPARISONS, Rule
+from saccade_core.rules.definitions import COMPARISONS, Rule
 
 ROUNDING_S = 1e-6  # times are sums of floats, and travel as whole nanoseconds
 
@@ -19,10 +19,10 @@ class ProbeValue:
 
     value: float = math.nan
     box: Region | None = None
-    readers: list["Reflex"] = field(default_factory=list)
+    readers: list["RuleState"] = field(default_factory=list)
 
 
-class Reflex:
+class RuleState:
     __slots__ = (
         "_checks",
         "cool_at",

@@ -16,7 +16,7 @@ from saccade_core.observations import (
     source_of,
     topic_of,
 )
-from saccade_core.rules.model import Gauge, Place, Rule, Table
+from saccade_core.rules.definitions import Gauge, Place, Rule, Table
 from saccade_core.topic_probes import FieldTest, is_empty, path_of
 
 _USUAL_SENSOR = {

@@ -5,7 +5,7 @@ from itertools import count
 
 from saccade_core.errors import quoted, suggestion
 from saccade_core.observations import Kind
-from saccade_core.rules.model import Condition, Gauge, Rule
+from saccade_core.rules.definitions import Condition, Gauge, Rule
 
 _SHARE_KINDS = frozenset({Kind.COLOR, Kind.DARK, Kind.CHANGE})
 _INSTANTS = {Kind.KEYWORD: "a spoken keyword", Kind.LOG: "a log line"}

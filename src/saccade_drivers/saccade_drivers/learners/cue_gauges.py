@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saccade_core.observations import Kind, Probe, Region
-from saccade_core.rules.model import DEFAULT_TOLERANCE
+from saccade_core.rules.definitions import DEFAULT_TOLERANCE
 from saccade_drivers.learners.cue_timing import CueTiming, Fit, earliness_cost
 from saccade_drivers.learners.cues import CELL_PX, Cue, Mask, colours_of, differing
 from saccade_drivers.perceivers.pixels import CHANGED_BY, matching

@@ -1,5 +1,6 @@
-"""Speakers. The entry point is called as `open(settings)` and returns a `Speaker`.
+"""Speakers: every way to deliver an alert, by voice, terminal, phone or webhook.
 
+The entry point is called as `open(settings)` and returns a `Speaker`.
 Opening is cheap, and raises `BadInput` for what is missing. A speaker may also have:
 
 | Method | Called |

@@ -19,7 +19,7 @@ class LockstepLoop(SensorLoop):
         for t, together in itertools.groupby(samples, key=lambda item: item[0]):
             while (due := min(self.schedule.due, self.router.due)) < min(t, end_t) - EPSILON_S:
                 self._step(due, ())
-            if t >= end_t or self._lifecycle.asked_to_end or self.stopping.is_set():
+            if t >= end_t or self._phases.asked_to_end or self.stopping.is_set():
                 self._clock.t = min(t, end_t)
                 return
             self._step(t, together)
@@ -27,7 +27,7 @@ class LockstepLoop(SensorLoop):
     def _step(self, t: float, samples: Iterable[tuple[float, str, Sample]]) -> None:
         """One moment, and all that follows from it, before the next."""
         t = self._clock.t = max(self._clock.t, t)
-        port, settle, eventless = self._node.port, self._lifecycle.settle, bool(samples)
+        port, settle, eventless = self._node.port, self._phases.settle, bool(samples)
         for _, name, sample in samples:
             sent = port.sent()
             self.router.accept(name, sample, t)

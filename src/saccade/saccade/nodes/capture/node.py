@@ -25,7 +25,7 @@ from saccade.graph.topics import view_topic
 from saccade.nodes.capture.lockstep import LockstepLoop
 from saccade.nodes.capture.real_time import RealTimeLoop
 from saccade.nodes.capture.topic_routes import TopicRoutes
-from saccade.nodes.run_control.lifecycle import Lifecycle
+from saccade.nodes.run_control.phases import RunPhases
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.subscriptions import Subscriptions
 from saccade.ros import codec
@@ -44,14 +44,14 @@ class Capture(AgentNode):
     def start(self) -> None:
         flow = SimClock(self.warn) if self.settings.use_sim_time else WallClock()
         self._hangs = hangs = Hangs()
-        self._lifecycle = Lifecycle(self, flow)
-        self._now = self._lifecycle.clock.now
+        self._phases = RunPhases(self, flow)
+        self._now = self._phases.clock.now
         self._subscriptions = Subscriptions(self.ros, self.settings, self._now, hangs.is_hung)
         self._recorded: dict[str, int] = {}
         sensors = open_sensors(self.settings, self._connect)
         self.sources = tuple(sensors)
         loop_class = LockstepLoop if self.settings.lockstep else RealTimeLoop
-        self._loop = loop = loop_class(self, sensors, self._lifecycle, hangs)
+        self._loop = loop = loop_class(self, sensors, self._phases, hangs)
         self._wake_due = False
         gauges = loop.router.gauges
         self._routes = TopicRoutes(
@@ -70,8 +70,8 @@ class Capture(AgentNode):
             for source in self.sources
             if source.pictured
         }
-        if not self._lifecycle.resumed:
-            self._lifecycle.enter(Phase.STARTING)
+        if not self._phases.resumed:
+            self._phases.enter(Phase.STARTING)
         self.spawn(loop.run)
 
     def _connect(self, sensor: RosSensor) -> None:
@@ -84,15 +84,15 @@ class Capture(AgentNode):
         self._loop.clock_moved()
 
     def on_status(self, status: Status, meta: Meta) -> None:
-        self._lifecycle.take_status(status, meta)
+        self._phases.take_status(status, meta)
 
     def on_wakes(self, wake: Wake, meta: Meta) -> None:
-        with self._lifecycle.changed:
+        with self._phases.changed:
             self._loop.schedule.wakes[meta.node] = wake.t
-            self._lifecycle.asked_to_end |= wake.end
+            self._phases.asked_to_end |= wake.end
 
     def on_looks(self, look: Look, meta: Meta) -> None:
-        with self._lifecycle.changed:
+        with self._phases.changed:
             self._loop.schedule.look = True
 
     def on_views_done(self, done: ViewDone, meta: Meta) -> None:
@@ -123,7 +123,7 @@ class Capture(AgentNode):
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         super().dispatch(topic, payload, meta)
         # Under way, signs of life are no news to it.
-        self._wake_due |= topic != "status" or not self._lifecycle.is_under_way
+        self._wake_due |= topic != "status" or not self._phases.is_under_way
 
     def work(self, now: float) -> float:
         self._hangs.beat()
@@ -134,7 +134,7 @@ class Capture(AgentNode):
         if now >= self._lookup_due:
             period_s = min(LOOKUP_PERIOD_S, 1 / self.settings.capture_fps)
             self._lookup_due = now + period_s
-            self._lifecycle.liveness.count(period_s)
+            self._phases.liveness.count(period_s)
             self._look_up()
         if now >= self._topics_due:
             self._subscriptions.look_up()
@@ -170,7 +170,7 @@ class Capture(AgentNode):
 
     def errors(self) -> list[str]:
         down = [f"{name} is down" for name, feed in self._loop.feeds.items() if feed.down]
-        return down + self._lifecycle.liveness.errors()
+        return down + self._phases.liveness.errors()
 
     def close(self) -> None:
         if hasattr(self, "_loop"):

@@ -21,7 +21,7 @@ class RealTimeLoop(SensorLoop):
     drain_s = 15.0
 
     def _play(self, end_t: float) -> None:
-        node, lifecycle, clock = self._node, self._lifecycle, self._clock
+        node, phases, clock = self._node, self._phases, self._clock
         self._idle = IdleThrottle()
         self._start_clock()
         readers = [
@@ -41,18 +41,18 @@ class RealTimeLoop(SensorLoop):
             ended = threads and not any(thread.is_alive() for thread in threads)
             # A script that ends at once still gets its queries answered.
             all_begun = all(it.begun for it in self.feeds.values())
-            ended = ended or (lifecycle.asked_to_end and all_begun)
+            ended = ended or (phases.asked_to_end and all_begun)
             for reader in readers:
                 reader.check_age()
             clock.flow.check()
             if now >= restated_t + RESTATE_PERIOD_S:
                 restated_t = now
                 self._restate(now)
-            if newcomers := lifecycle.newcomers():
+            if newcomers := phases.newcomers():
                 for feed in self.feeds.values():
                     feed.forget_sent(newcomers)
                 self._restate(now)
-            lifecycle.keep_clock(now)
+            phases.keep_clock(now)
             if self.schedule.look:  # Glance is waiting
                 self._tick(now)
             self._chores(now)
@@ -65,9 +65,9 @@ class RealTimeLoop(SensorLoop):
         clock.halt(end_t)
 
     def _start_clock(self) -> None:
-        self._lifecycle.start_clock()
+        self._phases.start_clock()
         t = self._clock.t
-        if self._lifecycle.resumed:
+        if self._phases.resumed:
             with self._changed:
                 self.schedule.take(t)
             self.router.keep_up(t)

@@ -10,7 +10,7 @@ from saccade.capture.hangs import Hangs
 from saccade.capture.sample_router import SampleRouter
 from saccade.capture.schedule import EPSILON_S, Schedule
 from saccade.graph.messages import Phase
-from saccade.nodes.run_control.lifecycle import Lifecycle
+from saccade.nodes.run_control.phases import RunPhases
 from saccade.ros.node import AgentNode
 from saccade_core.attention.events import Tick
 from saccade_core.observations import Source
@@ -24,10 +24,10 @@ class SensorLoop:
     drain_s: ClassVar[float | None] = None  # for the last model call and scripts, at the end
 
     def __init__(
-        self, node: AgentNode, sensors: dict[Source, Sensor], lifecycle: Lifecycle, hangs: Hangs
+        self, node: AgentNode, sensors: dict[Source, Sensor], phases: RunPhases, hangs: Hangs
     ) -> None:
-        self._node, self._lifecycle, self._hangs = node, lifecycle, hangs
-        self._clock, self._changed = lifecycle.clock, lifecycle.changed
+        self._node, self._phases, self._hangs = node, phases, hangs
+        self._clock, self._changed = phases.clock, phases.changed
         self.router = SampleRouter(node, sensors, self._clock, hangs)
         self.feeds = self.router.feeds
         self.schedule = Schedule(1 / node.settings.capture_fps, self.frame_lag_s)
@@ -37,21 +37,21 @@ class SensorLoop:
             feed.heard_at = self._clock.t
 
     def run(self) -> None:
-        lifecycle, router = self._lifecycle, self.router
-        lifecycle.await_start(of_recording=any(not it.live for it in router.sensors.values()))
-        lifecycle.enter(Phase.RUNNING)
+        phases, router = self._phases, self.router
+        phases.await_start(of_recording=any(not it.live for it in router.sensors.values()))
+        phases.enter(Phase.RUNNING)
         router.running = True
         router.gauges.start(self._clock.t)
         self._play(self._node.settings.duration or math.inf)
         router.running = False
-        lifecycle.enter(Phase.ENDING)
+        phases.enter(Phase.ENDING)
         t = self._clock.t
         self._send_tick(Tick(t, last=True))
-        while not (waiting := lifecycle.settle(self.drain_s)) and self._owes(t):
+        while not (waiting := phases.settle(self.drain_s)) and self._owes(t):
             self._chores(t)
         if waiting:
             self._node.warn(f"the run ends while {', '.join(waiting)} still had work in hand")
-        lifecycle.enter(Phase.ENDED)
+        phases.enter(Phase.ENDED)
 
     def wake(self) -> None:
         with self._changed:
@@ -99,7 +99,7 @@ class SensorLoop:
         for feed in self.feeds.values() if frames else ():
             self._attempt(feed.send_frame)
         if self._node.settings.lockstep:
-            self._lifecycle.settle()
+            self._phases.settle()
         self._send_tick(tick)
 
     def _send_tick(self, tick: Tick) -> None:

@@ -17,7 +17,7 @@ RESUME_WITHIN_S = 0.5
 KEEP_CLOCK_PERIOD_S = 5.0
 
 
-class Lifecycle:
+class RunPhases:
     """`changed` guards what the nodes have said, and wakes the thread that waits on it."""
 
     def __init__(self, node: AgentNode, flow: WallClock) -> None:

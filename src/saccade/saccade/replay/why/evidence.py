@@ -11,7 +11,7 @@ from saccade_core.attention.events import Attention, Frame, Today
 from saccade_core.commands import Scan
 from saccade_core.observations import Observation, ProbeKey
 from saccade_core.rules import Rule, RuleTable, parse_table
-from saccade_core.rules.model import COMPARISONS
+from saccade_core.rules.definitions import COMPARISONS
 
 BEFORE_S = 120.0  # how far a chain of causes is followed back
 AFTER_S = 60.0  # and what was under way, forward

@@ -7,9 +7,9 @@ from saccade.replay.why.evidence import Evidence, Stretch, Values
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules import Rule, State
-from saccade_core.rules.model import COMPARISONS, Condition
-from saccade_core.rules.reflex import ROUNDING_S
-from saccade_core.rules.rule import SCAN_PREFIX
+from saccade_core.rules.definitions import COMPARISONS, Condition
+from saccade_core.rules.parsing.rule import SCAN_PREFIX
+from saccade_core.rules.rule_state import ROUNDING_S
 from saccade_core.topic_probes import Mention
 
 _GAUGES = frozenset({Kind.COLOR, Kind.DARK, Kind.CHANGE, Kind.NUMBER, Kind.TOPIC, Kind.NAMED})

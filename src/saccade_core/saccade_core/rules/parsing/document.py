@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from saccade_core.errors import BadInput, quoted, shortened, suggestion
-from saccade_core.rules.model import MAX_FILE_BYTES, Place, RuleFile
-from saccade_core.rules.outline import KeyPath, Outline, outline_of
+from saccade_core.rules.definitions import MAX_FILE_BYTES, Place, RuleFile
+from saccade_core.rules.parsing.outline import KeyPath, Outline, outline_of
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 # What people write that TOML forbids, told from the complaint and the line: the first match wins.

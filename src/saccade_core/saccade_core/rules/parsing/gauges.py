@@ -1,4 +1,4 @@
-"""Reads the `[gauge.NAME]` tables."""
+"""Parses the `[gauge.NAME]` tables."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from saccade_core.errors import quoted
 from saccade_core.observations import Kind, Probe
-from saccade_core.rules import values
-from saccade_core.rules.document import TomlValue
-from saccade_core.rules.model import DEFAULT_TOLERANCE, Gauge
-from saccade_core.rules.triggers import check_gauge_name
+from saccade_core.rules.definitions import DEFAULT_TOLERANCE, Gauge
+from saccade_core.rules.parsing import values
+from saccade_core.rules.parsing.document import TomlValue
+from saccade_core.rules.parsing.triggers import check_gauge_name
 from saccade_core.topic_probes import NEVER, FieldTest, path_of
 
 _Fields = Mapping[str, TomlValue]

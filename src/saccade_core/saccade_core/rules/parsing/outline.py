@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from saccade_core.rules.model import MAX_NESTING, MAX_RULES, Place, RuleFile
+from saccade_core.rules.definitions import MAX_NESTING, MAX_RULES, Place, RuleFile
 
 KeyPath = tuple[str | int, ...]  # keys as written, and positions in arrays
 

@@ -1,13 +1,11 @@
-"""Reads one `[[rule]]`."""
+"""Parses one `[[rule]]`."""
 
 import re
 from collections.abc import Mapping
 
 from saccade_core import clx
 from saccade_core.commands import Origin
-from saccade_core.rules import values
-from saccade_core.rules.document import TomlValue
-from saccade_core.rules.model import (
+from saccade_core.rules.definitions import (
     BOX_KINDS,
     BOX_PLACEHOLDERS,
     DEFAULT_WITHIN_S,
@@ -18,7 +16,9 @@ from saccade_core.rules.model import (
     Rule,
     State,
 )
-from saccade_core.rules.triggers import EVENTS, RULE_KEYS, read_conditions
+from saccade_core.rules.parsing import values
+from saccade_core.rules.parsing.document import TomlValue
+from saccade_core.rules.parsing.triggers import EVENTS, RULE_KEYS, read_conditions
 
 SCAN_PREFIX = "scan:"
 

@@ -1,13 +1,10 @@
-"""Reads rule files into one table."""
+"""Parses rule files into one table."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from saccade_core.errors import quoted
-from saccade_core.rules import values
-from saccade_core.rules.document import TomlValue, load
-from saccade_core.rules.gauges import read_gauge
-from saccade_core.rules.model import (
+from saccade_core.rules.definitions import (
     FORMAT_VERSION,
     MAX_GAUGES,
     MAX_RULES,
@@ -17,7 +14,10 @@ from saccade_core.rules.model import (
     RuleFile,
     Table,
 )
-from saccade_core.rules.rule import read_rule
+from saccade_core.rules.parsing import values
+from saccade_core.rules.parsing.document import TomlValue, load
+from saccade_core.rules.parsing.gauges import read_gauge
+from saccade_core.rules.parsing.rule import read_rule
 from saccade_core.rules.warnings import doubts_about
 
 _SECTIONS = ("version", "gauge", "rule")

@@ -1,4 +1,4 @@
-"""Reads the conditions of a `trigger` or an `expect`: comparisons of gauges, and events."""
+"""Parses the conditions of a `trigger` or an `expect`: comparisons of gauges, and events."""
 
 import posixpath
 import re
@@ -8,9 +8,9 @@ from dataclasses import replace
 from saccade_core import clx
 from saccade_core.errors import BadInput, quoted, suggestion
 from saccade_core.observations import PICTURE_KINDS, SENSOR_NAMES, TOPIC_KINDS, Kind, Probe
-from saccade_core.rules import values
-from saccade_core.rules.document import TomlValue
-from saccade_core.rules.model import BOX_KINDS, BOX_PLACEHOLDERS, Condition, Gauge
+from saccade_core.rules.definitions import BOX_KINDS, BOX_PLACEHOLDERS, Condition, Gauge
+from saccade_core.rules.parsing import values
+from saccade_core.rules.parsing.document import TomlValue
 from saccade_core.sound_events import AUDIO_EVENTS
 from saccade_core.topic_probes import (
     DIAGNOSTIC_LEVELS,

@@ -1,4 +1,4 @@
-"""Reads one value of a rule file, or says what it should have been."""
+"""Parses one value of a rule file, or says what it should have been."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from decimal import Decimal
 from saccade_core import clx
 from saccade_core.errors import BadInput, suggestion
 from saccade_core.observations import Region
-from saccade_core.rules.document import TomlValue
+from saccade_core.rules.parsing.document import TomlValue
 from saccade_core.topic_probes import is_topic
 
 _LARGEST_PICTURE = 65_535

@@ -1,0 +1,1 @@
+"""Parses the text of rule files into a `Table`, or names the line of the mistake."""
