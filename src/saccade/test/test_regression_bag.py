@@ -130,3 +130,18 @@ def test_a_format_1_listing_carryover_and_journal_are_converted():
     )
     assert decoding.payload_of(Carryover, carryover).numbers() == {"held low": 2.0}
     assert journal.consumed[0].topic in DECIDERS["focus"].inputs
+
+
+def test_a_format_1_bar_in_a_name_and_a_line_that_was_cut_are_read():
+    seen = SimpleNamespace(readings=[SimpleNamespace(probe="text|file:a|b.mp4|0,0,4,4|0.5|x|y")])
+    format1.upgrade("observations", seen)
+    probe = seen.readings[0].probe
+    assert (probe.source, probe.region.width, probe.level, probe.text) == (
+        "file:a|b.mp4",
+        4,
+        0.5,
+        "x|y",
+    )
+    text = '[SCREEN OCR t=1.00] txt "ok" 1,2 3x4; txt "Window 10,20 640x480 is now…" # cut'
+    format1.upgrade("signals", signal := SimpleNamespace(text=text))
+    assert [it.label for it in signal.listing.items] == ["ok"]

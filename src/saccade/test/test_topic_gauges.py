@@ -1,5 +1,6 @@
 import math
 import random
+from types import SimpleNamespace
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -12,8 +13,9 @@ from std_msgs.msg import Bool, Byte, String
 
 from saccade.capture.clock import SimClock
 from saccade.capture.gauge_throttle import GaugeThrottle
-from saccade.robot.message_fields import FieldReader, NoValue
+from saccade.robot.message_fields import FieldReader, NoValue, header_of
 from saccade.robot.summaries import subjects_of
+from saccade_core.observations import NO_HEADER
 from testbed.robot_bags import both_ways
 from testbed.robot_rules import RobotRules, gauge, rule, type_of
 
@@ -169,3 +171,11 @@ def test_sim_time_starts_at_0_and_never_goes_back():
         "/clock jumped back",
         "/clock jumped far ahead",
     ]
+
+
+@pytest.mark.parametrize(
+    ("stamp", "frame_id"), [(1.5, "base"), (SimpleNamespace(sec=1, nanosec=0), 0x123)]
+)
+def test_a_header_of_another_type_is_no_header(stamp, frame_id):
+    message = SimpleNamespace(header=SimpleNamespace(stamp=stamp, frame_id=frame_id))
+    assert header_of(message) == NO_HEADER

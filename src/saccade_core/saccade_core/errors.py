@@ -1,9 +1,10 @@
 """Errors that are the user's to fix, and the phrases that their messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 LONGEST_QUOTE = 60
+LONGEST_NAME = 255  # of a ROS topic. Comparing takes quadratic time
 
 
 class BadInput(Exception):
@@ -24,7 +25,9 @@ def quoted(text: str, limit: int = LONGEST_QUOTE) -> str:
     return f'"{shortened(text, limit)}"'
 
 
-def suggestion(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
+def suggestion(
+    word: str, known: Iterable[str], shown: Callable[[str], str] = quoted, likeness: float = 0.6
+) -> str:
     """A question that offers the known word most like `word`; empty if none is that alike."""
-    nearest = get_close_matches(shortened(word), list(known), n=1, cutoff=likeness)
-    return f"did you mean {quoted(nearest[0])}?" if nearest else ""
+    nearest = get_close_matches(word[:LONGEST_NAME], list(known), n=1, cutoff=likeness)
+    return f"did you mean {shown(nearest[0])}?" if nearest else ""

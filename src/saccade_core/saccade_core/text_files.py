@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from saccade_core.errors import BadInput
 
 FILE_ENCODINGS = ("utf_8", "utf_16", "cp1252")
-UTF_16 = ("utf_16", "utf_16_le", "utf_16_be")  # with a byte-order mark, and without
+UNMARKED = ("utf_16_le", "utf_16_be")  # nearly any bytes pass for these, but real ones hold zeros
 X11_ENCODINGS = ("utf_8", "latin_1")  # of window titles and the clipboard
 
 
@@ -17,18 +17,23 @@ def text_of(data: bytes, encodings: Sequence[str]) -> str | None:
     matches = from_bytes(
         data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False
     )
-    # Not `best()`, whose statistics take a short UTF-8 text such as "5 €" for Windows-1252.
-    match = min(matches, key=lambda it: not it.encoding.startswith("utf"), default=None)
+    match = min(matches, key=_rank, default=None)
     return None if match is None or "\0" in str(match) else str(match)
+
+
+def _rank(match: CharsetMatch) -> int:
+    """The library's statistics, which settle a tie, misread texts as short as "5 €"."""
+    if "\0" in str(match) or match.encoding in UNMARKED:
+        return 2
+    return 0 if match.encoding.startswith("utf") else 1
 
 
 def decode(data: bytes, path: str) -> str:
     """The text of a file, with `\\n` line ends and no byte-order mark. `path` is for messages."""
-    # Nearly any bytes pass for UTF-16 without a mark, but only UTF-16 has zeros.
-    if (text := text_of(data, UTF_16 if b"\0" in data else FILE_ENCODINGS)) is None:
-        raise BadInput(f"{path}:1: this is not text, or it is cut short: save it as UTF-8")
+    if (text := text_of(data, FILE_ENCODINGS + UNMARKED * (0 in data))) is None:
+        raise BadInput(f"{path}: is not text in one encoding, or is cut short: save it as UTF-8")
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text.replace("\ufeff", "").removesuffix("\x1a")  # which ends a file from DOS
+    return text.replace("\ufeff", "").removeprefix("ï»¿").removesuffix("\x1a")  # DOS ends a file so
 
 
 def less_last_character(data: bytes) -> bytes:

@@ -49,16 +49,26 @@ def test_a_title_that_is_cut_in_a_character_keeps_the_others(limit):
     assert text_of(cut, X11_ENCODINGS) == "Tür 日本"
 
 
+def test_a_mark_is_dropped_though_a_windows_1252_line_was_added():
+    assert decode(codecs.BOM_UTF8 + b"A=1\n# caf\xe9\n", "f") == "A=1\n# café\n"
+
+
 def test_joined_files_lose_the_mark_between_them():
     assert decode("a\n".encode("utf-8-sig") + "b\n".encode("utf-8-sig"), "f") == "a\nb\n"
 
 
 @pytest.mark.parametrize(
     "data",
-    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "one\ntwo".encode("utf-16")[:-1], "one".encode("utf-32")],
+    [
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+        "one\ntwo".encode("utf-16")[:-1],
+        "one".encode("utf-32"),
+        b"# Notes\nThe cat is fine.\n\0",
+        b'[[watch]]\ntext = "a door"\n\0\0',
+    ],
 )
 def test_what_is_not_text_is_refused(data):
-    with pytest.raises(BadInput, match=r"^f:1: this is not text"):
+    with pytest.raises(BadInput, match=r"^f: is not text"):
         decode(data, "f")
 
 

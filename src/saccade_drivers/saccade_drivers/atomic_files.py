@@ -12,13 +12,15 @@ DRAFTS = "*.draft"  # what a killed writer may leave beside its file
 
 
 @contextlib.contextmanager
-def replacing(path: Path, *, mode: int | None = None, durable: bool = False) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, *, mode: int | None = None, durable: bool = False, follow_link: bool = True
+) -> Iterator[BinaryIO]:
     """Gives a draft, which takes the place of `path` unless the block raises. Raises `OSError`.
 
-    A link is followed. Without `mode`, a file keeps the permissions that it had. A `durable` file
-    outlasts a power cut too. Writers of one path must take turns.
+    Without `mode`, a file keeps the permissions that it had. A `durable` file outlasts a power cut
+    too. Writers of one path must take turns.
     """
-    target = path.resolve()
+    target = path.resolve() if follow_link else path
     draft = target.with_name(f".{target.name}.draft")
     if mode is None and target.exists():
         mode = stat.S_IMODE(target.stat().st_mode)

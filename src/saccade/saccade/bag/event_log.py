@@ -116,7 +116,9 @@ def _rotate(path: str) -> None:
         found = log.stat()
         with (
             log.open("rb") as events,
-            replacing(Path(f"{path}.1"), mode=stat.S_IMODE(found.st_mode)) as copy,
+            replacing(
+                Path(f"{path}.1"), mode=stat.S_IMODE(found.st_mode), follow_link=False
+            ) as copy,
             closing(RotatingFileHandler(log, backupCount=OLD_LOGS_KEPT, delay=True)) as handler,
         ):
             shutil.copyfileobj(events, copy)

@@ -8,8 +8,9 @@ from typing import Any
 # Focus read `results`. It takes only its own commands from them, so all may pass for its goal's.
 _TOPICS = {"results": "goal_results"}
 _OLD_TOPICS = {new: old for old, new in _TOPICS.items()}
+_KEY = re.compile(r"(\w+)\|(.*?)\|((?:-?\d+,){3}\d+|)\|([-+.\w]+)\|(.*)", re.DOTALL)
 _LINE = re.compile(r"\[(?P<tag>[A-Z ]+) t=[\d.]+(?P<note>[^\]]*)\] ?(?P<body>.*)", re.DOTALL)
-_ITEM = re.compile(r'(txt|obj|gone) ("(?:[^"\\]|\\.)*"|\S+) (-?\d+),(-?\d+) (\d+)x(\d+)')
+_ITEM = re.compile(r'(txt|obj|gone) ("(?:[^"\\]|\\.)*"|[^\s"]+) (-?\d+),(-?\d+) (\d+)x(\d+)')
 
 
 def topic_now(stored: str) -> str:
@@ -37,7 +38,10 @@ def upgrade(topic: str, message: Any) -> None:
 
 
 def _probe(key: str) -> SimpleNamespace:
-    kind, source, region, level, text = key.split("|", 4)
+    """Both the source and the text may hold a `|`."""
+    if not (fields := _KEY.fullmatch(key)):
+        raise ValueError(f"{key!r} is no probe")
+    kind, source, region, level, text = fields.groups()
     box = _box(*region.split(",")) if region else _box("0", "0", "0", "0")
     return SimpleNamespace(
         kind=kind, source=source, region=box, level=float(level), text=text, device=""
@@ -48,13 +52,20 @@ def _box(x: str, y: str, width: str, height: str) -> SimpleNamespace:
     return SimpleNamespace(x=int(x), y=int(y), width=int(width), height=int(height))
 
 
+def _unquoted(label: str) -> str:
+    try:
+        return str(json.loads(label)) if label.startswith('"') else label
+    except ValueError:  # an escape that JSON lacks
+        return label[1:-1]
+
+
 def _split_line(signal: Any) -> None:
     line = _LINE.fullmatch(signal.text)
     signal.tag, note, signal.body = line.groups() if line else ("", "", "")
     items = [
         SimpleNamespace(
             kind="txt" if label.startswith('"') else "obj",
-            label=json.loads(label) if label.startswith('"') else label,
+            label=_unquoted(label),
             box=_box(*box),
             gone=kind == "gone",
         )

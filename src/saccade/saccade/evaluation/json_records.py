@@ -47,9 +47,12 @@ def _records(text: str, path: Path) -> Iterator[Record]:
             fields, at = decoder.raw_decode(text, at)
         except hjson.HjsonDecodeError as error:
             cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+            start = f", in the object that starts on line {line}" * (error.lineno != line)
             raise BadInput(
-                f"{path}:{error.lineno}: not JSON: {cause} at column {error.colno}"
+                f"{path}:{error.lineno}: not JSON: {cause} at column {error.colno}{start}"
             ) from None
+        except OverflowError:
+            raise BadInput(f"{path}:{line}: a number in this object is too large") from None
         except ValueError as error:
             raise BadInput(f"{path}:{line}: {error}") from None
         except IndexError:

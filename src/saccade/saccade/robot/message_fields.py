@@ -48,11 +48,13 @@ def field_of(message: Any, name: str, *, finite: bool = False) -> Any:
 
 
 def header_of(message: Any) -> Header:
-    """Blank for a message that has none."""
+    """Blank for a message that has none, or whose `header` is of another type."""
     header = getattr(message, "header", None)
-    if not hasattr(header, "frame_id") or not (stamp := getattr(header, "stamp", None)):
+    stamp: Any = getattr(header, "stamp", None)
+    frame_id = getattr(header, "frame_id", None)
+    if not (isinstance(frame_id, str) and hasattr(stamp, "nanosec")):
         return NO_HEADER
-    return Header(stamp.sec * 10**9 + stamp.nanosec, header.frame_id)  # type: ignore[union-attr]
+    return Header(max(0, stamp.sec * 10**9 + stamp.nanosec), frame_id)
 
 
 def number_of(value: Any) -> float | None:

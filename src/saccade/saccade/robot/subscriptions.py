@@ -1,6 +1,5 @@
 """One subscription for each topic that is wanted, with the type and QoS of its publishers."""
 
-import difflib
 import time
 from collections import Counter, deque
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from saccade.robot.message_types import Decoder, installed
 from saccade.robot.summaries import LOG
 from saccade.ros.transport import is_closed
 from saccade.settings import Settings
+from saccade_core.errors import suggestion
 from saccade_drivers.sensors import Message
 
 ABSENT_AFTER_S = 2.0
@@ -209,8 +209,8 @@ class Subscriptions:
         if topic.publishers or topic.messages:
             return ""
         others = [name for name, _ in self._ros.get_topic_names_and_types() if name != topic.name]
-        if near := nearest(topic.name, others):
-            return f' (did you mean "{near}"?)'
+        if question := topic_suggestion(topic.name, others):
+            return question
         if self._settings.transport == "loopback" and is_closed():
             return " on this host (to hear other hosts, name them in the setting peers)"
         return ""
@@ -221,15 +221,11 @@ class Subscriptions:
             listener.on_problem(topic.name, cause)
 
 
-def nearest(topic: str, others: list[str]) -> str:
-    """The same name in another namespace, or else a misspelling."""
+def topic_suggestion(topic: str, others: list[str]) -> str:
+    """Offers the same name in another namespace, or else a misspelling; in brackets, or empty."""
     last = topic.rpartition("/")[2]
     moved = [it for it in others if topic.endswith(it) or it.endswith(f"/{last}")]
     # A long namespace in common would make any two names look alike.
-    alike = [it for it in others if _likeness(last, it.rpartition("/")[2]) >= 0.8]
-    found = difflib.get_close_matches(topic, moved or alike, n=1, cutoff=0.0 if moved else 0.8)
-    return "".join(found)
-
-
-def _likeness(one: str, other: str) -> float:
-    return difflib.SequenceMatcher(None, one, other).ratio()
+    alike = [it for it in others if suggestion(last, [it.rpartition("/")[2]], likeness=0.8)]
+    question = suggestion(topic, moved or alike, '"{}"'.format, 0.0 if moved else 0.8)
+    return question and f" ({question})"

@@ -5,7 +5,6 @@ import logging
 import os
 import re
 from collections.abc import Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +14,7 @@ from pydantic import ValidationError
 
 from saccade.settings import Settings, output_yaml, sensor_specs
 from saccade.settings.ros_outputs import SETTING as OUTPUTS
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, suggestion
 from saccade_core.text_files import decode
 from saccade_drivers.settings import speakers
 
@@ -91,10 +90,11 @@ def _typed(name: str, given: Given) -> object:
 
 
 def _no_such(name: str, prefix: str = "") -> str:
-    near = get_close_matches(name, Settings.model_fields, n=1)
-    if not near:
-        return "is no setting; docs/reference/settings.md lists them"
-    return f"is no setting: did you mean {prefix + near[0].upper() if prefix else near[0]}?"
+    if question := suggestion(
+        name, Settings.model_fields, lambda it: prefix + it.upper() if prefix else it
+    ):
+        return f"is no setting: {question}"
+    return "is no setting; docs/reference/settings.md lists them"
 
 
 def _variables(variables: Layer) -> Layer:

@@ -30,7 +30,10 @@ def update(path: Path, changes: Mapping[str, str]) -> None:
     """All or nothing, and at no moment readable by others. Raises `BadInput`."""
     if not ((before := files.read(path)) or changes):
         return
-    after = _with_values(before or NEW_FILE, changes)
+    try:
+        after = _with_values(before or NEW_FILE, changes)
+    except OSError as error:
+        raise BadInput(f"{path}: no copy can be made to edit: {error.strerror}") from None
     wanted, found = _values(before) | dict(changes), _values(after)
     if lost := [name for name, value in wanted.items() if found.get(name) != value]:
         raise BadInput(f"{lost[0]} cannot be written to .env as it is: set it there by hand")
@@ -48,5 +51,5 @@ def _with_values(text: str, changes: Mapping[str, str]) -> str:
         copy = Path(folder, ".env")
         copy.write_text(text, "utf-8")
         for name, value in changes.items():
-            dotenv.set_key(copy, name, value, "auto", export=f"export {name}=" in text)
+            dotenv.set_key(copy, name, value, "auto", export=f"\nexport {name}=" in f"\n{text}")
         return copy.read_text("utf-8")

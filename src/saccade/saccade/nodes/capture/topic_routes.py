@@ -13,7 +13,7 @@ from saccade.capture.hangs import Hangs
 from saccade.capture.topic_gauges import TopicGauges
 from saccade.graph.messages import Phase
 from saccade.robot.lateness import Lateness, subscribe_stamped
-from saccade.robot.subscriptions import DEPTH, Subscriptions, nearest
+from saccade.robot.subscriptions import DEPTH, Subscriptions, topic_suggestion
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.ros.node import AgentNode
 from saccade_core.observations import Kind, Probe, Reading, source_of, topic_of
@@ -87,8 +87,7 @@ class TopicRoutes:
             if name in self._recorded:
                 self._warn(f"the bag has no messages on {name}; its rules wait")
             else:
-                near = nearest(name, list(self._recorded))
-                advice = f' (did you mean "{near}"?)' if near else ""
+                advice = topic_suggestion(name, list(self._recorded))
                 self._warn(f"the bag has no {name}{advice}, so it is looked for in the ROS graph")
         self._unrecorded = names
 
