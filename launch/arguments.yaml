@@ -61,6 +61,7 @@ model_input: 'Also perform the input commands of a model. Unless set elsewhere: 
 model_max_tokens: 'The most tokens of one reply, thinking included. Unless set elsewhere: 4096'
 model_timeout_s: 'The longest that one call to a provider may take, in all. Unless set elsewhere: 60.0'
 namespace: 'The ROS namespace of all nodes and topics. Unless set elsewhere: "saccade"'
+nice: 'Run the nodes that are off the reflex path at a lower priority. Turn it off where other programs keep every core busy, and would starve the models. Unless set elsewhere: true'
 nodes: 'If any, the only nodes that run on this host. Unless set elsewhere: []'
 ocr_confidence: 'Text read with less confidence is ignored. Unless set elsewhere: 0.5'
 ocr_engine: 'The library that runs the PaddleOCR models. Unless set elsewhere: "rapidocr"'

@@ -1,8 +1,10 @@
 """The product as a user runs it: a command in a process of its own, and its event log."""
 
 import contextlib
+import functools
 import json
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -15,8 +17,12 @@ import pytest
 from testbed.desktop import eventually
 
 START_S = 120  # generous: a first run may download a model
-# Unless a test sets its own: on a loaded machine, a command can take over the default second.
-NEVER_STALE = {"SACCADE_MAX_AGE_S": "600"}
+# Unless a test sets its own. On a loaded machine, a command can take over the default second, and
+# one test's work would starve the slow nodes of another's agent.
+UNDER_LOAD = {"SACCADE_MAX_AGE_S": "600", "SACCADE_NICE": "false"}
+
+# Fast DDS says this when two processes that start together try the same port. It takes the next.
+PORT_TAKEN = re.compile(r".*Failed init_port.*\n")
 
 
 class Command:
@@ -26,6 +32,7 @@ class Command:
         folder.mkdir()
         self.home, self.namespace = home, namespace
         self._events, self._out, self._err = (folder / name for name in ("events", "out", "err"))
+        self._parsed = functools.cache(json.loads)
         words = [str(word) for word in words]
         if words[0] in ("run", "demo", "do", "replay"):
             words += ["--home", str(home)]
@@ -35,7 +42,7 @@ class Command:
         if words[0] == "run":
             words += ["--namespace", namespace]
         if words[0] in ("run", "demo"):
-            environment = NEVER_STALE | dict(environment or os.environ)
+            environment = UNDER_LOAD | dict(environment or os.environ)
         with self._out.open("w") as out, self._err.open("w") as err:
             self.process = psutil.Popen(
                 [*prefix, sys.executable, "-P", "-m", "saccade", *words],
@@ -51,7 +58,7 @@ class Command:
 
     @property
     def err(self):
-        return self._err.read_text()
+        return PORT_TAKEN.sub("", self._err.read_text())
 
     @property
     def bag(self):
@@ -59,7 +66,7 @@ class Command:
 
     def events(self, kind=None):
         text = self._events.read_text() if self._events.exists() else ""
-        events = [json.loads(line) for line in text.split("\n")[:-1]]
+        events = map(self._parsed, text.split("\n")[:-1])
         return [event for event in events if kind in (None, event["kind"])]
 
     def texts(self, kind):

@@ -27,11 +27,11 @@ _MORE_EVENTS = 0x80
 
 def eventually(look: Callable[[], T], timeout_s: float = 30.0) -> T:
     """The first true result of `look`."""
-    deadline = time.monotonic() + timeout_s
+    started = time.monotonic()
     while not (found := look()):
-        if time.monotonic() > deadline:
+        if (waited_s := time.monotonic() - started) > timeout_s:
             raise TimeoutError(f"still {found!r} after {timeout_s:g} s")
-        time.sleep(0.01)
+        time.sleep(0.01 if waited_s < 0.5 else 0.05)
     return found
 
 

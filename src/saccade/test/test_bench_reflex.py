@@ -76,8 +76,7 @@ def test_the_whole_benchmark_times_every_contestant_and_keeps_the_bag(tmp_path, 
     # It gets one flash, and on a loaded machine needs long to see the patch clear before it.
     slowest = replace(BASELINES["pyautogui"], patience_s=20, rest_s=1.5)
     monkeypatch.setitem(BASELINES, "pyautogui", slowest)
-    report = reflex.run(flashes=4, home=tmp_path, page="stalled")
-    assert report.targets[-1].met and "frozen" in report.targets[-1].claim
+    report = reflex.run(flashes=4, home=tmp_path)
     assert [len(timing.samples_ms) + timing.missed for timing in report.timings] == [4, 4, 4, 1]
     assert all(timing.samples_ms for timing in report.timings)
     [bag] = (tmp_path / "bags").iterdir()

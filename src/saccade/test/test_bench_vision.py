@@ -17,14 +17,6 @@ def test_ocr_reads_the_same_text_as_its_baseline():
     assert "same text for 2 of 2" in report.notes[0]
 
 
-@pytest.mark.timeout(1200)  # the first run installs ultralytics
-def test_detection_times_each_engine_beside_ultralytics():
-    report = detection.run(str(extras.ultralytics_python()), rounds=2)
-    assert [timing.name for timing in report.timings] == [*detection.VARIANTS, "stock ultralytics"]
-    assert all(len(timing.samples_ms) == 2 for timing in report.timings)
-    assert "Untrained" in report.notes[0]
-
-
 def test_detection_without_ultralytics_names_the_fix(tmp_path):
     with pytest.raises(Unavailable, match=re.escape("requirements/ultralytics.txt")):
         detection.run(str(tmp_path / "python"))

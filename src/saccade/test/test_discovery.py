@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -129,3 +131,13 @@ def test_a_process_that_inherits_our_profile_still_finds_the_user_s_server(shell
             ours = {os.environ[name] for name in discovery.PROFILE_VARIABLES}
             assert len(ours) == 1 and "client.xml" not in ours
         assert list(discovery.read().servers) == [FAR]
+
+
+def test_the_middleware_s_errors_stay_out_of_standard_output():
+    script = "import rclpy; rclpy.init(); rclpy.create_node('n').destroy_node(); rclpy.shutdown()"
+    faulty = dict.fromkeys(discovery.PROFILE_VARIABLES, str(profile.LOOPBACK))
+    faulty["ROS_DISCOVERY_SERVER"] = "127.0.0.1:99999"
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | faulty, capture_output=True, check=False
+    )
+    assert b"Error" in done.stderr and not done.stdout

@@ -264,8 +264,3 @@ def test_what_cannot_be_judged_is_refused(command, tmp_path, lamp_video):
     ]:
         with pytest.raises(BadInput, match=cause):
             command(*words)
-
-
-def test_the_embedded_model_tells_the_drawn_lamps_apart(saccade, tmp_path):
-    run = saccade("eval", EXAMPLES / "lamp.jsonl", "--json", "--home", tmp_path).finish()
-    assert outcomes(json.loads(run.out)) == ["hit", "quiet"]

@@ -66,7 +66,8 @@ def test_at_ctrl_c_a_recorder_that_lags_gets_the_last_seconds(saccade):
 def test_a_bag_that_is_short_all_the_same_is_said_to_be(saccade):
     run = saccade(*STUB, environment=os.environ | NEVER_KILLED).ready()
     run.node("recorder").suspend()
-    saccade("do", "; ".join(["look"] * 2 * TOPICS["looks"].depth)).finish()
+    # More than the sender and the transport's buffers hold together.
+    saccade("do", "; ".join(["look"] * 8 * TOPICS["looks"].depth)).finish()
     run.process.send_signal(signal.SIGINT)
     assert "the bag is short" in run.finish(1).err
     assert "on looks" in run.texts("warning")[-1]

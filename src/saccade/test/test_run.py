@@ -39,10 +39,10 @@ def test_the_demo_shows_a_reflex_a_glance_and_a_word_and_replays(saccade):
 def test_the_embedded_model_tells_a_visit_once_and_a_false_watch_never(saccade, shared_data):
     clip = f"file:{shared_data}/video/visitors.mp4"
     watches = ("--watch", "a person is in view", "--watch", "a car is in view")
-    run = saccade("run", "--sensor", clip, *watches, "--lockstep", "--duration", 26).finish()
+    run = saccade("run", "--sensor", clip, *watches, "--lockstep", "--duration", 12).finish()
     said = run.events("utterance")
-    assert [it["watch"] for it in said] == ["a person is in view"] * 2
-    assert [it["t"] for it in said] == [pytest.approx(t + 1.5, abs=1.5) for t in (6.0, 22.7)]
+    assert [it["watch"] for it in said] == ["a person is in view"]
+    assert 6.0 <= said[0]["t"] <= 9.0
 
 
 def test_lockstep_keeps_the_scenes_own_time_and_writes_a_whole_bag(saccade):

@@ -3,7 +3,6 @@
 import os
 import time
 
-import cv2
 import numpy as np
 import psutil
 import pytest
@@ -12,6 +11,7 @@ from mcap.reader import make_reader
 from saccade.ros.transport.segments import MARK, SHM
 from testbed.agent import suspended
 from testbed.desktop import eventually
+from testbed.providers import quiet_answer
 
 RULES = """
 gauge.grey = { region = [0, 0, 8, 8], color = "#ebebeb", source = "stub" }
@@ -62,14 +62,15 @@ def test_each_node_comes_back_with_its_state_and_the_bag_replays(saccade):
     saccade.replays(run)
 
 
-def test_an_open_incident_is_not_told_again_in_compact_mode(saccade, tmp_path):
-    lamp = np.full((240, 320, 3), 235, np.uint8)
-    cv2.circle(lamp, (160, 120), 80, (30, 30, 230), cv2.FILLED)
-    cv2.imwrite(str(tmp_path / "lamp.png"), lamp)
-    for index in range(600):
-        (tmp_path / f"lamp{index}.png").symlink_to("lamp.png")
-    watch = "a red circle is in view"
-    run = saccade("run", "--sensor", f"file:{tmp_path}", "--watch", watch, "--compact").ready()
+def test_an_open_incident_is_not_told_again_in_compact_mode(saccade, provider):
+    def always_met(request):
+        if request.task == "judge":
+            return {"speak": True, "text": "A red circle.", "reason": "scripted"}
+        return quiet_answer(request) | {"watches": [{"number": 1, "met": True}], "next_look_s": 1}
+
+    provider.answer, watch = always_met, "a red circle is in view"
+    models = ("--glance", "ollama", "--focus", "ollama", "--reflect", "off")
+    run = saccade("run", "--sensor", "stub", "--watch", watch, *models, "--compact").ready()
     assert run.node("capture") == run.node("actuator") != run.node("glance") == run.node("recorder")
     run.says("utterance", "red circle")
     kill(run, "glance")

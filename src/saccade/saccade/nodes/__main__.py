@@ -48,7 +48,8 @@ def main(heartbeat: Heartbeat | None = None, notices: int | None = None) -> NoRe
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
     shapes = [process for process in PROCESSES if set(process.nodes) & set(names)]
-    if niceness := min(process.niceness for process in shapes):
+    niceness = min(process.niceness for process in shapes)
+    if niceness and os.environ.get("SACCADE_NICE") != "False":  # before any parameter can be read
         os.nice(niceness)
         with contextlib.suppress(OSError):  # on waking, it then takes no core from a reflex
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -90,7 +90,7 @@ class Replayer:
         if self._follower.done:
             self._report()
             if self._went_back:  # viewers get each round of a loop, and the event log only one
-                self._begin(self._emit)
+                self._begin(self._publish)
         self._went_back = False
         return False
 

@@ -194,7 +194,7 @@ class Senses(AgentNode):
         pictures = tuning.sense in (Sense.SCREEN, Sense.CAMERA)
         key = PICTURES if pictures else (tuning.source, tuning.sense.value)
         if key not in self._workers:
-            niceness = DESCRIBING_NICENESS if pictures else 0
+            niceness = DESCRIBING_NICENESS if pictures and self.settings.nice else 0
             self._workers[key] = Worker(self, f"{key[1]} to describe", QUEUE_LENGTH, niceness)
 
         def job() -> Any:

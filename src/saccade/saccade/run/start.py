@@ -73,6 +73,7 @@ class Start:
     def environment(self) -> dict[str, str]:
         chosen = {
             "SACCADE_TRANSPORT": self.settings.transport,
+            "SACCADE_NICE": str(self.settings.nice),
             "SACCADE_PEERS": ",".join(self.settings.peers),
         }
         return NODE_ENVIRONMENT | dict(os.environ) | chosen

@@ -15,6 +15,11 @@ class GraphSettings(Section):
         False, description="Allow arming although other hosts can reach the graph without SROS2."
     )
     compact: bool = Field(False, description="Run the nodes in two processes, to save memory.")
+    nice: bool = Field(
+        True,
+        description="Run the nodes that are off the reflex path at a lower priority. "
+        "Turn it off where other programs keep every core busy, and would starve the models.",
+    )
     use_respawn: bool = Field(True, description="Start a dead node again, and not end the run.")
     hung_after_s: float = Field(
         10.0, ge=0, description="A node that is blocked for this long is killed; 0 is never."

@@ -39,7 +39,7 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         "max_commands_per_s verbs outputs windows ros_outputs midi_api midi_port transport peers",
     ),
     "recognition": (VisionSettings, SoundSettings),
-    "senses": (SenseSettings, VisionSettings, SoundSettings, _BACKENDS, "events verbs"),
+    "senses": (SenseSettings, VisionSettings, SoundSettings, _BACKENDS, "events verbs nice"),
     "glance": (*_MODEL_CALLS, AttentionSettings, LearningSettings, "ros_outputs verbs demonstrate"),
     "focus": _MODEL_CALLS,
     "reflect": (*_MODEL_CALLS, "reflect_backend reflect_model rules"),
