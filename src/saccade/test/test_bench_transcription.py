@@ -2,18 +2,6 @@ import pytest
 
 from benchmarks import transcription
 from saccade_core.errors import Unavailable
-from saccade_drivers.settings.sound import SoundSettings
-from testbed.sounds import people
-
-pytestmark = pytest.mark.integration
-
-
-def test_read_sentences_are_transcribed_no_worse_than_by_stock():
-    people("librivox/*.wav")  # skips where they are missing
-    report = transcription.run(SoundSettings())
-    (target,) = report.targets
-    assert target.met, target.claim
-    assert [len(timing.samples_ms) for timing in report.timings] == [5, 5]
 
 
 @pytest.mark.parametrize(

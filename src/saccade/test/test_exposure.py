@@ -3,11 +3,14 @@
 Cyclone and Zenoh do not load here, so plain sockets stand in for theirs, bound as they bind them.
 """
 
+import contextlib
+import socket
 import subprocess
 import sys
 
 import pytest
 
+from saccade.ros.transport import sockets
 from testbed.discovery_server import OPEN_PROFILE, as_ros_comes
 from testbed.hosts import hosts  # noqa: F401
 
@@ -103,3 +106,13 @@ def test_zenoh_is_as_open_as_its_router(hosts, router, dialled, verdict):  # noq
             near.stdout.readline()
             with python(edge, SESSION, dialled, RMW_IMPLEMENTATION="rmw_zenoh_cpp") as session:
                 assert verdict in session.stdout.read()
+
+
+def test_no_own_socket_is_missed_while_other_programs_close_theirs():
+    churn = "import socket\nwhile True: [socket.create_server(('127.0.0.1', 0)) for _ in range(99)]"
+    with contextlib.ExitStack() as stack:
+        for _ in range(60):
+            stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", churn])).kill)
+        seen = (sum(it.status == "LISTEN" for it in sockets._own_sockets()) for _ in range(200))
+        assert min(seen) >= 60

@@ -8,7 +8,7 @@ import socket
 import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -31,6 +31,42 @@ _FILTER = b"".join(_INSTRUCTION.pack(*it) for it in _ONLY_LOOPBACK)
 routers: set[tuple[str, int]] = set()  # Zenoh's, as this process has connected to them
 
 
+class _Address(NamedTuple):
+    ip: str
+    port: int
+
+
+class _Socket(NamedTuple):
+    """With the fields of psutil's connections."""
+
+    fd: int
+    type: int
+    laddr: _Address | None
+    raddr: _Address | None
+    status: str
+
+
+def _own_sockets() -> list[_Socket]:
+    """By descriptor. The kernel's tables, which psutil reads, skip a row when another goes."""
+    found = []
+    for link in list(Path("/proc/self/fd").iterdir()):
+        with contextlib.suppress(OSError):  # it has been closed since
+            if link.is_socket():
+                with socket.socket(fileno=os.dup(int(link.name))) as it:
+                    if it.family in (socket.AF_INET, socket.AF_INET6):
+                        found.append(_looked_up(int(link.name), it))
+    return found
+
+
+def _looked_up(descriptor: int, it: socket.socket) -> _Socket:
+    near, far = _Address(*it.getsockname()[:2]), None
+    with contextlib.suppress(OSError):
+        far = _Address(*it.getpeername()[:2])
+    listens = it.getsockopt(socket.SOL_SOCKET, socket.SO_ACCEPTCONN)
+    status = psutil.CONN_LISTEN if listens else psutil.CONN_NONE
+    return _Socket(descriptor, it.type, near if near.port else None, far, status)
+
+
 def shut_out_other_hosts(*, multicast_only: bool) -> None:
     """On DDS's UDP sockets in this process. Where the kernel refuses, `reachable` shows it.
 
@@ -39,7 +75,7 @@ def shut_out_other_hosts(*, multicast_only: bool) -> None:
     """
     program = ctypes.create_string_buffer(_FILTER)
     option = struct.pack("HP", len(_ONLY_LOOPBACK), ctypes.addressof(program))
-    for it in psutil.Process().net_connections("udp"):
+    for it in (it for it in _own_sockets() if it.type == socket.SOCK_DGRAM):
         if (_is_multicast(it) or not multicast_only) and _is_of_dds(os.getpid(), it):
             with contextlib.suppress(OSError), socket.socket(fileno=os.dup(it.fd)) as own:
                 own.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, option)
@@ -47,7 +83,7 @@ def shut_out_other_hosts(*, multicast_only: bool) -> None:
 
 def reachable() -> Iterator[str]:
     """Those of this process, in words."""
-    for it in psutil.Process().net_connections():
+    for it in _own_sockets():
         ours = not it.raddr or _is_of_dds(os.getpid(), it)  # a speaker has connections too
         if ours and _is_exposed(it) and not _is_filtered(it):
             yield _described(it)
@@ -72,9 +108,9 @@ def noting_routers() -> Iterator[None]:
 
 def _links() -> set[tuple[str, int]]:
     """The far ends of the TCP connections that this process has made."""
-    own = psutil.Process().net_connections("tcp")
-    served = {it.laddr.port for it in own if it.status == psutil.CONN_LISTEN}
-    return {(it.raddr.ip, it.raddr.port) for it in own if it.raddr and it.laddr.port not in served}
+    own = [it for it in _own_sockets() if it.type == socket.SOCK_STREAM]
+    served = {it.laddr.port for it in own if it.laddr and it.status == psutil.CONN_LISTEN}
+    return {it.raddr for it in own if it.raddr and it.laddr and it.laddr.port not in served}
 
 
 def reachable_through(addresses: Iterable[tuple[str, int]]) -> Iterator[str]:
