@@ -8,6 +8,7 @@ import contextlib
 import math
 import random
 import tempfile
+import threading
 import time
 import uuid
 from collections import defaultdict
@@ -227,6 +228,8 @@ FAULTS: dict[str, Callable[[Trial, random.Random], None]] = {
 
 
 def run(episodes: int = 200) -> Report:
+    failed = threading.Event()
+
     def drive(number: int) -> list[Episode]:
         twist_type, wraps = ROBOTS[number]
         with (
@@ -234,8 +237,13 @@ def run(episodes: int = 200) -> Report:
             rover_in(f"robot_{uuid.uuid4().hex[:8]}", twist_type, number) as rover,
         ):
             trial = Trial(Path(folder), rover, wraps=wraps)
+            seeds = range(number, episodes, len(ROBOTS))
             with trial.life:
-                return [trial.episode(seed) for seed in range(number, episodes, len(ROBOTS))]
+                try:
+                    return [trial.episode(seed) for seed in seeds if not failed.is_set()]
+                except BaseException:
+                    failed.set()
+                    raise
 
     with transport.ros_started("loopback"), ThreadPoolExecutor(len(ROBOTS)) as pool:
         ended = [it for part in pool.map(drive, range(len(ROBOTS))) for it in part]

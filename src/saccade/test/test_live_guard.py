@@ -86,6 +86,7 @@ def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, ot
     saccade("do", "ros drive 0.125 0", "--arm").finish()
     run.until(lambda: executor.spin_once(0.05) or (twists and 0.125 in rover.commands))
     assert twists[0].linear.x == 0.125
+    saccade("arm").finish()  # the participant for the second type has opened nothing
     other_host.destroy_subscription(logger)
 
     latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

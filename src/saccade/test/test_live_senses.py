@@ -165,9 +165,9 @@ def test_a_frozen_camera_is_announced_and_comes_back_and_its_password_is_nowhere
         run.says("signal", "rtsp is down")
         camera.thaw()
         back = run.says("warning", "is back")
+        back_t = next(it["t"] for it in run.events("warning") if it["text"] == back)
+        run.until(lambda: any(it.payload.t > back_t for it in Bag(run.bag).entries({"frames"})))
         run.interrupt()
-    back_t = next(it["t"] for it in run.events("warning") if it["text"] == back)
-    assert any(it.payload.t > back_t - 1 for it in Bag(run.bag).entries({"frames"}))
     everything = " ".join([run.out, run.err, repr(run.events()), repr(parameter), *written])
     for form in (PASSWORD[:5], quote(PASSWORD[:5])):
         assert form not in everything and form.encode() not in bag_bytes(run.bag)

@@ -66,8 +66,7 @@ def test_a_robot_s_topics_reach_rules_and_models(saccade, ros, monkeypatch):
     for n in range(2000):
         force.publish(Float64(data=99.0 if n % 400 == 200 else noise.random()))
         time.sleep(0.001)
-    force.publish(Float64(data=-99.0))
-    run.until(lambda: fired(run, "dip"))
+    run.until(lambda: force.publish(Float64(data=-99.0)) or fired(run, "dip"))  # one may be late
     lagged = any("force came too late" in it for it in run.texts("warning"))
     assert len(fired(run, "spike")) == 5 or lagged
     run.says("signal", "..99)")

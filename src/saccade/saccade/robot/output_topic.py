@@ -12,6 +12,7 @@ from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.qos import LivelinessPolicy, QoSCompatibility, QoSProfile, qos_check_compatible
 
 from saccade.robot.declarations import ALWAYS_VELOCITIES, Declaration
+from saccade.ros import transport
 from saccade_core.acting import Manner, Mismatch
 
 # ROS's defaults, spelt out as discovery reports them, so that the two can be compared.
@@ -37,13 +38,15 @@ class SecondParticipant:
     def node(self) -> Any:
         context = rclpy.Context()
         context.init([], initialize_logging=False, domain_id=self._ros.context.get_domain_id())
-        return rclpy.create_node(
+        node = rclpy.create_node(
             SECOND_NODE,
             context=context,
             namespace=self._ros.get_namespace(),
             enable_rosout=False,
             start_parameter_services=False,
         )
+        transport.prepare_for_a_kill()  # it has sockets and shared memory of its own
+        return node
 
     def close(self) -> None:
         if node := self.__dict__.pop("node", None):

@@ -1,8 +1,10 @@
 """Writes the bag, the event log and the console's account of the run."""
 
 import math
+import os
 import time
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from saccade.bag.event_backlog import EventBacklog
@@ -14,9 +16,10 @@ from saccade.bag.writer import BagWriter, Bookmark
 from saccade.graph.events import Console, Event, event_of, has_room
 from saccade.graph.lifecycle import CRASHED, RECORDER_FINISH_WITHIN_S
 from saccade.graph.messages import Cursor, Journal, Meta, Phase, Run
-from saccade.graph.processes import processes_of
+from saccade.graph.processes import listed, processes_of
 from saccade.graph.topics import KEPT_AT_HOME, TOPICS, Topic
 from saccade.home.folder import Home, share_of
+from saccade.home.node_state import occupant
 from saccade.nodes.recorder.topic_storage import keep
 from saccade.nodes.run_clock import RunClock
 from saccade.ros.node import AgentNode
@@ -27,7 +30,7 @@ from saccade_drivers.speakers.terminal import status
 FLUSH_PERIOD_S = 0.5
 BACKLOG_POLL_S = 0.05
 # At the end, of time with nothing to take. A backlog, or a recorder that gets no turn, uses none.
-WAIT_FOR_LAST_JOURNALS_S = 1.2  # after Ctrl-C: a node may be dead, or hang
+WAIT_FOR_LAST_JOURNALS_S = 1.2  # after Ctrl-C: a node may be dead
 WAIT_FOR_MESSAGES_S = 8.0
 NAP_S = 0.01
 TIDY_WITHIN_S = 3.0
@@ -125,15 +128,18 @@ class Recorder(AgentNode):
         )
 
     def close(self) -> None:
-        dying = self.exit_code == CRASHED
+        dying, unheard = self.exit_code == CRASHED, []
         if not dying:
             self._take_the_rest()
+            unheard = self._unheard()
             self._tally.give_up_on(self._due())
         self._bag.flush()
         if not self._bag.unbroken:
             self._warn_last("the bag lacks the part of the run in which recording had stopped")
         self._bag.close(TIDY_WITHIN_S if self.phase is Phase.ENDED else INTERRUPTED_TIDY_WITHIN_S)
-        self._unfinished.release(whole=not (dying or self._tally.lost))
+        self._unfinished.release(whole=not (dying or unheard or self._tally.lost))
+        if unheard:
+            self._warn_last(f"the bag lacks messages that {listed(unheard)} could not deliver")
         if lost := self._tally.lost:
             counts = ", ".join(f"{count} on {topic}" for topic, count in lost.most_common())
             self._warn_last(f"the recorder fell behind, and the bag lacks messages: {counts}")
@@ -148,7 +154,7 @@ class Recorder(AgentNode):
         """The others are leaving too. Their last journals say what is still on its way."""
         idle_s, deadline = 0.0, time.monotonic() + RECORDER_FINISH_WITHIN_S
         while (silent := self._silent()) or self._due():
-            hurried = silent and self.phase is not Phase.ENDED
+            hurried = silent and self.phase is not Phase.ENDED and not self._unheard()
             patience_s = WAIT_FOR_LAST_JOURNALS_S if hurried else WAIT_FOR_MESSAGES_S
             if idle_s >= patience_s or time.monotonic() > deadline:
                 return
@@ -169,6 +175,13 @@ class Recorder(AgentNode):
 
     def _silent(self) -> frozenset[str]:
         return self.port.nodes.difference(self._last_words(), [self.name])
+
+    def _unheard(self) -> list[str]:
+        """The silent nodes that live on, as one does while its messages have not been taken."""
+        if self.settings.script:  # the home's locks are those of its agent
+            return []
+        home = Path(self.settings.home)
+        return sorted(it for it in self._silent() if occupant(home, it) not in (0, os.getpid()))
 
     def _due(self) -> list[Cursor]:
         """The last message of each topic and node of this host, if it has not come."""

@@ -60,7 +60,7 @@ def is_closed() -> bool:
 
 
 def prepare_for_a_kill() -> None:
-    """So that one leaves nothing behind for long. Call it once this process has a node.
+    """So that one leaves nothing behind for long. Call it after each participant's first node.
 
     DDS has bound its sockets by then, so this is also when a closed graph's are filtered.
     """
