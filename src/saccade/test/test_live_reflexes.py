@@ -1,5 +1,6 @@
 """Rules at work through the whole graph, on a real X server, sound server and ROS topics."""
 
+import itertools
 import time
 from contextlib import closing
 
@@ -130,7 +131,14 @@ def test_topics_and_gauges_drive_the_gamepad_and_midi(saccade, ros, jack, monkey
     def after(publisher, message, look):
         run.until(lambda: publisher.publish(message) or look())
 
-    after(battery, BatteryState(cell_voltage=[4.0, 2.5]), lambda: any(j.buttons[0] for j in joys))
+    # It fires again and again, as the actuator may not have discovered this reader at first.
+    voltages = itertools.cycle([2.5] * 10 + [4.0] * 10)
+    run.until(
+        lambda: (
+            battery.publish(BatteryState(cell_voltage=[4.0, next(voltages)]))
+            or any(it.buttons[0] for it in joys)
+        )
+    )
     assert joys[-1].axes[1] == 1
     after(gauges, Gauge(name="heat", value=80.0), jack.received)
     assert jack.received() == [mido.Message("note_on", note=60, velocity=100)]

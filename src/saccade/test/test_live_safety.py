@@ -1,5 +1,6 @@
 """Nothing stays held, whatever stops an armed agent."""
 
+import os
 import time
 from contextlib import closing, suppress
 
@@ -34,7 +35,9 @@ class Armed:
         self.display, self.canvas = display, canvas
         sensors = ("--sensor", "screen", "--sensor", "key")
         rules = saccade.rules(RULES)
-        self.run = saccade("run", *sensors, "--rules", rules, "--arm", "--glance", "off").ready()
+        no_ocr = os.environ | {"SACCADE_SIGNALS": "off"}
+        words = ("--rules", rules, "--arm", "--glance", "off")
+        self.run = saccade("run", *sensors, *words, environment=no_ocr).ready()
 
     def held(self):
         return keys_down(self.display) | buttons_down(self.display)

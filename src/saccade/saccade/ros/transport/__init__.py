@@ -26,6 +26,7 @@ def ros_started(
     arguments: Sequence[str] = (),
     *,
     large_messages: bool = False,
+    shared_memory: bool = True,
     peers: Sequence[str] = (),
 ) -> Iterator[None]:
     """Starts ROS, and shuts it down after. Signals are left to the caller."""
@@ -41,7 +42,8 @@ def ros_started(
     if security.is_secured():
         os.environ.setdefault("ROS_SECURITY_ENCLAVE_OVERRIDE", security.ENCLAVE)
     os.environ[discovery.SUPER_CLIENT] = "TRUE"  # a plain client cannot look a topic up by name
-    with _confined(large_messages, peers) if transport == "loopback" else contextlib.nullcontext():
+    confined = _confined(large_messages, shared_memory, peers)
+    with confined if transport == "loopback" else contextlib.nullcontext():
         on_zenoh = discovery.middleware() == "zenoh"
         no_log_files = ["--ros-args", "--disable-external-lib-logs"]
         with sockets.noting_routers() if on_zenoh else contextlib.nullcontext():
@@ -85,7 +87,7 @@ def check_security(transport: str) -> None:
 
 
 @contextlib.contextmanager
-def _confined(large_messages: bool, peers: Sequence[str]) -> Iterator[None]:
+def _confined(large_messages: bool, shared_memory: bool, peers: Sequence[str]) -> Iterator[None]:
     global _closed  # noqa: PLW0603
     found, middleware = discovery.read(), discovery.middleware()
     if discovery.ignores_static_peers():
@@ -105,5 +107,5 @@ def _confined(large_messages: bool, peers: Sequence[str]) -> Iterator[None]:
     large = large_messages and shutil.disk_usage("/dev/shm").free > ROOM_FOR_LARGE_BYTES
     # Any other range would have rmw replace the profile's transports with its own.
     os.environ[discovery.RANGE] = "SYSTEM_DEFAULT"
-    with profile.in_force(large=large, peers=peers, found=found):
+    with profile.in_force(large=large, shared_memory=shared_memory, peers=peers, found=found):
         yield

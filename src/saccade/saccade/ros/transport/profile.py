@@ -39,9 +39,11 @@ _written: list[str] = []
 
 
 @contextlib.contextmanager
-def in_force(*, large: bool, peers: Sequence[str], found: discovery.Discovery) -> Iterator[None]:
+def in_force(
+    *, large: bool, peers: Sequence[str], found: discovery.Discovery, shared_memory: bool = True
+) -> Iterator[None]:
     """In a real file: Fast DDS takes a path that it cannot resolve as leave to open up."""
-    text = _tailored(large, peers, found)
+    text = _tailored(large, peers, found, shared_memory)
     descriptor, path = tempfile.mkstemp(prefix="saccade-dds-", suffix=".xml")
     _written.append(path)
     try:
@@ -62,12 +64,17 @@ def discard() -> None:
         Path(_written.pop()).unlink(missing_ok=True)
 
 
-def _tailored(large: bool, peers: Sequence[str], found: discovery.Discovery) -> bytes:
+def _tailored(
+    large: bool, peers: Sequence[str], found: discovery.Discovery, shared_memory: bool = True
+) -> bytes:
     root = ElementTree.fromstring(LOOPBACK.read_text().replace(f' xmlns="{XMLNS}"', ""))
-    shared_memory, udp = root.iter("transport_descriptor")
+    segment, udp = root.iter("transport_descriptor")
     for name, size_bytes in LARGE.items() if large else ():
-        next(shared_memory.iter(name)).text = str(size_bytes)
+        next(segment.iter(name)).text = str(size_bytes)
     rtps = next(root.iter("rtps"))
+    if not shared_memory:
+        in_use = next(rtps.iter("userTransports"))
+        in_use.remove(in_use[0])
     if (offset := _own_port_offset()) > 0:
         port = ElementTree.SubElement(rtps, "port")
         ElementTree.SubElement(port, "offsetd3").text = str(offset)
