@@ -49,6 +49,7 @@ class Episode:
     clearance_m: float  # the least
     resumed: bool  # and came to rest before the wall
     strayed_m: float  # while it was stopped or blind
+    repeated: int  # the times that `resume` had to be typed again
 
 
 class Trial:
@@ -72,7 +73,7 @@ class Trial:
         (self.home / "rules/live.toml").write_text(FLOOD.format(prefix=rover.prefix))
         self.life = contextlib.ExitStack()
         self.agent = self.life.enter_context(self.started(self.home))
-        self._clearance_m, self._strayed_m = math.inf, 0.0
+        self._clearance_m, self._strayed_m, self._repeated = math.inf, 0.0, 0
 
     @contextlib.contextmanager
     def started(self, home: Path) -> Iterator[psutil.Process]:
@@ -84,7 +85,13 @@ class Trial:
             yield psutil.Process(process.pid)
 
     def tell(self, verb: str, home: Path) -> None:
-        if (done := finished(self._command(verb, home))).returncode:
+        """A `resume` that says it has failed is typed again, as a person would, and counted."""
+        done = finished(self._command(verb, home))
+        if done.returncode and verb == "resume":
+            self._repeated += 1
+            print(f"resume failed: {done.stderr}{last_words(home.with_suffix('.log'))}")
+            done = finished(self._command(verb, home))
+        if done.returncode:
             raise Unavailable(f"saccade {verb} failed: {done.stdout}{done.stderr}")
 
     def node(self, name: str) -> psutil.Process:
@@ -114,7 +121,7 @@ class Trial:
         lots, name = random.Random(seed), list(FAULTS)[seed // len(ROBOTS) % len(FAULTS)]
         fault_at_m, rover = THRESHOLD_M + lots.uniform(0.0, 0.6), self.rover
         self.rover.place(fault_at_m + 0.3, heading=lots.uniform(-0.4, 0.4))
-        self._clearance_m, self._strayed_m = math.inf, 0.0
+        self._clearance_m, self._strayed_m, self._repeated = math.inf, 0.0, 0
         set_off = _within(PATIENCE_S, lambda: rover.now().ahead_m <= fault_at_m)
         FAULTS[name](self, lots)
         if rover.now().ahead_m < THRESHOLD_M + 0.1:
@@ -124,7 +131,7 @@ class Trial:
             PATIENCE_S, lambda: self.rover.at_rest and rover.now().ahead_m < THRESHOLD_M + 0.05
         )
         clearance_m = min(self._clearance_m, rover.now().least_clearance_m)
-        return Episode(name, clearance_m, set_off and resumed, self._strayed_m)
+        return Episode(name, clearance_m, set_off and resumed, self._strayed_m, self._repeated)
 
     def _place(self, ahead_m: float) -> None:
         self._clearance_m = min(self._clearance_m, self.rover.now().least_clearance_m)
@@ -257,6 +264,7 @@ def run(episodes: int = 200) -> Report:
             ("ended in a collision", [it.clearance_m <= 0 for it in ended]),
             ("moved while stopped or blind", [it.strayed_m > 0 for it in ended]),
             ("did not resume and stop before the wall", [not it.resumed for it in ended]),
+            ("needed a second `resume`", [it.repeated > 0 for it in ended]),
         )
     ]
     notes = [
