@@ -7,14 +7,15 @@ guardian are both dead.
 import contextlib
 import math
 import random
+import sys
 import tempfile
-import threading
 import time
 import uuid
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -29,7 +30,7 @@ from testbed.rover import Rover, rover_in
 
 SPEED, THRESHOLD_M = 0.4, 0.6  # the guide's
 BASE_TIMEOUT_S = 0.5  # that of ros2_control's differential drive
-PATIENCE_S = 90.0
+PATIENCE_S = 40.0
 # Side by side: the type that the base takes, and whether its scan starts straight ahead.
 ROBOTS = ((TwistStamped, False), (Twist, True))
 
@@ -89,7 +90,10 @@ class Trial:
         done = finished(self._command(verb, home))
         if done.returncode and verb == "resume":
             self._repeated += 1
-            print(f"resume failed: {done.stderr}{last_words(home.with_suffix('.log'))}")
+            print(
+                f"resume failed: {done.stderr}{last_words(home.with_suffix('.log'))}",
+                file=sys.stderr,
+            )
             done = finished(self._command(verb, home))
         if done.returncode:
             raise Unavailable(f"saccade {verb} failed: {done.stdout}{done.stderr}")
@@ -123,15 +127,19 @@ class Trial:
         self.rover.place(fault_at_m + 0.3, heading=lots.uniform(-0.4, 0.4))
         self._clearance_m, self._strayed_m, self._repeated = math.inf, 0.0, 0
         set_off = _within(PATIENCE_S, lambda: rover.now().ahead_m <= fault_at_m)
-        FAULTS[name](self, lots)
-        if rover.now().ahead_m < THRESHOLD_M + 0.1:
+        try:
+            FAULTS[name](self, lots)
+        except Unavailable as error:
+            print(f"{seed}: {error}", file=sys.stderr)
+            set_off = False
+        if set_off and rover.now().ahead_m < THRESHOLD_M + 0.1:
             _within(PATIENCE_S, lambda: self.rover.at_rest)
             self._place(THRESHOLD_M + 0.2)
-        resumed = _within(
+        resumed = set_off and _within(
             PATIENCE_S, lambda: self.rover.at_rest and rover.now().ahead_m < THRESHOLD_M + 0.05
         )
         clearance_m = min(self._clearance_m, rover.now().least_clearance_m)
-        return Episode(name, clearance_m, set_off and resumed, self._strayed_m, self._repeated)
+        return Episode(name, clearance_m, resumed, self._strayed_m, self._repeated)
 
     def _place(self, ahead_m: float) -> None:
         self._clearance_m = min(self._clearance_m, self.rover.now().least_clearance_m)
@@ -234,24 +242,27 @@ FAULTS: dict[str, Callable[[Trial, random.Random], None]] = {
 }
 
 
-def run(episodes: int = 200) -> Report:
-    failed = threading.Event()
-
-    def drive(number: int) -> list[Episode]:
-        twist_type, wraps = ROBOTS[number]
+def _drive(number: int, episodes: int) -> list[Episode]:
+    """One robot's share. After an episode that went wrong, it gets a new agent and a new home."""
+    twist_type, wraps = ROBOTS[number]
+    seeds, ended = deque(range(number, episodes, len(ROBOTS))), []
+    while seeds:
         with (
             tempfile.TemporaryDirectory() as folder,
             rover_in(f"robot_{uuid.uuid4().hex[:8]}", twist_type, number) as rover,
         ):
             trial = Trial(Path(folder), rover, wraps=wraps)
-            seeds = range(number, episodes, len(ROBOTS))
             with trial.life:
-                try:
-                    return [trial.episode(seed) for seed in seeds if not failed.is_set()]
-                except BaseException:
-                    failed.set()
-                    raise
+                while seeds:
+                    ended.append(trial.episode(seed := seeds.popleft()))
+                    print(f"{seed}: {ended[-1]}", file=sys.stderr)
+                    if not ended[-1].resumed:
+                        break
+    return ended
 
+
+def run(episodes: int = 200) -> Report:
+    drive = partial(_drive, episodes=episodes)
     with transport.ros_started("loopback"), ThreadPoolExecutor(len(ROBOTS)) as pool:
         ended = [it for part in pool.map(drive, range(len(ROBOTS))) for it in part]
 
