@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from saccade_core.senses.events import Report, Sense, Tuning
-from saccade_drivers.perceivers.framing import SoundFramer
 from saccade_drivers.perceivers.loudness import level_db, scaled
+from saccade_drivers.perceivers.sound_frames import SoundFramer
 from saccade_drivers.perceivers.tempo import BeatTracker, Series
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
 from saccade_drivers.settings.sound import SoundSettings

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade_drivers.perceivers.framing import SoundFramer
 from saccade_drivers.perceivers.loudness import level_db
+from saccade_drivers.perceivers.sound_frames import SoundFramer
 from saccade_drivers.perceivers.speech import BEGINS, FRAME_S, FRAME_SAMPLES, GOES_ON, VoiceActivity
 from saccade_drivers.sensors import Samples
 

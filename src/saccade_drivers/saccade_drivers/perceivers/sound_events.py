@@ -11,7 +11,7 @@ import numpy as np
 from saccade_core.errors import BadInput
 from saccade_core.observations import Probe, ProbeKey, Reading
 from saccade_core.sound_events import AUDIO_EVENTS
-from saccade_drivers.perceivers.framing import SoundFramer
+from saccade_drivers.perceivers.sound_frames import SoundFramer
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
 from saccade_drivers.settings.sound import SoundSettings
 

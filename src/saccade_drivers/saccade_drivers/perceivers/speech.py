@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from saccade_drivers.perceivers.framing import SoundFramer
+from saccade_drivers.perceivers.sound_frames import SoundFramer
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
 
 FRAME_SAMPLES = 512  # Silero's own, 32 ms
