@@ -1,8 +1,11 @@
 import io
 import os
 from contextlib import closing
+from pathlib import Path
 
+import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +15,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
 from saccade_drivers.sensors import Alive, Picture
 from saccade_drivers.sensors.file import open_file
+from saccade_drivers.sensors.name_order import in_counting_order
 from saccade_drivers.sensors.resizing import fit
 from saccade_drivers.settings.pictures import PictureSettings
 
@@ -92,6 +96,99 @@ def test_a_folder_plays_in_counting_order_without_its_strays(tmp_path, caplog):
     played = [(t, pixels[0, 0, 0]) for t, pixels in play(tmp_path, capture_fps=4)]
     assert played == [(0.0, 10), (0.25, 20), (0.5, 30)]
     assert caplog.messages == [f"{tmp_path}: skipping what is no image: notes.png"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "99.75.png 100.png 100.05.png 100.125.png 100.25.png 100.5.png 101.0.png",
+        "7.25 7.5 8.0 10.125",
+        "t=0,25s.jpg t=0,5s.jpg t=1s.jpg t=1,5s.jpg",
+        "cam2_1_rgb.png cam2_1.25_rgb.png cam2_1.5_rgb.png cam10_0.5_rgb.png",
+        "cam0.1700000000.25.png cam0.1700000000.5.png",
+        "2025-03-01_14.10.21.25.png 2025-03-01_14.10.21.5.png 2025-03-01_14.10.22.0.png",
+        "t_-1.5.png t_-1.25.png t_-0.5.png t_0.0.png t_5e-05.png t_0.25.png",
+        "frame-1.png frame-2.png frame-10.png",
+        "take1.2.png take1.9.png take1.10.png take1.11.png take2.1.png",
+        "12.5000000.png 12.38333333.png 12.105000000.png",  # seconds and bare nanoseconds
+        "2025.3.9.png 2025.3.15.png 2025.11.2.png",
+        "a.png a1.png a1b.png b.png",
+    ],
+)
+def test_names_are_in_the_order_of_their_numbers(names):
+    paths = [Path(name) for name in names.split()]
+    assert in_counting_order(paths[::-1]) == in_counting_order(sorted(paths)) == paths
+
+
+def test_a_folder_named_by_seconds_plays_in_their_order(tmp_path):
+    for eighths in range(12):
+        save_grey(tmp_path / f"{1_600_000_009 + eighths / 8}.png", eighths)
+    assert [pixels.max() for _, pixels in play(tmp_path)] == list(range(12))
+
+
+@pytest.fixture(scope="module")
+def tiled_heic():
+    """Stored on its side in six tiles, of which the last ones overhang, as a phone stores it."""
+    stored = np.full((100, 160, 3), 60, np.uint8)
+    stored[70:, 130:] = 220, 30, 30
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data = io.BytesIO()
+    photo = pillow_heif.from_bytes("RGB", (160, 100), stored.tobytes())
+    photo.save(data, quality=90, tile_size=64, exif=exif.tobytes())
+    assert (b"grid" in data.getvalue(), data.getvalue().count(b"hvc1")) == (True, 6)
+    return data.getvalue(), np.rot90(stored, -1)[..., ::-1]
+
+
+def test_a_tiled_heic_is_whole_and_upright_alone_and_in_a_folder(tmp_path, tiled_heic):
+    data, expected = tiled_heic
+    (tmp_path / "IMG_7.HEIC").write_bytes(data)
+    for pixels in (only_picture(tmp_path / "IMG_7.HEIC"), only_picture(tmp_path)):
+        assert pixels.shape == expected.shape
+        assert (np.abs(pixels.astype(int) - expected) > 12).mean() < 0.01
+
+
+@pytest.mark.parametrize("kept", [0.2, 0.97])
+def test_a_heic_that_is_cut_short_is_refused_and_not_shown_as_a_tile(tmp_path, tiled_heic, kept):
+    data, _ = tiled_heic
+    (tmp_path / "photo").write_bytes(data[: int(len(data) * kept)])
+    with pytest.raises(BadInput, match="cannot read the image"):
+        play(tmp_path / "photo")
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff", ".pnm"])
+@pytest.mark.parametrize("colour", [(3200,), (800, 1600, 3200)])
+def test_files_of_12_bits_in_16_share_one_scale_or_that_of_image_bits(tmp_path, suffix, colour):
+    for name, dimming in (("1", 16), ("2", 1)):
+        values = np.full((6, 8, len(colour)), colour, np.uint16) // dimming
+        cv2.imwrite(str(tmp_path / f"{name}{suffix}"), values)
+    for bits, settings in ((12, {}), (14, {"image_bits": 14})):
+        (_, dim), (_, bright) = play(tmp_path, **settings)
+        expected = np.array(colour) * 255 / 2**bits
+        assert np.allclose(bright, expected, atol=1)
+        assert np.allclose(dim, expected / 16, atol=1)
+
+
+def test_a_deep_colour_photo_is_turned_upright_and_keeps_its_transparency(tmp_path):
+    stored = np.full((4, 8, 4), 65535, np.uint16)
+    stored[..., :3] = 0
+    stored[0, 0, 2], stored[3, 7, 3] = 1023, 0
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    metadata = [np.frombuffer(exif.tobytes()[6:], np.uint8)]
+    cv2.imwriteWithMetadata(str(tmp_path / "a.png"), stored, [cv2.IMAGE_METADATA_EXIF], metadata)
+    pixels = only_picture(tmp_path / "a.png")
+    assert (pixels[0, 3].tolist(), pixels[7, 0].tolist()) == ([0, 0, 255], [255] * 3)
+
+
+@pytest.mark.parametrize(
+    ("number_type", "values", "shown"),
+    [(np.uint16, (50, 4000), [3, 249]), (np.float32, (0.8, 200), [1, 200])],
+)
+def test_the_pages_of_a_stack_share_one_scale(tmp_path, number_type, values, shown):
+    first, second = (Image.fromarray(np.full((4, 4), it, number_type)) for it in values)
+    first.save(tmp_path / "stack.tif", save_all=True, append_images=[second])
+    assert [pixels.max() for _, pixels in play(tmp_path / "stack.tif")] == shown
 
 
 def test_a_folder_keeps_the_size_of_its_first_image(tmp_path):

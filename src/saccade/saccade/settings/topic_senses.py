@@ -23,6 +23,3 @@ class TopicSettings(Section):
     depth_range_m: float = Field(
         10.0, gt=0, description="The distance that is white in a depth image; 0 m is black."
     )
-    image_bits: int = Field(
-        16, ge=8, le=16, description="How many bits are in use in a camera's 16-bit images."
-    )

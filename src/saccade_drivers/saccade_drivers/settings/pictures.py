@@ -1,6 +1,6 @@
 """Settings of screens, cameras and picture files."""
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from saccade_drivers.settings import Section
 
@@ -11,6 +11,10 @@ class PictureSettings(Section):
         gt=0,
         le=120,
         description="Whole frames a second for models, and the rate of a folder of images.",
+    )
+    image_bits: int = Field(
+        default=0,
+        description="The bits in use in 16-bit pictures, from 8 to 16; 0 finds a scale for each.",
     )
     screen_index: int = Field(
         default=1,
@@ -51,3 +55,10 @@ class PictureSettings(Section):
         default="", description="Its user. The password is the variable SACCADE_RTSP_PASSWORD."
     )
     replay_dir: str = Field(default="", description="The folder of images that `replay` plays.")
+
+    @field_validator("image_bits")
+    @classmethod
+    def _check_bits(cls, bits: int) -> int:
+        if bits and not 8 <= bits <= 16:
+            raise ValueError("give 8 to 16, or 0 to have the scale found")
+        return bits
