@@ -1,15 +1,18 @@
 import struct
+from contextlib import closing
 
 import cv2
 import numpy as np
 import pytest
 from sensor_msgs.msg import CompressedImage, Image
 
+from saccade.capture.sources import open_sensor
 from saccade.robot.camera import Camera
-from saccade.robot.images import BadImage, checked
+from saccade.robot.images import BadImage, Images
 from saccade.settings import Settings
 from saccade_core.observations import Region
-from testbed.robot_bags import image, plain
+from saccade_drivers.sensors import Picture
+from testbed.robot_bags import image, plain, write_bag
 
 BGR = np.zeros((16, 24, 3), np.uint8)
 BGR[:, :12], BGR[:, 12:] = (40, 90, 200), (180, 60, 30)
@@ -18,8 +21,8 @@ DEPTH_MM = np.array([[0, 1000, 1003, 0, 0, 5000], [10_000, 60_000, 0, 2000, 2000
 DEPTH_LEVELS = [[0, 26, 26, 0, 0, 128], [255, 255, 0, 51, 51, 0]]
 
 
-def shown(message, **settings):
-    return checked(message, Settings(**settings))()
+def shown(message, topic="/cam", **settings):
+    return Images(topic, Settings(**settings)).checked(message)()
 
 
 def with_alpha(pixels):
@@ -44,12 +47,17 @@ def yuv(order):
         128 + BGR @ [0.439, -0.291, -0.148],
         128 + BGR @ [-0.071, -0.368, 0.439],
     )
-    chroma = (
-        np.where(np.arange(24) % 2, v, u) if order != "nv21" else np.where(np.arange(24) % 2, u, v)
-    )
-    if order.startswith("nv"):
-        return np.vstack([y, chroma[::2]]).round().astype(np.uint8)
-    return np.dstack([chroma, y] if order == "uyvy" else [y, chroma]).round().astype(np.uint8)
+    y, u, v = (it.round().astype(np.uint8) for it in (y, u, v))
+    if order in ("nv21", "nv61", "nv42", "yv12", "yvyu"):
+        u, v = v, u
+    chroma = np.where(np.arange(24) % 2, v, u)
+    if order in ("uyvy", "yuyv", "yvyu"):
+        return [np.dstack([chroma, y] if order == "uyvy" else [y, chroma])]
+    if order in ("nv24", "nv42"):
+        return [y, np.dstack([u, v]).reshape(16, 48)]
+    if order in ("i420", "yv12"):
+        return [y, u[::2, ::2], v[::2, ::2]]
+    return [y, chroma if order in ("nv16", "nv61") else chroma[::2]]
 
 
 ENCODINGS = {
@@ -66,10 +74,11 @@ ENCODINGS = {
     "mono16": (wide(BGR[..., 0]), GREY),
     **{f"bayer_{it}8": (mosaic(it), BGR) for it in ("rggb", "bggr", "gbrg", "grbg")},
     "bayer_rggb16": (wide(mosaic("rggb")), BGR),
-    "yuv422": (yuv("uyvy"), BGR),
-    "yuv422_yuy2": (yuv("yuyv"), BGR),
-    "nv12": (yuv("nv12"), BGR),
-    "nv21": (yuv("nv21"), BGR),
+    "mono12": (BGR[..., 0].astype(np.uint16) << 4, GREY),
+    "bayer_grbg10": (mosaic("grbg").astype(np.uint16) << 2, BGR),
+    "yuv422": (*yuv("uyvy"), BGR),
+    "yuv422_yuy2": (*yuv("yuyv"), BGR),
+    "yvyu": (*yuv("yvyu"), BGR),
 }
 
 
@@ -88,9 +97,50 @@ def test_each_encoding_gives_its_colours_with_any_padding_and_byte_order(encodin
         assert_alike(shown(message), expected)
 
 
-def test_a_camera_that_uses_fewer_bits_is_not_dark():
-    message = image(np.full((2, 2), 4095, np.uint16), "mono16")
-    assert (shown(message).max(), shown(message, image_bits=12).min()) == (16, 255)
+@pytest.mark.parametrize(
+    "encoding", ["nv12", "nv21", "nv16", "nv61", "nv24", "NV42", "i420", "yv12"]
+)
+def test_each_planar_encoding_gives_its_colours_however_its_step_is_meant(encoding):
+    planes = yuv(encoding.lower())
+    tight = b"".join(it.tobytes() for it in planes)
+    padded = b"".join(np.pad(it, [(0, 0), (0, it.shape[1] // 3)]).tobytes() for it in planes)
+    for step, data in [(24, tight), (len(tight) // 16, tight), (32, padded)]:
+        message = Image(height=16, width=24, encoding=encoding, step=step, data=data)
+        assert_alike(shown(message), BGR)
+    with pytest.raises(BadImage, match="shorter"):
+        shown(Image(height=16, width=24, encoding=encoding, step=32, data=padded[:-30]))
+
+
+@pytest.mark.parametrize("encoding", ["mono16", "rgb16", "bgra16", "bayer_rggb16", "16SC1"])
+@pytest.mark.parametrize("bits", [10, 12, 14])
+def test_a_camera_that_uses_fewer_bits_is_not_dark(encoding, bits):
+    values, expected = ENCODINGS.get(encoding, ENCODINGS["mono16"])
+    low = (values >> 16 - bits).astype(np.int16 if encoding == "16SC1" else np.uint16)
+    if encoding == "bgra16":
+        low[..., 3] = 65535
+    assert_alike(shown(image(low, encoding)), expected)
+    if bits < 14:
+        assert_alike(shown(image(low, encoding), image_bits=bits + 2), expected // 4)
+
+
+def test_16uc1_is_depth_unless_its_topic_is_a_thermal_or_infrared_one():
+    message = image(wide(BGR[..., 0]) >> 6, "16UC1")
+    for topic in ("/flir/thermal/image_raw", "/camera/ir/image", "/camera/infra1/image_rect_raw"):
+        assert_alike(shown(message, topic), GREY)
+    for topic in ("/chair/image", "/camera/aligned_depth_to_infra1/image_raw"):
+        assert shown(message, topic).max() == 18  # 0.72 m of 10
+
+
+def test_a_bag_that_begins_in_the_dark_has_the_scale_of_its_daylight(tmp_path, caplog):
+    levels = [0, *[160] * 30, *[3200] * 9]
+    messages = [
+        (n / 10, "/cam", image(np.full((6, 8), it, np.uint16), "mono16"))
+        for n, it in enumerate(levels)
+    ]
+    with closing(open_sensor(f"bag:{write_bag(tmp_path / 'bag', messages)}", Settings())) as bag:
+        pictures = [it.crop(bag.bounds) for it in bag.stream() if isinstance(it, Picture)]
+    assert [it.max() for it in pictures] == [0, *[10] * 30, *[199] * 9]
+    assert not caplog.text
 
 
 def rvl(depths):
@@ -161,7 +211,7 @@ def test_compressed_images_give_their_colours(form, suffix, stored, expected):
         (Image(encoding="rgb8"), "no pixels"),
         (Image(height=1, width=1, encoding="hsv", step=3, data=bytes(3)), "'hsv' is unknown"),
         (Image(height=1, width=3, encoding="yuv422", step=6, data=bytes(6)), "does not suit"),
-        (CompressedImage(format="h264", data=bytes(50)), "'h264' data"),
+        (CompressedImage(format="theora", data=bytes(50)), "'theora' data"),
         (CompressedImage(format="jpeg"), "'jpeg' data"),
         (CompressedImage(format="16UC1; compressedDepth", data=bytes(9)), "cut short"),
         (

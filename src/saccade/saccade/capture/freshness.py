@@ -4,7 +4,7 @@ import math
 from collections import deque
 from statistics import median_low
 
-from saccade.robot.camera import IMAGE_TYPES
+from saccade.robot.camera import CAMERA_TYPES
 
 MISSED_GAPS = 3
 LEAST_AGE_S = 0.5
@@ -16,7 +16,7 @@ REGULAR_SHARE = 0.7
 LONGEST_LONE_GAP_S = 2.5  # one that is longer is taken for an outage, until another bears it out
 
 STREAM_TYPES = frozenset(
-    {*IMAGE_TYPES, "nav_msgs/msg/Odometry", "sensor_msgs/msg/Imu", "sensor_msgs/msg/Range"}
+    {*CAMERA_TYPES, "nav_msgs/msg/Odometry", "sensor_msgs/msg/Imu", "sensor_msgs/msg/Range"}
     | {f"sensor_msgs/msg/{it}" for it in ("LaserScan", "MultiEchoLaserScan")}
     | {f"sensor_msgs/msg/{it}" for it in ("PointCloud", "PointCloud2")}
 )

@@ -10,23 +10,51 @@ from typing import Any
 import cv2
 import numpy as np
 
-from saccade.settings.topic_senses import TopicSettings
+from saccade.settings import Settings
 from saccade_drivers.sensors import Pixels
+from saccade_drivers.sensors.levels import Levels, scaled
 
-_NAMED = re.compile(r"(mono|bgra?|rgba?|bayer_[rgb]{4})(8|16)")
+_NAMED = re.compile(r"(mono|bgra?|rgba?|bayer_[rgb]{4})(8|1[0246])")
 _GENERIC = re.compile(r"(8U|8S|16U|16S|32S|32F|64F)(?:C([1-4]))?")
 _NUMPY_TYPES = {
     "8U": "u1", "8S": "i1", "16U": "u2", "16S": "i2", "32S": "i4", "32F": "f4", "64F": "f8",
 }  # fmt: skip
 _BY_CHANNELS = ("mono", "mono", "bgr", "bgra")  # of two channels, the first is shown
-_PACKED = ("yuv422", "uyvy", "yuv422_yuy2", "yuyv")
-_PLANAR = ("nv12", "nv21")
+_PACKED = {
+    **dict.fromkeys(("yuv422", "uyvy"), cv2.COLOR_YUV2BGR_UYVY),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv", "yuy2"), cv2.COLOR_YUV2BGR_YUY2),
+    "yvyu": cv2.COLOR_YUV2BGR_YVYU,
+}
+_PLANAR_420 = {
+    "nv12": cv2.COLOR_YUV2BGR_NV12,
+    "nv21": cv2.COLOR_YUV2BGR_NV21,
+    **dict.fromkeys(("i420", "yuv420", "yuv420p"), cv2.COLOR_YUV2BGR_I420),
+    "yv12": cv2.COLOR_YUV2BGR_YV12,
+}
+_PLANAR_422 = {"nv16": cv2.COLOR_YUV2BGR_YUY2, "nv61": cv2.COLOR_YUV2BGR_YVYU}  # once packed
+_PLANAR_444 = {"nv24": 1, "nv42": -1}  # the order of U and V
+_HALF_ROWS = {  # that the planes take together, for each row of the picture
+    **dict.fromkeys(_PLANAR_420, 3),
+    **dict.fromkeys(_PLANAR_422, 4),
+    **dict.fromkeys(_PLANAR_444, 6),
+}
+# The length of a row of colour, where it is not that of a row of brightness.
+_COLOUR_ROW = {"nv24": 2, "nv42": 2, "i420": 0.5, "yuv420": 0.5, "yuv420p": 0.5, "yv12": 0.5}
+# BT.601, as OpenCV has it for the others. The last column takes off their 16, 128 and 128.
+_YUV_TO_BGR = np.array(
+    [[1.164, 2.018, 0, -276.93], [1.164, -0.391, -0.813, 135.49], [1.164, 0, 1.596, -222.91]]
+)
 _TO_BGR = {
+    **_PACKED,
+    **_PLANAR_420,
+    **_PLANAR_422,
     "mono": cv2.COLOR_GRAY2BGR,
+    "depth": cv2.COLOR_GRAY2BGR,
     "rgb": cv2.COLOR_RGB2BGR,
     "bgra": cv2.COLOR_BGRA2BGR,
     "rgba": cv2.COLOR_RGBA2BGR,
 }
+_NO_DEPTH = re.compile(r"(?!.*depth).*(thermal|infra|(?<![a-z])(lw)?ir(?![a-z]))")
 _DEPTH_HEADER = struct.Struct("<iff")  # of compressedDepth: a format, and two terms of 1/depth
 _MOST_PIXELS = 1 << 26
 
@@ -35,73 +63,128 @@ class BadImage(Exception):
     """It says what is wrong with the message."""
 
 
-def checked(message: Any, settings: TopicSettings) -> Callable[[], Pixels]:
-    """Makes the cheap checks now, and gives the call that does the work. Both raise `BadImage`."""
-    if hasattr(message, "format"):
-        return partial(_decompressed, message, settings)
-    return partial(_shown, *_viewed(message), settings)
+class Images:
+    """Those of one topic, which share a scale."""
+
+    def __init__(self, topic: str, settings: Settings) -> None:
+        self.levels = Levels(topic, settings.image_bits)
+        self._depth_range_m = settings.depth_range_m
+        # 16UC1 stands for millimetres, but drivers of thermal and infrared cameras use it too.
+        self._may_be_depth = not _NO_DEPTH.match(topic.lower())
+
+    def checked(self, message: Any) -> Callable[[], Pixels]:
+        """Makes the cheap checks now, and gives the call that does the work.
+
+        Both raise `BadImage`.
+        """
+        if hasattr(message, "format"):
+            return lambda: self._shown(*_decompressed(message))
+        return partial(self._shown, *_viewed(message))
+
+    def to_fit(self, message: Any) -> Any:
+        """Its values, if they are for a scale that has yet to be fitted. Raises `BadImage`."""
+        values, layout, bits = (_decompressed if hasattr(message, "format") else _viewed)(message)
+        is_known = bits or self._is_depth(layout) or _is_share(values, layout)
+        return None if is_known or not self.levels.is_open(values) else _colours(values, layout)
+
+    def _is_depth(self, layout: str) -> bool:
+        return layout == "depth" and self._may_be_depth
+
+    def _shown(self, values: Any, layout: str, bits: int) -> Pixels:
+        values = _colours(values, layout)
+        if self._is_depth(layout):
+            values = scaled(values, self._depth_range_m * (1 if values.dtype.kind == "f" else 1000))
+        elif _is_share(values, layout):
+            values = scaled(values, 1.0)
+        else:
+            values = scaled(values, 2**bits - 1) if bits else self.levels.shown(values)
+        try:
+            pixels: Pixels = _to_bgr(np.ascontiguousarray(values), layout)
+        except cv2.error:
+            raise BadImage(f"its size does not suit {layout}") from None
+        return pixels
 
 
-def _viewed(image: Any) -> tuple[Any, str]:
-    """The message's own memory as rows, columns and channels, and how to read those."""
-    layout, number_type, channels = _layout(image.encoding)
+def _viewed(image: Any) -> tuple[Any, str, int]:
+    """The message's own memory as rows, columns and channels; how to read those; and the bits in
+    use, where the encoding says that they are fewer than 16."""
+    layout, number_type, channels, bits = _layout(image.encoding)
     dtype = np.dtype((">" if image.is_bigendian else "<") + number_type)
-    rows = image.height * 3 // 2 if layout in _PLANAR else image.height
+    rows = image.height * _HALF_ROWS.get(layout, 2) // 2
     pixel_bytes = channels * dtype.itemsize
     row_bytes = image.width * pixel_bytes
     step = image.step or row_bytes  # a publisher that was written by hand often leaves it out
     if not (rows and row_bytes):
         raise BadImage("it has no pixels")
     what = f"{image.width}x{image.height} {image.encoding}"
+    if layout in _HALF_ROWS and len(image.data) == rows * row_bytes:
+        step = row_bytes  # some publishers count the colour planes into it
     if step < row_bytes:
         raise BadImage(f"its step is {step} bytes, where a row of {what} has {row_bytes}")
-    if len(image.data) < (size := step * (rows - 1) + row_bytes):
-        raise BadImage(f"its data is shorter than the {size} bytes of its header's {what}")
+    if layout in _COLOUR_ROW and step > row_bytes:
+        return _unpadded(image, layout, step), layout, 0
+    _check_size(image, step * (rows - 1) + row_bytes)
     strides = step, pixel_bytes, dtype.itemsize
-    return np.ndarray((rows, image.width, channels), dtype, image.data, strides=strides), layout
+    values = np.ndarray((rows, image.width, channels), dtype, image.data, strides=strides)
+    return values, layout, bits
 
 
-def _layout(encoding: str) -> tuple[str, str, int]:
+def _check_size(image: Any, size: int) -> None:
+    if len(image.data) < size:
+        what = f"{image.width}x{image.height} {image.encoding}"
+        raise BadImage(f"its data is shorter than the {size} bytes of its header's {what}")
+
+
+def _unpadded(image: Any, layout: str, step: int) -> Any:
+    height, width, scale = image.height, image.width, _COLOUR_ROW[layout]
+    if (step * scale) % 1 or (width * scale) % 1:
+        raise BadImage(f"its size does not suit {layout}")
+    colour_step, colour_width = int(step * scale), int(width * scale)
+    _check_size(image, height * (step + colour_step))
+    data = np.frombuffer(image.data, np.uint8, height * (step + colour_step))
+    brightness = data[: height * step].reshape(height, step)[:, :width]
+    colour = data[height * step :].reshape(height, colour_step)[:, :colour_width]
+    planes = np.concatenate([brightness.ravel(), colour.ravel()])
+    return planes[: planes.size // width * width].reshape(-1, width, 1)
+
+
+def _layout(encoding: str) -> tuple[str, str, int, int]:
     if named := _NAMED.fullmatch(encoding.lower()):
         channels = len(named[1]) if named[1].startswith(("bgr", "rgb")) else 1
-        return named[1], "u1" if named[2] == "8" else "u2", channels
+        bits = 0 if named[2] in ("8", "16") else int(named[2])
+        return named[1], "u1" if named[2] == "8" else "u2", channels, bits
     if generic := _GENERIC.fullmatch(encoding.upper()):
         channels = int(generic[2] or 1)
         is_depth = channels == 1 and generic[1] in ("16U", "32F", "64F")
         layout = "depth" if is_depth else _BY_CHANNELS[channels - 1]
-        return layout, _NUMPY_TYPES[generic[1]], channels
-    if encoding.lower() in (*_PACKED, *_PLANAR):
-        return encoding.lower(), "u1", 2 if encoding.lower() in _PACKED else 1
+        return layout, _NUMPY_TYPES[generic[1]], channels, 0
+    if encoding.lower() in (*_PACKED, *_HALF_ROWS):
+        return encoding.lower(), "u1", 2 if encoding.lower() in _PACKED else 1, 0
     raise BadImage(f"its encoding {encoding[:40]!r} is unknown: republish it as bgr8")
 
 
-def _shown(values: Any, layout: str, settings: TopicSettings) -> Pixels:
-    if layout == "depth":
-        per_metre = 1 if values.dtype.kind == "f" else 1000
-        values, layout = _scaled(values, settings.depth_range_m * per_metre), "mono"
-    elif values.dtype.kind == "f":
-        values = _scaled(values, 1.0)
-    elif values.dtype.str[1:] == "u2":
-        values = _scaled(values, 2**settings.image_bits - 1)
-    elif values.dtype != np.uint8:
-        values = _scaled(values, np.iinfo(values.dtype).max)
-    pixels: Any = np.ascontiguousarray(values[..., :1] if layout == "mono" else values)
-    try:
-        if layout in _TO_BGR:
-            pixels = cv2.cvtColor(pixels, _TO_BGR[layout])
-        elif layout != "bgr":
-            pixels = _converted(pixels, f"{layout}8" if layout.startswith("bayer") else layout)
-    except cv2.error:
-        raise BadImage(f"its size does not suit {layout}") from None
-    result: Pixels = pixels
-    return result
+def _is_share(values: Any, layout: str) -> bool:
+    """Floating-point colours go from 0 to 1."""
+    return values.dtype.kind == "f" and layout != "depth"
 
 
-def _scaled(values: Any, white: float) -> Any:
-    """On a fixed scale: one that followed each image would make every pixel gauge flicker."""
-    with np.errstate(all="ignore"):
-        levels = values.astype(np.float32) * np.float32(255 / white) + np.float32(0.5)
-        return np.fmin(np.fmax(levels, 0), 255).astype(np.uint8)  # NaN, for no reading, is black
+def _colours(values: Any, layout: str) -> Any:
+    """Alpha has no part in the scale."""
+    if layout == "mono":
+        return values[..., :1]
+    return values[..., :3] if values.itemsize > 1 else values
+
+
+def _to_bgr(pixels: Any, layout: str) -> Any:
+    if layout.startswith("bayer"):
+        return _converted(pixels, f"{layout}8")
+    if layout in _PLANAR_444:
+        brightness, colour = np.split(pixels, [len(pixels) // 3])
+        colour = colour.reshape(*brightness.shape[:2], 2)[..., :: _PLANAR_444[layout]]
+        return cv2.transform(np.dstack([brightness, colour]), _YUV_TO_BGR)
+    if layout in _PLANAR_422:
+        pixels = np.dstack(np.split(pixels, 2))
+    return pixels if layout == "bgr" else cv2.cvtColor(pixels, _TO_BGR[layout])
 
 
 def _converted(pixels: Any, encoding: str) -> Any:
@@ -124,12 +207,12 @@ def _cv_bridge() -> Any:
     return None
 
 
-def _decompressed(image: Any, settings: TopicSettings) -> Pixels:
+def _decompressed(image: Any) -> tuple[Any, str, int]:
     """The format is "jpeg" or the like, or image_transport's "rgb8; jpeg compressed bgr8"."""
     data = np.frombuffer(image.data, np.uint8)
     original, _, packing = image.format.lower().partition(";")
     if "compresseddepth" in image.format.lower():
-        return _shown(_depth(data, original, "rvl" in packing)[..., None], "depth", settings)
+        return _depth(data, original, "rvl" in packing)[..., None], "depth", 0
     values = _decoded(data, image.format)
     values = values.reshape(*values.shape[:2], -1)
     layout = _BY_CHANNELS[values.shape[2] - 1]
@@ -139,7 +222,7 @@ def _decompressed(image: Any, settings: TopicSettings) -> Pixels:
         layout = "depth"
     elif "compressed rgb" in packing:
         layout = layout.replace("bgr", "rgb")
-    return _shown(values, layout, settings)
+    return values, layout, 0
 
 
 def _decoded(data: Any, form: str) -> Any:

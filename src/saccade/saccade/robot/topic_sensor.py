@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from saccade.robot.camera import IMAGE_TYPES, Camera
+from saccade.robot.camera import CAMERA_TYPES, VIDEO_TYPES, Camera
 from saccade.robot.ownership import Ownership
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.subscriptions import DEPTH, Subscriptions
@@ -17,6 +17,7 @@ from saccade_core.topic_probes import is_topic
 from saccade_drivers.sensors import Down, Message, Sample
 
 KEPT_BEFORE_START = 10
+MOST_PACKETS = 600  # of a video, waiting to be decoded: 20 s at 30 frames a second
 
 
 class TopicSensor(RosSensor):
@@ -34,7 +35,8 @@ class TopicSensor(RosSensor):
         self._camera = Camera(argument, settings)
         self.cameras, self.other_topics = [self._camera], [argument]
         self._arrived = threading.Condition()
-        self._queue: deque[Message | Down] = deque(maxlen=KEPT_BEFORE_START)
+        self._queue: deque[Message | Down] = deque()
+        self._most_lines = KEPT_BEFORE_START
         self._subscriptions: Subscriptions | None = None
         self._closed = False
 
@@ -44,12 +46,13 @@ class TopicSensor(RosSensor):
         name = self._camera.topic = subscriptions.resolved(self._written)
         self.other_topics = [name]
         subscriptions.add(self._written, self)
-        if (type_name := subscriptions.await_type(name)) in IMAGE_TYPES:
+        if (type_name := subscriptions.await_type(name)) in CAMERA_TYPES:
             self.has_lines = False
             subscriptions.await_message(name)
             for first in self._queue:
                 if isinstance(first, Message):
                     self._camera.picture(first.read())
+            self._camera.rewind()
         elif type_name:
             self.cameras = []
 
@@ -60,16 +63,26 @@ class TopicSensor(RosSensor):
         return frozenset(posixpath.join(namespace, it) for it in self.other_topics)
 
     def on_message(self, message: Message) -> None:
-        if message.late and message.type in IMAGE_TYPES and not message.latched:
+        is_video = message.type in VIDEO_TYPES or self._camera.is_video
+        if message.late and message.type in CAMERA_TYPES and not (message.latched or is_video):
             return
         with self._arrived:
-            if message.type in IMAGE_TYPES:  # a slow reader gets the newest, and never a backlog
+            if is_video:  # each frame is built on those before it
+                if len(self._queue) >= MOST_PACKETS:
+                    self._drop(len(self._queue), message.topic)
+            elif message.type in CAMERA_TYPES:  # a slow reader gets the newest, and no backlog
                 while len(self._queue) > 1:
                     self._queue.popleft()
-            elif len(self._queue) == DEPTH and self._subscriptions:
-                self._subscriptions.lost[message.topic] += 1
+            elif len(self._queue) >= self._most_lines:
+                self._drop(1, message.topic if self._most_lines == DEPTH else "")
             self._queue.append(message)
             self._arrived.notify()
+
+    def _drop(self, count: int, counted_for: str) -> None:
+        for _ in range(count):
+            self._queue.popleft()
+        if counted_for and self._subscriptions:
+            self._subscriptions.lost[counted_for] += count
 
     def on_problem(self, topic: str, cause: str) -> None:
         if cause:
@@ -79,7 +92,7 @@ class TopicSensor(RosSensor):
 
     def stream(self) -> Iterator[Sample]:
         with self._arrived:
-            self._queue = deque(self._queue, maxlen=DEPTH)
+            self._most_lines = DEPTH
         ownership = Ownership(self._settings.namespace)
         while True:
             with self._arrived:
@@ -89,10 +102,17 @@ class TopicSensor(RosSensor):
                 item = self._queue.popleft()
             if isinstance(item, Down):
                 yield item
-            elif item.type not in IMAGE_TYPES:
+            elif item.type not in CAMERA_TYPES:
                 yield replace(item, events=told(item, self._settings.run_id, ownership))
-            elif self.cameras and (picture := self._camera.picture(item.read())):
-                yield replace(picture, latched=item.latched)
+            elif self.cameras:
+                picture = self._camera.picture(item.read())
+                if picture and not (self._camera.is_video and self._is_past(item)):
+                    yield replace(picture, latched=item.latched)
+
+    def _is_past(self, packet: Message) -> bool:
+        """It was decoded only for the sake of the frames that follow."""
+        with self._arrived:
+            return len(self._queue) > 1 or (packet.late and not packet.latched)
 
     def close(self) -> None:
         with self._arrived:
