@@ -16,6 +16,7 @@ from transformers import AutoConfig, Idefics3ForConditionalGeneration
 from transformers.utils import logging as transformers_logging
 
 from saccade_core.errors import Unavailable
+from saccade_drivers.gpu import warn_of_fallback
 
 IMAGE_PROMPT = "<|im_start|>User:<fake_token_around_image><global-img>{}<fake_token_around_image>"
 QUESTION = "Is it true that {}? Answer yes or no."
@@ -39,9 +40,6 @@ class Scorer:
         config = AutoConfig.from_pretrained(folder)
         if config.model_type != "idefics3":
             raise Unavailable(f"the local backend runs SmolVLM models, not {config.model_type}")
-        self._device, self._dtype = _hardware()
-        model = Idefics3ForConditionalGeneration.from_pretrained(folder, dtype=self._dtype)
-        self._model = model.to(self._device).eval()
 
         self._side = config.vision_config.image_size
         patches = self._side // config.vision_config.patch_size // config.scale_factor
@@ -55,10 +53,31 @@ class Scorer:
         self._no_urgent_call = threading.Event()
         self._no_urgent_call.set()
         self._caller = threading.local()
-        for layer in model.model.vision_model.encoder.layers:
-            layer.register_forward_pre_hook(self._yield_to_urgent_call)
+
+        self._folder, self._moving = folder, threading.Lock()
+        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        try:
+            self._load(self._device)
+        except Exception as error:  # CUDA's failures share no narrower base
+            if self._device == "cpu":
+                raise
+            self._leave_gpu(error)
         # The first pass builds the kernels, which would otherwise delay the first glance.
         self.score(cv2.imencode(".jpg", np.zeros((8, 8, 3), np.uint8))[1].tobytes(), ["it"], True)
+
+    def _load(self, device: str) -> None:
+        dtype = _dtype_for(device)
+        model = Idefics3ForConditionalGeneration.from_pretrained(self._folder, dtype=dtype)
+        for layer in model.model.vision_model.encoder.layers:
+            layer.register_forward_pre_hook(self._yield_to_urgent_call)
+        self._model, self._dtype, self._device = model.to(device).eval(), dtype, device
+
+    def _leave_gpu(self, error: Exception) -> None:
+        """The weights are read again, since a GPU that has failed may not give them back."""
+        with self._moving:
+            if self._device != "cpu":
+                warn_of_fallback("the embedded model", error)
+                self._load("cpu")
 
     def score(self, image: bytes, watches: Sequence[str], urgent: bool) -> YesScores:
         known = [self._known.get((image, watch)) for watch in watches]
@@ -68,7 +87,7 @@ class Scorer:
         if urgent:
             self._no_urgent_call.clear()
         try:
-            scores = self._forward(image, watches)
+            scores = self._forward_with_fallback(self._pixels(image), watches)
         finally:
             if urgent:
                 self._no_urgent_call.set()
@@ -78,11 +97,20 @@ class Scorer:
             self._known.popitem(last=False)
         return scores
 
-    def _forward(self, image: bytes, watches: Sequence[str]) -> YesScores:
+    def _forward_with_fallback(self, pixels: Any, watches: Sequence[str]) -> YesScores:
+        if self._device != "cpu":
+            try:
+                return self._forward(pixels, watches)
+            except Exception as error:
+                self._leave_gpu(error)
+        return self._forward(pixels, watches)
+
+    def _forward(self, pixels: Any, watches: Sequence[str]) -> YesScores:
         log_odds, tokens = [], len(self._image_ids)
         with torch.inference_mode():
             # The image comes first in the prompt, so all watches share the work on it.
-            cache = self._run(self._image_ids, pixel_values=self._pixels(image)).cache
+            placed = pixels.to(self._device, self._dtype)
+            cache = self._run(self._image_ids, pixel_values=placed).cache
             for watch in watches:
                 ids = self._encode(QUESTION.format(watch.rstrip(".?!"))) + self._answer_ids
                 logits = self._run(ids, cache=cache).logits[0, -1].float()
@@ -105,7 +133,7 @@ class Scorer:
         method = cv2.INTER_AREA if min(pixels.shape[:2]) > self._side else cv2.INTER_CUBIC
         square = cv2.resize(pixels, (self._side, self._side), interpolation=method)
         scaled = torch.from_numpy(square).permute(2, 0, 1).float() / 127.5 - 1
-        return scaled[None, None].to(self._device, self._dtype)
+        return scaled[None, None]
 
     def _yield_to_urgent_call(self, *_: object) -> None:
         if self._caller.patience_s > 0:
@@ -114,9 +142,10 @@ class Scorer:
             self._caller.patience_s -= time.monotonic() - started
 
 
-def _hardware() -> tuple[str, Any]:
+def _dtype_for(device: str) -> Any:
     """bfloat16 is the fastest where the processor has it, and by far the slowest where not."""
-    if torch.cuda.is_available():
+    if device == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return "cuda", torch.bfloat16 if native else torch.float32
-    return "cpu", torch.bfloat16 if "bf16" in Path("/proc/cpuinfo").read_text() else torch.float32
+    else:
+        native = "bf16" in Path("/proc/cpuinfo").read_text()
+    return torch.bfloat16 if native else torch.float32
