@@ -15,8 +15,9 @@ def stocked_server(models):
 
         class Handler(server.RequestHandlerClass):
             def do_GET(self):
-                assert self.path == "/api/tags"
-                self._send(200, {"models": [{"name": name, "model": name} for name in models]})
+                if self.path != "/api/tags":
+                    return super().do_GET()
+                return self._send(200, {"models": [{"name": it, "model": it} for it in models]})
 
             def do_POST(self):
                 if self.path != "/api/show":

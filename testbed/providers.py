@@ -8,6 +8,7 @@ with provider_server() as server:
 """
 
 import json
+import queue
 import socket
 import ssl
 import tempfile
@@ -45,6 +46,12 @@ class ProviderServer(ThreadingHTTPServer):
         self.retry_after_s = 2
         # Ollama's account of any model; None for one that is not pulled.
         self.listing: Json | None = {"capabilities": ["completion", "vision"]}
+        # Ollama's models in memory, with their windows; None for a server that lists none.
+        self.loaded: dict[str, int] | None = {}
+        self.loads: queue.Queue[Json] = queue.Queue()  # the requests that only load or renew
+        self.on_load: Callable[[], object] = lambda: None  # it may take its time
+        self.prompt_tokens: Callable[[Request], int] = lambda request: 0
+        self.reply_form = "{}"  # what surrounds the JSON of a reply
         self.closing = threading.Event()
         self.live = LiveService(self)
         self._tls, trusted = certificate(folder)
@@ -96,6 +103,13 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
 
+    def do_GET(self) -> None:
+        loaded = self.server.loaded
+        if self.path != "/api/ps" or loaded is None:
+            return self._send(404, "404 page not found")
+        models = [{"name": name, "context_length": size} for name, size in loaded.items()]
+        return self._send(200, {"models": models})
+
     def do_POST(self) -> None:
         data = self.rfile.read(int(self.headers["content-length"]))
         arrived = time.monotonic()
@@ -104,11 +118,18 @@ class _Handler(BaseHTTPRequestHandler):
             missing = {"error": f"model '{body['model']}' not found"}
             listing = self.server.listing
             return self._send(404, missing) if listing is None else self._send(200, listing)
-        if (protocol := PROTOCOLS.get(path)) is None:
+        if path == "/api/chat" and not body["messages"]:
+            self.server.loads.put(body)
+            self.server.on_load()
+            self.server.loaded[body["model"]] = _window_of(body)
+            return self._send(200, {"model": body["model"], "done": True, "done_reason": "load"})
+        by_grammar = path == "/v1/chat/completions"  # Ollama's and llama.cpp's form of that API
+        if (protocol := PROTOCOLS.get(f"/openai{path}" if by_grammar else path)) is None:
             return self._send(404, "404 page not found")
         try:
             request = protocol.read(body)
-            request.check()
+            if not by_grammar:
+                request.check()
         except (AssertionError, LookupError, TypeError, ValueError) as error:
             self.server.violations.append(f"{path}: {error!r}")
             return self._send(400, protocol.error(400, f"invalid request: {error!r}"))
@@ -118,6 +139,8 @@ class _Handler(BaseHTTPRequestHandler):
         if protocol.key_header and key != KEY:
             fault = "bad-key"
         self.server.requests.append(request)
+        if body.get("truncate") is False and self.server.prompt_tokens(request) > _window_of(body):
+            return self._send(400, {"error": "the input length exceeds the context length"})
         return self._reply(protocol, request, fault)
 
     def _reply(self, protocol: Protocol, request: Request, fault: str | None) -> None:
@@ -135,6 +158,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._stall(fault)
         else:
             text = reply_text(request, self.server.answer(request), fault)
+            text = text and self.server.reply_form.format(text)
             self._send(200, protocol.write(request, text, fault or ""))
 
     def _stall(self, fault: str) -> None:
@@ -156,6 +180,10 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Type": kind, "Content-Length": str(length), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
+
+
+def _window_of(body: Json) -> int:
+    return body["options"].get("num_ctx", 4096)
 
 
 @contextmanager

@@ -27,6 +27,11 @@ def test_a_compatible_server_can_be_declared_blind(provider):
     assert not provider.requests
 
 
+def test_a_compatible_server_may_pass_on_the_thinking_and_a_fence(provider):
+    provider.reply_form = "<think>Nothing moves.</think>\n\n```json\n{}\n```"
+    assert ROUTES["chat"].open().answer(GLANCE).sighting.salience == 0.1
+
+
 def test_a_cloud_model_under_a_local_name_is_sent_nothing(provider):
     provider.listing = {"capabilities": ["vision"], "remote_host": "https://cloud.example"}
     with pytest.raises(BadInput, match="runs in Ollama's cloud"):

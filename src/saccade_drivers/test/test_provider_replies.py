@@ -62,6 +62,48 @@ def test_a_doubtful_reply_is_refused(task, changes, words):
         parsed(task, **changes)
 
 
+JUDGING = ModelRequest(0.0, Role.FOCUS, 1, (), (), task=Task.JUDGE)
+DRAFT = json.dumps({"speak": True, "text": "a draft", "reason": ""})
+
+
+@pytest.mark.parametrize("text", ["t", "a sign says </think> {} and ```json"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "ANSWER",
+        "```json\nANSWER\n```",
+        "```\r\nANSWER\r\n```\r\n",
+        "```JSON ANSWER```",
+        "Here it is:\n\n```json\nANSWER\n```\nI hope that helps.",
+        "<think>\n\n</think>\n\nANSWER",
+        "<think>Perhaps ```json\nDRAFT\n```? No.</think>\n```json\nANSWER\n```",
+        "DRAFT would be wrong.\n</think>ANSWER",
+        "[THINK]DRAFT[/THINK]ANSWER",
+    ],
+)
+def test_json_is_found_in_a_fence_and_after_thinking(form, text):
+    answer = json.dumps(GOOD[Task.JUDGE] | {"text": text})
+    reply = form.replace("DRAFT", DRAFT).replace("ANSWER", answer)
+    assert parse(JUDGING, reply).judgement.text == text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<think>DRAFT",
+        "<think>```json\nDRAFT\n```",
+        "<think>DRAFT</think>",
+        "```json\nDRAFT\n```</think>I cannot tell.",
+        "```json\nDRAFT\n``` or ```json\nDRAFT\n```",
+        "I would not say DRAFT",
+        "```json\n[DRAFT]\n```",
+    ],
+)
+def test_a_draft_or_a_choice_is_not_taken_for_the_answer(form):
+    with pytest.raises(BadReply, match="not a JSON object"):
+        parse(JUDGING, form.replace("DRAFT", DRAFT))
+
+
 @given(st.text(), st.integers(0, 600))
 def test_prose_becomes_one_short_line_that_cannot_steer_a_terminal(text, repeats):
     summary = parsed(Task.GLANCE, summary=f"\x1b[2J{text}\n" * repeats).sighting.summary

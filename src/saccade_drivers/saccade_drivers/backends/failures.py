@@ -4,12 +4,12 @@ import json
 import re
 import ssl
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from saccade_drivers.backends.endpoint import Endpoint
+from saccade_drivers.error_chain import causes
 
 LONGEST_WAIT_S = 24 * 3600.0
 DETAIL_CHARACTERS = 200
@@ -67,7 +67,7 @@ class Rejection(Exception):
 
 def explain_break(error: Exception, endpoint: Endpoint) -> str:
     """For a call that got no HTTP status. Each SDK wraps the cause in classes of its own."""
-    chain = list(_causes(error))
+    chain = list(causes(error))
     names = " ".join(kind.__name__ for cause in chain for kind in type(cause).__mro__)
     where = f"{endpoint.provider} at {endpoint.address}"
     if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in chain):
@@ -106,11 +106,3 @@ def _message_in(body: str) -> str:
         if isinstance(found, dict):
             found = found.get(key, found)
     return found if isinstance(found, str) else ""
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
-        error = error.__cause__ or error.__context__

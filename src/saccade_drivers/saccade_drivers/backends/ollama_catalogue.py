@@ -1,22 +1,31 @@
 """Asks an Ollama server about a model. Sent an image, a text-only one invents a scene."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from saccade_core.attention.events import Role
 from saccade_core.errors import Unavailable
 from saccade_drivers.backends import ModelError
 from saccade_drivers.backends.endpoint import Endpoint
 from saccade_drivers.backends.failures import Rejection
+from saccade_drivers.backends.ollama_loading import ModelLoader, NotOllama
 from saccade_drivers.backends.remote import Client, RemoteModel
 from saccade_drivers.settings.providers import ProviderSettings
 
+if TYPE_CHECKING:
+    from httpx2 import AsyncClient
+
+SIGHT = ("vision", "multimodal")  # as Ollama and llama.cpp name the capability
 ASKING_S = 5.0  # at start-up; an answer's own limit covers a later question
 
 
 @dataclass(frozen=True)
 class ModelListing:
     sees: bool
+    most_tokens: int  # the longest context that it was trained for; 0 if that is not told
+    in_cloud: bool
 
 
 class Unusable(ModelError):
@@ -32,6 +41,7 @@ class CataloguedModel(RemoteModel[Client]):
         super().__init__(model, settings, endpoint)
         self._root = root
         self._listings: dict[str, ModelListing | None] = {}
+        self._loaders: dict[str, ModelLoader | None] = {}
 
     def sees(self, role: Role) -> bool:
         model = self._models[role]
@@ -55,15 +65,44 @@ class CataloguedModel(RemoteModel[Client]):
         super().load()
         self.sees(Role.GLANCE)  # asked now, so that the first glance need not wait for it
 
+    @cached_property
+    def _own_api(self) -> "AsyncClient":
+        import httpx2
+
+        key = self._endpoint.key
+        headers = {"authorization": f"Bearer {key}"} if key else {}
+        transport = self._transport(httpx2)
+        return httpx2.AsyncClient(base_url=self._root or "", headers=headers, **transport)
+
+    def _have_loaded(self, model: str, window: int = 0) -> int:
+        """Outside the call's time limit. Gives the context window to ask for, which is the loaded
+        one if that is larger: each change reloads the model, and another process may share it."""
+        loader, loaded = self._call(model, self._in_memory(model))
+        if loader:
+            if loaded is None or 0 < loaded < window:
+                self._call(model, loader.load(window), math.inf)
+            window = window and max(window, loaded or 0)
+            self._call(model, loader.keep(window))
+        return window
+
+    async def _in_memory(self, model: str) -> tuple[ModelLoader | None, int | None]:
+        """No loader, unless the server is an Ollama that runs the model itself."""
+        try:
+            listing = await self._listing(model)
+            if listing and not listing.in_cloud and model not in self._loaders:
+                self._loaders[model] = ModelLoader(self._own_api, model, self._settings)
+            if loader := self._loaders.get(model):
+                return loader, await loader.loaded_window()
+        except NotOllama:
+            self._loaders[model] = None
+        except Rejection:
+            pass  # the call itself finds out whether that matters
+        return None, None
+
     async def _listing(self, model: str) -> ModelListing | None:
         """None if the server is not Ollama. Raises `Rejection` if it cannot tell us now."""
         if self._root and model not in self._listings:
-            import httpx2
-
-            key = self._endpoint.key
-            headers = {"authorization": f"Bearer {key}"} if key else {}
-            async with httpx2.AsyncClient(headers=headers, **self._transport(httpx2)) as client:
-                response = await client.post(f"{self._root}/api/show", json={"model": model})
+            response = await self._own_api.post("api/show", json={"model": model})
             self._listings[model] = self._read_listing(model, response)
         return self._listings.get(model)
 
@@ -79,7 +118,18 @@ class CataloguedModel(RemoteModel[Client]):
         if fields.get("remote_host") and not self.hosted:
             raise Unusable(f'{model} runs in Ollama\'s cloud: use its name that ends in "cloud"')
         capabilities = fields.get("capabilities")
-        return ModelListing("vision" in capabilities) if isinstance(capabilities, list) else None
+        if not isinstance(capabilities, list):
+            return None
+        sees = any(name in capabilities for name in SIGHT)
+        return ModelListing(sees, _most_tokens(fields), bool(fields.get("remote_host")))
+
+
+def _most_tokens(fields: dict[str, Any]) -> int:
+    facts = fields.get("model_info")
+    if not isinstance(facts, dict):
+        return 0
+    tokens = facts.get(f"{facts.get('general.architecture')}.context_length")
+    return tokens if isinstance(tokens, int) else 0
 
 
 def pull_it(model: str) -> str:

@@ -36,12 +36,7 @@ class InstalledModels(Ollama):
         return found
 
     async def _names(self) -> list[str]:
-        import httpx2
-
-        key = self._endpoint.key
-        headers = {"authorization": f"Bearer {key}"} if key else {}
-        async with httpx2.AsyncClient(headers=headers, **self._transport(httpx2)) as client:
-            response = await client.get(f"{self._endpoint.url}/api/tags")
+        response = await self._own_api.get("api/tags")
         if response.is_error:
             raise Rejection.of(response)
         return [str(model["name"]) for model in response.json()["models"] or ()]

@@ -69,6 +69,11 @@ class OpenAI(CataloguedModel["AsyncOpenAI"]):
         _ = client.chat.completions if self._api == "chat" else client.responses  # a slow import
         return client
 
+    def _completion(self, client: "AsyncOpenAI", model: str, request: ModelRequest) -> Completion:
+        if self._root:
+            self._have_loaded(model)
+        return super()._completion(client, model, request)
+
     async def _complete(
         self, client: "AsyncOpenAI", model: str, request: ModelRequest
     ) -> Completion:

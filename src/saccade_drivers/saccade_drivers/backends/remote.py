@@ -117,13 +117,16 @@ class RemoteModel(ABC, Generic[Client]):
             client = self._loaded()
         except BadInput as error:
             raise ModelError(str(error)) from None
-        reply = self._call(model, self._complete(client, model, request))
+        reply = self._completion(client, model, request)
         try:
             answer = _checked(request, reply)
         except BadReply as error:
             text = f"the reply of {model} is of no use: {error}"
             raise ModelError(text, 0.0, reply.tokens_in, reply.tokens_out) from None
         return replace(answer, tokens_in=reply.tokens_in, tokens_out=reply.tokens_out)
+
+    def _completion(self, client: Client, model: str, request: ModelRequest) -> Completion:
+        return self._call(model, self._complete(client, model, request))
 
     def _call(self, model: str, call: Coroutine[Any, Any, Result], limit_s: float = 0) -> Result:
         """Run `call` within the time limit. Whatever goes wrong is a `ModelError`."""

@@ -22,6 +22,7 @@ from saccade_drivers.backends.replies import (
     Prose,
     Strict,
 )
+from saccade_drivers.backends.unwrapping import unwrapped
 
 Schema = dict[str, Any]
 
@@ -84,7 +85,7 @@ REPLIES: dict[Task, type[GlanceReply | JudgeReply | GoalReply | ReflectReply]] =
 def parse(request: ModelRequest, text: str) -> Answer:
     """The answer in a reply's JSON. Raises `BadReply`."""
     try:
-        return REPLIES[request.task].model_validate_json(text).answer(request)
+        return REPLIES[request.task].model_validate_json(unwrapped(text)).answer(request)
     except ValidationError as error:
         first = error.errors()[0]
         if not first["loc"]:

@@ -23,6 +23,11 @@ class ProviderSettings(Section):
     ollama_context_tokens: int = Field(
         8192, ge=0, description="Ollama's least context window; 0 takes the server's own."
     )
+    ollama_keep_alive_s: float = Field(
+        600.0,
+        ge=0,
+        description="How long Ollama keeps a model in memory after the run; 0 leaves it to Ollama.",
+    )
     openai_api: str = Field(
         "auto",
         pattern="^(auto|responses|chat)$",
