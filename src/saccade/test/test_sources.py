@@ -9,11 +9,12 @@ from pydantic import ValidationError
 
 from saccade.capture.sources import open_sensor, open_sensors
 from saccade.settings import Settings
-from saccade.settings.sensor_specs import without_secrets
+from saccade.settings.sensor_specs import named_specs, without_secrets
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
 from saccade_drivers.sensors.masking import WithoutWindows, blanked
 from saccade_drivers.sensors.screen import Screen
+from testbed.http_camera import http_camera
 from testbed.rtsp import PASSWORD, USER, rtsp_camera
 
 WHOLE = Region(0, 0, 40, 30)
@@ -134,9 +135,25 @@ def test_cameras_open_from_settings_that_hold_no_secret(monkeypatch, opened):
         assert masked == [True, False, False, False]
 
 
+def test_http_cameras_have_names_masks_and_secrets_as_rtsp_ones_do(monkeypatch, opened):
+    with http_camera("Digest") as camera:
+        first, second = (camera.url(f"/snapshot?token=t{number}ken") for number in range(2))
+        given = Settings(sensor=[first, second], local_only=[second], masks=["http_2 0 0 40 30"])
+        settings, variables = without_secrets(given)
+        assert not any(it in settings.model_dump_json() for it in ("cr@t", "0ken", "1ken", USER))
+        assert without_secrets(settings) == (settings, {})
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        sensors = opened(settings)
+        assert [(it.name, it.local_only) for it in sensors] == [("http", False), ("http_2", True)]
+        assert [black_pixels(sensor) for sensor in sensors.values()] == [0, 40 * 30]
+    secure, _ = without_secrets(Settings(sensor=["HTTPS://a:s3@camera.test/a", "https"]))
+    assert named_specs(secure.sensor) == {"http": "https://camera.test/a", "http_2": "http"}
+
+
 @pytest.mark.parametrize(
     "specs",
-    [["rtsp://admin:s3", "cret@host/a"], ["rtsp://admin:12", "s3@host"], ["http://a:s3@host/a"]],
+    [["rtsp://admin:s3", "cret@host/a"], ["rtsp://admin:12", "s3@host"], ["ftp://a:s3@host/a"]],
 )
 def test_a_login_that_cannot_be_used_is_refused_without_repeating_it(specs):
     with pytest.raises(BadInput) as raised:

@@ -66,7 +66,7 @@ INPUT_KINDS = frozenset({Kind.KEY, Kind.PAD, Kind.NOTE})
 TOPIC_KINDS = frozenset({Kind.TOPIC, Kind.LOG, Kind.DIAGNOSTIC})
 # Words that a rule more likely means as a sensor than as a relative topic.
 SENSOR_NAMES = frozenset(
-    {"screen", "webcam", "rtsp", "mic", "file", "bag", "app", "key", "mouse", "pad", "midi"}
+    {"screen", "webcam", "rtsp", "http", "mic", "file", "bag", "app", "key", "mouse", "pad", "midi"}
 )
 
 

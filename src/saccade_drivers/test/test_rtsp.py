@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Picture
+from saccade_drivers.sensors.camera_address import Address
 from saccade_drivers.sensors.rtsp import RtspCamera
-from saccade_drivers.sensors.rtsp_address import Address
 from saccade_drivers.sensors.rtsp_backlog import MAX_BEHIND_S, DecodingBacklog
 from saccade_drivers.settings.pictures import PictureSettings
 from testbed.desktop import eventually

@@ -9,6 +9,7 @@ from dataclasses import replace
 from saccade.robot.ros_sensor import RosSensor
 from saccade.settings import Settings
 from saccade.settings.sensor_specs import (
+    driver_of,
     is_called,
     is_local_only,
     kind_of,
@@ -76,14 +77,12 @@ def _check_topics(source: Source, sensor: RosSensor, carriers: dict[str, Source]
 
 
 def _open_driver(spec: str, settings: Settings) -> Sensor:
-    kind, _, argument = spec.partition(":")
+    kind, argument = driver_of(spec)
     if "." in kind or "/" in kind:
         raise BadInput(
             f'unknown sensor "{spec}": for a file, write --sensor file:{spec}; '
             "a ROS topic takes topic: and a bag takes bag:"
         )
-    if kind == "rtsps":
-        kind, argument = "rtsp", spec
     sensor: Sensor = registry.load("sensor", kind)(argument, settings)
     return sensor
 

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 SENSORS = (
-    "screen[:N], webcam[:N], mic[:N], av, rtsp://..., file:PATH, bag:PATH, topic:/NAME, key, "
-    "mouse, pad, midi, app, clip, sys or stub. Repeatable."
+    "screen[:N], webcam[:N], mic[:N], av, rtsp://..., http://..., file:PATH, bag:PATH, "
+    "topic:/NAME, key, mouse, pad, midi, app, clip, sys or stub. Repeatable."
 )
 SPEAKERS = "print, piper, gemini_tts, webhook, ntfy, home_assistant or ros. Repeatable."
 BACKENDS = "local (default), ollama, openai, gemini, gemini-live, anthropic, stub or off[:MODEL]."

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
-from saccade_drivers.sensors import rtsp_address
-from saccade_drivers.sensors.rtsp_address import Address, conceal
+from saccade_drivers.sensors import camera_address
+from saccade_drivers.sensors.camera_address import SENSORS, Address, conceal
 from saccade_drivers.settings.privacy import Mask
 
-SECRET_VARIABLES = (rtsp_address.URL_VARIABLE, rtsp_address.PASSWORD_VARIABLE)
+SECRET_VARIABLES = camera_address.SECRET_VARIABLES
 
-_CAMERA = re.compile(r"(rtsps?|reolink)(?::(.*))?", re.IGNORECASE | re.DOTALL)
+_CAMERA = re.compile(rf"({'|'.join(SENSORS)}|reolink)(?::(.*))?", re.IGNORECASE | re.DOTALL)
 _LOGIN = re.compile(r"^[^:]*@|://.*@", re.DOTALL)  # in a URL, or in one cut in two at a comma
 
 
@@ -28,13 +28,15 @@ def without_secrets(settings: Settings) -> tuple[Settings, dict[str, str]]:
         if spec == "replay":
             return f"file:{settings.replay_dir}"
         if camera := _CAMERA.fullmatch(spec):
-            url = camera[2] if camera[1].lower() == "reolink" else spec
-            return conceal(Address.parse(url), variables).whole if camera[2] else "rtsp"
+            scheme = camera[1].lower()
+            if not camera[2]:
+                return SENSORS.get(scheme, "rtsp")
+            return conceal(Address.parse(spec if scheme in SENSORS else camera[2]), variables).whole
         return spec
 
     if any(_LOGIN.search(spec) for spec in settings.sensor if not _CAMERA.fullmatch(spec)):
         raise BadInput(
-            "a sensor seems to hold a login, which only an rtsp:// address may: "
+            "a sensor seems to hold a login, which only an rtsp:// or http:// address may: "
             "write a comma in a password as %2C, and a file as file:PATH"
         )
     update: dict[str, object] = {"sensor": [clean(spec) for spec in settings.sensor]}
@@ -42,7 +44,7 @@ def without_secrets(settings: Settings) -> tuple[Settings, dict[str, str]]:
     masks = map(Mask.parse, settings.masks)
     update["masks"] = [str(Mask(clean(sensor), region)) for sensor, region in masks]
     if settings.rtsp_host:
-        camera = conceal(rtsp_address.from_parts(settings), variables)
+        camera = conceal(camera_address.from_parts(settings), variables)
         update["rtsp_host"] = camera.host if camera.scheme == "rtsp" else f"rtsps://{camera.host}"
         update["rtsp_path"] = camera.path
     elif settings.rtsp_path:
@@ -57,7 +59,14 @@ def written_topic(source: Source) -> str:
 
 def kind_of(spec: str) -> str:
     kind = spec.partition(":")[0].replace("-", "_")
-    return "rtsp" if kind == "rtsps" else kind
+    return SENSORS.get(kind, kind)
+
+
+def driver_of(spec: str) -> tuple[str, str]:
+    """The name of the driver that opens it, and that driver's argument."""
+    kind, _, argument = spec.partition(":")
+    driver = SENSORS.get(kind, kind)
+    return driver, argument if driver == kind else spec
 
 
 def named_specs(specs: Iterable[str]) -> dict[str, str]:

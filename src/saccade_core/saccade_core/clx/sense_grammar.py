@@ -14,7 +14,7 @@ _DEFAULT_TIMEOUT = Duration(5, "s")
 # CapsLockX tells these apart by the accessibility tree. To OCR they are all text.
 _TEXT_ROLES = ("txt", "btn", "field")
 
-_CAMERAS = ("screen", "webcam", "camera", "rtsp", "av", "file", "bag", "topic", "stub")
+_CAMERAS = ("screen", "webcam", "camera", "rtsp", "http", "av", "file", "bag", "topic", "stub")
 _CAMERA = re.compile(rf"(?:{'|'.join(_CAMERAS)})(?:[_:][0-9]+)?|bag_[a-z0-9_]+")
 _MODES = {
     "screen": ("ocr", "image", "delta", "yolo", "full", "live"),

@@ -26,6 +26,7 @@ _SENSOR_TO_ADD = {
     "audio": "mic",
     "camera": "webcam",
     "rtsp": "rtsp://HOST/PATH",
+    "http": "http://HOST/PATH",
     "file": "file:PATH",
     "bag": "bag:PATH",
     "topic": "topic:/NAME",

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
 from saccade_core.errors import Unavailable
@@ -12,13 +12,17 @@ STALL_S = 3.0  # longer than any exposure: the camera has hung
 _ALIVE_S = 0.2
 _CLOSE_S = 0.5
 
+# A function decodes its picture, or gives None for a damaged one. It is called only for a frame
+# that is taken, and not in the reading thread, which so keeps up with any stream.
+Frame = Picture | Callable[[], Picture | None]
+
 
 class LatestFrame:
     """`lost` is the message for a camera that ends or stalls without an error of its own."""
 
-    def __init__(self, pictures: Generator[Picture, None, None], lost: str) -> None:
+    def __init__(self, pictures: Generator[Frame, None, None], lost: str) -> None:
         self._lost = lost
-        self._unseen: Picture | None = None
+        self._unseen: Frame | None = None
         self._end: Exception | None = None
         self._news = threading.Condition()
         self._closing = threading.Event()
@@ -27,18 +31,15 @@ class LatestFrame:
 
     def peek(self, timeout_s: float) -> Picture | None:
         """Waits for a picture, and leaves it for the stream."""
+        picture = self._take(timeout_s)
         with self._news:
-            self._news.wait_for(lambda: self._unseen or self._end, timeout_s)
-            if self._end and not self._unseen:
-                raise self._end
-            return self._unseen
+            self._unseen = self._unseen or picture
+        return picture
 
     def stream(self) -> Iterator[Sample]:
         seen_at = time.monotonic()
         while True:
-            with self._news:
-                picture, self._unseen = self.peek(_ALIVE_S), None
-            if picture:
+            if picture := self._take(_ALIVE_S):
                 seen_at = time.monotonic()
             elif time.monotonic() - seen_at > STALL_S:
                 raise Unavailable(self._lost)
@@ -48,7 +49,19 @@ class LatestFrame:
         self._closing.set()
         self._reader.join(_CLOSE_S)  # a hung camera holds its reader, which lets go of it later
 
-    def _read(self, pictures: Generator[Picture, None, None]) -> None:
+    def _take(self, timeout_s: float) -> Picture | None:
+        until = time.monotonic() + timeout_s
+        while True:
+            with self._news:
+                self._news.wait_for(lambda: self._unseen or self._end, until - time.monotonic())
+                frame, self._unseen = self._unseen, None
+                if self._end and not frame:
+                    raise self._end
+            picture = frame() if callable(frame) else frame
+            if picture or time.monotonic() >= until:
+                return picture
+
+    def _read(self, pictures: Generator[Frame, None, None]) -> None:
         end: Exception = Unavailable(self._lost)
         try:
             with closing(pictures):

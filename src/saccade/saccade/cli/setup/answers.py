@@ -12,6 +12,7 @@ from saccade.graph.lifecycle import STOP_SIGNALS
 from saccade.home import files, watch_file
 from saccade.models import roles
 from saccade.settings import Settings, layers
+from saccade.settings.sensor_specs import driver_of
 from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput
 from saccade_drivers import registry
@@ -39,6 +40,13 @@ NEEDS = {
         Need("SACCADE_RTSP_PASSWORD", "Its password, if any"),
         Need("SACCADE_RTSP_HOST"),
         Need("SACCADE_RTSP_PATH"),
+    ),
+    "http": (
+        Need(
+            "SACCADE_HTTP_URL", "Its MJPEG or snapshot address, as http://HOST/PATH", hidden=False
+        ),
+        Need("SACCADE_HTTP_USER", "Its user name, if any", hidden=False),
+        Need("SACCADE_HTTP_PASSWORD", "Its password, if any"),
     ),
     "ollama": (Need("OLLAMA_HOST"), Need("OLLAMA_API_KEY")),
     "gemini": _GEMINI,
@@ -75,10 +83,10 @@ class Answers:
     def choose_sensors(self, specs: Sequence[str]) -> None:
         chosen = {"sensor": _listed([_anchored(spec) for spec in specs])}
         for spec in self._loaded(chosen).sensor:  # which have no password to show in an error
-            kind = spec.partition(":")[0]
+            kind, _ = driver_of(spec)
             if "." in kind or "/" in kind:
                 raise BadInput(f'unknown sensor "{spec}": for a file, write file:{spec}')
-            registry.find("sensor", "rtsp" if kind == "rtsps" else kind)
+            registry.find("sensor", kind)
         self._take(chosen)
 
     def choose_backend(self, role: str, backend: str) -> None:

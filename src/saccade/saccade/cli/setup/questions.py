@@ -16,7 +16,8 @@ from saccade_drivers.backends.ollama_installed import InstalledModels
 from saccade_drivers.speakers.terminal import write_line
 
 OTHER_SENSORS = {
-    "rtsp": "a network camera",
+    "rtsp": "a network camera, by its RTSP address",
+    "http": "a network camera, by its MJPEG or snapshot address",
     "topic:": "a robot's ROS topic",
     "file:": "a video, a sound or a folder of images",
     "stub": "a drawn scene, which needs no device",

@@ -1,4 +1,4 @@
-"""The address of an RTSP camera, with a public form that holds no secret.
+"""The address of an RTSP or HTTP camera, with a public form that holds no secret.
 
 A sensor's spec reaches parameters, logs and bags. So a spec holds the public form, and the whole
 address travels in an environment variable that is named after that form.
@@ -13,16 +13,21 @@ from urllib.parse import quote, unquote_to_bytes
 from saccade_core.errors import BadInput
 from saccade_drivers.settings.pictures import PictureSettings
 
-URL_VARIABLE = "SACCADE_RTSP_URL"
-PASSWORD_VARIABLE = "SACCADE_RTSP_PASSWORD"
+# The sensor that opens each scheme.
+SENSORS = {"rtsp": "rtsp", "rtsps": "rtsp", "http": "http", "https": "http"}
+SECRET_VARIABLES = (
+    *("SACCADE_RTSP_URL", "SACCADE_RTSP_PASSWORD"),
+    *("SACCADE_HTTP_URL", "SACCADE_HTTP_USER", "SACCADE_HTTP_PASSWORD"),
+)
 
-_SCHEME = re.compile(r"(?:(rtsps?):)?(?://)?", re.IGNORECASE)
+_SCHEME = re.compile(rf"(?:({'|'.join(SENSORS)}):)?(?://)?", re.IGNORECASE)
 _PLACE = re.compile(
     r"(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?)(?P<path>(?:[/?#].*)?)", re.ASCII
 )
 # Some cameras take these in the path, as in /user=admin_password=1234_channel=1.
 _SECRET_VALUE = re.compile(
-    r"((?:pass|pwd|psw|\bpw|token|secret|key|auth|sig|cred|session)[a-z0-9_-]*=)(?!\*{3}(?:$|[&#]))[^&]+",
+    r"((?:pass|loginpas|pwd|psw|\bpw|token|secret|key|auth|sig|cred|session)[a-z0-9_-]*=)"
+    r"(?!\*{3}(?:$|[&#]))[^&]+",
     re.IGNORECASE,
 )
 # Others have a token as a bare part of the path, as UniFi Protect does.
@@ -40,10 +45,11 @@ class Address:
     password: str = field(default="", repr=False)
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str, usual_scheme: str = "rtsp") -> "Address":
         """The password may hold any character as it is, so the host follows the last @."""
         prefix = _SCHEME.match(text)
         assert prefix
+        scheme = (prefix[1] or usual_scheme).lower()
         rest = text[prefix.end() :]
         secret = _SECRET_VALUE.search(rest)
         # That is, the last @ before a secret in the path, unless the password only looks like one.
@@ -53,10 +59,9 @@ class Address:
             if "/" in user:  # no login: the @ is in the path
                 at, user, password = -1, "", ""
             if place := _PLACE.fullmatch(rest, at + 1):
-                scheme = (prefix[1] or "rtsp").lower()
                 return cls(scheme, place["host"], place["path"], user, password)
         raise BadInput(
-            "a camera's address is not of the form rtsp://USER:PASSWORD@HOST:PORT/PATH: "
+            f"a camera's address is not of the form {scheme}://USER:PASSWORD@HOST:PORT/PATH: "
             "check it, and write a comma in it as %2C"
         )
 
@@ -73,21 +78,27 @@ class Address:
         login = f"{self.user}:{self.password}@" if self.user or self.password else ""
         return f"{self.scheme}://{login}{self.host}{self.path}"
 
-    def urls(self) -> list[str]:
-        """For FFmpeg, to try in turn: only the camera knows whether "%40" is an @ or is itself."""
-        place = self.host + quote(self.path, _SAFE_IN_PATH, errors="surrogateescape")
+    @property
+    def url(self) -> str:
+        """To connect to, with the secrets of its path but without its login."""
+        path = quote(self.path, _SAFE_IN_PATH, errors="surrogateescape")
+        return f"{self.scheme}://{self.host}{path}"
+
+    def logins(self) -> list[tuple[bytes, bytes]]:
+        """To try in turn: only the camera knows whether "%40" is an @ or is itself."""
         if not self.user and not self.password:
-            return [f"{self.scheme}://{place}"]
-        typed = [os.fsencode(self.user), os.fsencode(self.password)]
-        logins = (
-            ":".join(quote(part, _SAFE_IN_LOGIN) for part in parts)
-            for parts in (map(unquote_to_bytes, typed), typed)
-        )
-        return [f"{self.scheme}://{login}@{place}" for login in dict.fromkeys(logins)]
+            return []
+        user, password = os.fsencode(self.user), os.fsencode(self.password)
+        decoded = unquote_to_bytes(user), unquote_to_bytes(password)
+        return list(dict.fromkeys([decoded, (user, password)]))
+
+    def urls_with_login(self) -> list[str]:
+        logins = (":".join(quote(part, _SAFE_IN_LOGIN) for part in it) for it in self.logins())
+        return [self.url.replace("://", f"://{login}@", 1) for login in logins] or [self.url]
 
 
 def _variable_for(public: str) -> str:
-    return "_SACCADE_RTSP_" + hashlib.sha256(os.fsencode(public)).hexdigest()[:16].upper()
+    return "_SACCADE_CAMERA_" + hashlib.sha256(os.fsencode(public)).hexdigest()[:16].upper()
 
 
 def conceal(address: Address, variables: dict[str, str]) -> Address:
@@ -104,27 +115,40 @@ def conceal(address: Address, variables: dict[str, str]) -> Address:
 
 def from_parts(settings: PictureSettings) -> Address:
     path = settings.rtsp_path and "/" + settings.rtsp_path.removeprefix("/")
-    address = Address.parse(settings.rtsp_host)
+    address = _parse_for("rtsp", settings.rtsp_host, "rtsp_host")
     return replace(address, path=address.path.removesuffix("/") + path) if path else address
 
 
-def resolve(argument: str, settings: PictureSettings) -> Address:
-    """The whole address of the sensor `rtsp:ARGUMENT`."""
+def resolve(sensor: str, argument: str, settings: PictureSettings) -> Address:
+    """The whole address of `rtsp:ARGUMENT` or `http:ARGUMENT`."""
+    prefix = f"SACCADE_{sensor.upper()}"
     if argument:
-        address = _revealed(Address.parse(argument))
+        address = _revealed(Address.parse(argument, sensor))
     else:
-        if url := os.environ.get(URL_VARIABLE):
-            address = Address.parse(url)
-        elif settings.rtsp_host:
+        if url := os.environ.get(f"{prefix}_URL"):
+            address = _parse_for(sensor, url, f"{prefix}_URL")
+        elif sensor == "rtsp" and settings.rtsp_host:
             address = _revealed(from_parts(settings))
         else:
+            parts = f", or {prefix}_HOST, {prefix}_PATH, {prefix}_USER and {prefix}_PASSWORD"
             raise BadInput(
-                f"no camera is named: write --sensor rtsp://HOST/PATH, or set {URL_VARIABLE}, or "
-                f"SACCADE_RTSP_HOST, SACCADE_RTSP_PATH, SACCADE_RTSP_USER and {PASSWORD_VARIABLE}"
+                f"no camera is named: write --sensor {sensor}://HOST/PATH, or set {prefix}_URL"
+                + (parts if sensor == "rtsp" else "")
             )
-        address = replace(address, user=address.user or settings.rtsp_user)
+        user = settings.rtsp_user if sensor == "rtsp" else os.environ.get(f"{prefix}_USER", "")
+        address = replace(address, user=address.user or user)
     if address.user and not address.password:
-        return replace(address, password=os.environ.get(PASSWORD_VARIABLE, ""))
+        return replace(address, password=os.environ.get(f"{prefix}_PASSWORD", ""))
+    return address
+
+
+def _parse_for(sensor: str, text: str, setting: str) -> Address:
+    address = Address.parse(text, sensor)
+    if (other := SENSORS[address.scheme]) != sensor:
+        raise BadInput(
+            f"{setting} holds an {address.scheme}:// address: "
+            f"put it in SACCADE_{other.upper()}_URL, and write --sensor {other}"
+        )
     return address
 
 
