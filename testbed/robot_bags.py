@@ -39,12 +39,14 @@ def both_ways(message):
     return message, store.deserialize_cdr(serialize_message(message), type_of(message))
 
 
-def write_bag(folder, messages, storage="mcap", *, per_message=False, store=None, latched=()):
+def write_bag(
+    folder, messages, storage="mcap", *, per_message=False, store=None, latched=(), sort=True
+):
     """`messages` are (seconds, topic, message), or (seconds, topic, (type, bytes))."""
     store = store or get_typestore(Stores.ROS2_JAZZY)
     connections = {}
     with Writer(folder, version=8, storage_plugin=StoragePlugin[storage.upper()]) as writer:
-        for t, topic, message in sorted(messages, key=lambda it: it[0]):
+        for t, topic, message in sorted(messages, key=lambda it: it[0]) if sort else messages:
             if isinstance(message, tuple):
                 kind, data = message
             else:

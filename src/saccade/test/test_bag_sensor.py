@@ -5,13 +5,16 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from ament_index_python import get_package_share_directory
 from mcap.writer import IndexType, Writer
 from rclpy.serialization import serialize_message
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from sensor_msgs.msg import BatteryState, Image
+from sensor_msgs.msg import BatteryState, Image, Imu
 from std_msgs.msg import Int32
 
 from saccade.bag.storage import formats
@@ -173,6 +176,26 @@ def test_a_type_is_known_from_the_bag_even_where_another_of_its_name_is_installe
     assert rules.fired == ["1"]
 
 
+@pytest.mark.parametrize("whole", [True, False], ids=["with its includes", "alone"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_an_idl_definition_may_include_others(caplog, whole, newline):
+    def as_built(name):
+        package, _, rest = name.partition("/")
+        text = Path(get_package_share_directory(package), f"{rest}.idl").read_text()
+        return f"{'=' * 80}\nIDL: {name}\n{text}"
+
+    held = ["std_msgs/msg/Header", "builtin_interfaces/msg/Time"]
+    held += ["geometry_msgs/msg/Quaternion", "geometry_msgs/msg/Vector3"]
+    own = as_built("sensor_msgs/msg/Imu").replace("sensor_msgs", "lab_msgs")
+    assert "#include" in own
+    definition = "".join([own, *map(as_built, held * whole)]).replace("\n", newline)
+    sent = Imu(orientation_covariance=[0.5] * 9)
+    sent.header.frame_id, sent.linear_acceleration.z = "wrist", 9.75
+    got = Decoder("/imu", "lab_msgs/msg/Imu", definition)(serialize_message(sent))
+    assert (got.header.frame_id, got.linear_acceleration.z) == ("wrist", 9.75)
+    assert (list(got.orientation_covariance), caplog.text) == ([0.5] * 9, "")
+
+
 def test_a_type_that_nothing_defines_is_named(caplog):
     assert Decoder("/oven", "lab_msgs/msg/Oven")(b"\0\1\0\0") is None
     assert Decoder("/b", "sensor_msgs/msg/BatteryState")(b"\0\1\0\0\7") is None
@@ -224,7 +247,8 @@ def test_each_camera_is_a_source_with_its_own_masks(tmp_path, caplog):
         ("bare.mcap", formats.MCAP, "holds no messages"),
         ("cut.db3", formats.SQLITE + bytes(99), "cannot be read as a bag"),
         ("cut.mcap.zstd", formats.ZSTD + b"\xff" * 9, "cannot be read as a bag"),
-        ("old.bag", b"#ROSBAG V2.0\n", "rosbags-convert"),
+        ("cut.bag", b"#ROSBAG V2.0\n", "cannot be read as a bag"),
+        ("old.bag", b"#ROSBAG V1.2\n", "rosbag fix"),
         ("", None, "holds no .mcap or .db3 file"),
     ],
 )
@@ -259,3 +283,45 @@ def test_rosbag2_reads_what_pure_python_reads(tmp_path, monkeypatch, storage):
     ours = read()
     assert (theirs[0], ours[0], len(ours[-1])) == (True, False, 100)
     assert theirs[1:] == ours[1:]
+
+
+class RollingReader:
+    """As Jazzy's `SequentialReader` on one file of a split sqlite3 bag. The file's own metadata
+    lists the others, so after its last message the reader tries to open the next of those."""
+
+    def open(self, storage, converter):
+        self._file = formats.SqliteFile(Path(storage.uri))
+
+    def set_filter(self, wanted):
+        self._topics = wanted.topics
+
+    def seek(self, ns):
+        self._rows = [*self._file.messages(self._topics)]
+
+    def has_next(self):
+        if not self._rows:
+            raise RuntimeError("No storage could be initialized. Abort")
+        return True
+
+    def read_next(self):
+        row = self.has_next() and self._rows.pop(0)
+        return row.stream.topic, row.data, row.log_ns
+
+    def __del__(self):
+        self._file.close()
+
+
+def test_rosbag2_is_not_left_to_roll_over_to_the_next_file(tmp_path, monkeypatch, caplog):
+    rosbag2 = SimpleNamespace(
+        SequentialReader=RollingReader,
+        StorageOptions=SimpleNamespace,
+        StorageFilter=SimpleNamespace,
+        ConverterOptions=lambda *formats: None,
+    )
+    monkeypatch.setitem(sys.modules, "rosbag2_py", rosbag2)
+    bag = write_split_bag(
+        tmp_path / "b", [counting([0, 1]), counting([2]), counting([3])], "sqlite3"
+    )
+    with closing(formats.open_storage(bag / "b_1.db3", None)) as opened:
+        assert isinstance(opened, formats.Rosbag2File)
+    assert (numbers(bag), caplog.text) == ([0, 1, 2, 3], "")

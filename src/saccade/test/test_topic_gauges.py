@@ -167,7 +167,7 @@ def test_sim_time_starts_at_0_and_never_goes_back():
         flow.on_clock(seconds * 10**9)
         seen.append(flow.now())
     assert seen == [1, 1, 3, 3, 4, 4, 4, 5, 5, 6]
-    assert [it.split(";")[0] for it in warnings[::2]] == [
+    assert [it.split(";")[0] for it in warnings] == [
         "/clock jumped back",
         "/clock jumped far ahead",
     ]

@@ -131,7 +131,7 @@ def test_a_stream_without_timestamps_is_evenly_spaced(play):
 def test_joined_clips_keep_one_clock_and_one_size(play):
     samples = play(encode(greys(10), "mpegts") + encode(greys(10, 128, 96), "mpegts"))
     assert times(samples) == pytest.approx([index / 10 for index in range(20)])
-    assert {whole(picture).shape for picture in samples[:-1]} == {(48, 64, 3)}
+    assert {whole(it).shape for it in samples if isinstance(it, Picture)} == {(48, 64, 3)}
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,11 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from saccade_core.timeline import LEAST_GAP_NS, LONGEST_GAP_NS, Beat, Step, step_of
 
 STILL_AFTER_S = 4.0  # of the machine's time
-LONGEST_STEP_S = 60.0  # a longer one is another recording or a seek, and no time that has passed
 SIM_POLL_S = 0.005
 
 
@@ -25,10 +27,16 @@ class WallClock:
 
 
 class SimClock(WallClock):
-    """The sum of the steps forward of `/clock`, so it starts at 0 and never goes back."""
+    """The sum of the steps forward of `/clock`, so it starts at 0 and never goes back.
+
+    Its gaps and jumps are those of `saccade_core.timeline`, but it cannot look ahead.
+    """
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
+        self.across_a_gap: Callable[[], AbstractContextManager[None]] = nullcontext
+        self._beat = Beat()
+        self._warned: set[str] = set()
         self._clock_ns = self._passed_ns = self._start_ns = 0
         self._moved_at = math.inf
         self._still = False
@@ -48,15 +56,29 @@ class SimClock(WallClock):
         before, self._clock_ns = self._clock_ns, clock_ns
         if not before or not (step_ns := clock_ns - before):
             return
-        if not 0 < step_ns <= LONGEST_STEP_S * 1e9:
+        step = Step.PLAIN
+        if not 0 < step_ns <= LONGEST_GAP_NS:
+            step = Step.JUMP
+        elif step_ns > LEAST_GAP_NS:
+            step = step_of(step_ns, self._beat.usual_ns())
+        self._beat.add(clock_ns)
+        if step is Step.JUMP:
             way = "back" if step_ns < 0 else "far ahead"
-            self._warn(f"/clock jumped {way}; the run's time goes on from where it was")
+            self._warn_once(f"/clock jumped {way}; the run's time goes on from where it was")
             return
-        self._passed_ns += step_ns
+        if step is Step.GAP:
+            self._warn_once("/clock skipped ahead; each hold on a topic starts again")
+        with self.across_a_gap() if step is Step.GAP else nullcontext():
+            self._passed_ns += step_ns
         self._moved_at = time.monotonic()
         if self._still:
             self._still = False
             self._warn("/clock runs, and the run's time with it")
+
+    def _warn_once(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self._warn(text)
 
     def check(self) -> None:
         if not self._still and time.monotonic() - self._moved_at > STILL_AFTER_S:

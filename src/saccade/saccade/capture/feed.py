@@ -23,6 +23,7 @@ from saccade_core.observations import (
     RECOGNISED_KINDS,
     SOUND_KINDS,
     Header,
+    Kind,
     Probe,
     ProbeKey,
     Reading,
@@ -30,7 +31,16 @@ from saccade_core.observations import (
     Source,
 )
 from saccade_drivers.perceivers.pixels import is_slow, thinned
-from saccade_drivers.sensors import Message, Picture, Pixels, Sample, Sound, State
+from saccade_drivers.sensors import (
+    SAMPLE_RATE_HZ,
+    Break,
+    Message,
+    Picture,
+    Pixels,
+    Sample,
+    Sound,
+    State,
+)
 
 MAX_SNIPPET_PIXELS = 1 << 17  # a larger region is kept in the whole frames alone
 SNIPPET_BURST_S = 5.0
@@ -70,6 +80,7 @@ class Feed:
         self._probes: tuple[Probe, ...] = ()
         self._picture: Picture | None = None
         self._picture_t = 0.0
+        self._latched: Picture | None = None  # set aside for the length of a break
         self._state: State | None = None
         self._holding: dict[ProbeKey, bool] = {}
         self._gauged: dict[Region, tuple[Probe, ...]] = {}
@@ -125,6 +136,9 @@ class Feed:
 
     def accept(self, sample: Sample, t: float, behind_s: float = 0.0) -> None:
         """`behind_s` is how late a recording is being played."""
+        if isinstance(sample, Break):
+            self._lose_picture(t)
+            return
         self.heard_at = t
         with self._lock:
             if isinstance(sample, Picture):
@@ -145,6 +159,8 @@ class Feed:
                 self.sense_reporter.take(sample.events, t)
             elif isinstance(sample, Message):
                 self.sense_reporter.take(sample.events, t)
+            elif isinstance(sample, Sound) and not len(sample.samples):
+                self._lose_sound(t)
             elif isinstance(sample, Sound):
                 probes = tuple(probe for probe in self._probes if probe.kind in SOUND_KINDS)
                 if probes or self.sense_reporter.listening:
@@ -152,6 +168,33 @@ class Feed:
         if self.demonstration:
             self.demonstration.take(sample, t)
         self.begun = True
+
+    def _lose_picture(self, t: float) -> None:
+        with self._lock:
+            picture, self._picture, self.expiry_due = self._picture, None, math.inf
+            self._latched = picture if picture and picture.latched and not self._expired else None
+            self._stale_views.clear()
+            self._send_unknown(t, [it for it in self._probes if it.kind in PICTURE_KINDS])
+            self.encoder.blank_out(t)
+
+    def resume(self, t: float) -> None:
+        """A break is over. A latched picture stands again, as no other may come."""
+        picture, self._latched = self._latched, None
+        if picture and not self._picture:
+            self.accept(picture, t)
+
+    def _lose_sound(self, t: float) -> None:
+        """A pause ends the last word or beep. Whether there was silence is not known."""
+        probes = [it for it in self._probes if it.kind in SOUND_KINDS]
+        silences = [it for it in probes if (it.kind, it.text) == (Kind.SOUND, "silence")]
+        if others := tuple(it for it in probes if it not in silences):
+            pause = np.zeros(SAMPLE_RATE_HZ, np.float32)
+            self._send("audio", Audio(t, self.source.name, others, pause))
+        self._send_unknown(t, silences)
+
+    def _send_unknown(self, t: float, probes: Iterable[Probe]) -> None:
+        if unknown := tuple(Reading(probe.key, math.nan) for probe in probes):
+            self._send("readings", Readings(t, unknown))
 
     def disown(self, t: float) -> None:
         """After a restart: a camera that has yet to deliver has expired."""
@@ -177,8 +220,7 @@ class Feed:
             self.begun = True
             self._holding.clear()
             self._stale_views.clear()
-            if unknown := tuple(Reading(probe.key, math.nan) for probe in self._probes):
-                self._send("readings", Readings(t, unknown))
+            self._send_unknown(t, self._probes)
             self.encoder.blank_out(t)
 
     def has_news(self) -> bool:

@@ -2,20 +2,23 @@
 
 import math
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 from saccade.capture.clock import CaptureClock
 from saccade.capture.feed import Feed
 from saccade.capture.hangs import Hangs
+from saccade.capture.interruptions import Interruptions
+from saccade.capture.recording_clock import RecordingClock
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.silences import Silences
 from saccade.capture.topic_gauges import TopicGauges
 from saccade.graph.messages import Readings
 from saccade.ros.node import AgentNode
 from saccade_core.observations import PICTURE_KINDS, Kind, Probe, Reading, Source, source_of
-from saccade_drivers.sensors import Message, Picture, Sample, Sensor
+from saccade_drivers.sensors import Break, Message, Picture, Sample, Sensor
 
 
 class SampleRouter:
@@ -29,6 +32,7 @@ class SampleRouter:
         self._node, self._now, self._hangs = node, clock.now, hangs
         self._held: list[Reading] = []  # while it hangs
         self._reporting = threading.Lock()
+        self._interruptions = Interruptions()
         self.running = False
         self.gauges = TopicGauges(node.settings, self._report, node.warn)
         self.gauges.await_start()
@@ -49,6 +53,9 @@ class SampleRouter:
         self._unsure = {it.name for it in sensors if it.topics and it.pictured and not it.width}
         self._planned: tuple[list[Probe], Mapping[Probe, str]] = [], {}
         self._silences = Silences({})
+        recordings = [name for name, it in self.sensors.items() if not it.live]
+        self._recording_clock = RecordingClock(recordings, node.send)
+        self._breaks: dict[str, Break] = {}  # that a recording is in, by its name
 
     @property
     def due(self) -> float:
@@ -71,6 +78,7 @@ class SampleRouter:
     def plan(self, probes: list[Probe], topics: Mapping[Probe, str]) -> None:
         """`topics` has the full name of the topic of each probe that listens to one."""
         self._planned = probes, topics
+        self._interruptions.plan(topics)
         sources = tuple(self._sources.values())
         served = {it: source_of(it, sources) for it in probes if it not in topics}
         heard_at = {
@@ -92,7 +100,11 @@ class SampleRouter:
 
     def accept(self, name: str, sample: Sample, t: float) -> bool:
         """On the sensor's thread. Returns whether the slow lane should not wait for its round."""
+        if isinstance(sample, Break):
+            self._break_off(name, sample)
+            return False
         feed, due = self.feeds[name], math.inf
+        self._recording_clock.take(name, sample)
         behind_s = 0.0 if sample.t is None else max(0.0, self._now() - t)
         if name in self._unsure:
             self._unsure.discard(name)
@@ -103,10 +115,44 @@ class SampleRouter:
             due = self.due
             if not self.sensors[name].live:  # a live topic's gauges do not queue behind its lines
                 self.gauges.take(sample, t, behind_s)
+                self._resume(name, sample, t)
         feed.accept(sample, t, behind_s)
         if isinstance(sample, Message):
             return self.due < due or self._silences.ended(t)
         return feed.has_news()
+
+    def _feeds_of(self, name: str) -> list[Feed]:
+        return [self.feeds[name], *(it for (by, _), it in self._cameras.items() if by == name)]
+
+    def _break_off(self, name: str, gap: Break) -> None:
+        self._breaks[name] = gap
+        self._interruptions.begin(self._sources[name].topics)
+        self.gauges.restate(gap.t)
+        for feed in self._feeds_of(name):
+            feed.accept(gap, gap.t)
+
+    def _resume(self, name: str, message: Message, t: float) -> None:
+        """After a break, a periodic topic waits for its next message. The others stand again."""
+        known = {message.topic}
+        if gap := self._breaks.pop(name, None):
+            known |= set(self._sources[name].topics) - gap.periodic
+            for feed in self._feeds_of(name):
+                if message.topic not in feed.source.topics[:1]:
+                    feed.resume(t)
+        if self._interruptions.end(known):
+            self.gauges.restate(t)
+
+    @contextmanager
+    def across_a_gap(self) -> Iterator[None]:
+        """The run's clock leaps within this, and no hold may be met by that."""
+        recorded = (self._sources[name].topics for name, it in self.sensors.items() if not it.live)
+        topics = set(self._planned[1].values()).difference(*recorded)
+        self._interruptions.begin(topics)
+        self.gauges.restate(self._now())
+        yield
+        self.gauges.age(self._now())
+        self._interruptions.end(topics)
+        self.gauges.restate(self._now())
 
     def _settle_type(self, name: str, first: Sample) -> None:
         """A topic that was not published at the start has shown whether it has pictures."""
@@ -142,6 +188,7 @@ class SampleRouter:
 
     def _report(self, readings: list[Reading], t: float) -> None:
         if readings and self.running:
+            readings = self._interruptions.applied(readings)
             with self._reporting:
                 if self._hangs.is_hung():
                     self._held += readings

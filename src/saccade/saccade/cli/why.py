@@ -30,7 +30,7 @@ def why(
     t = timeline.find(time)
     recording = timeline.leading_to(t)
     found = evidence.gather(recording, t)
-    write_line(f"Run {recording.run_id} at {t:.2f} s ({timeline.clock(t)})")
+    write_line(f"Run {recording.run_id} at {t:.2f} s ({timeline.dated(t)})")
     for line in explanation.account(found):
         write_line(line)
     if save:

@@ -5,16 +5,25 @@ import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 from rclpy.serialization import deserialize_message
 
+from saccade.bag.storage import ROS_1_FORM
+
 log = logging.getLogger(__name__)
 
 _Decode = Callable[[bytes], Any]
 _IDL_SEPARATOR = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
+# The parser knows no directives, and a bag carries the included files itself.
+_IDL_DIRECTIVE = re.compile(r"^[ \t]*#.*$", re.MULTILINE)
+_CONSTANT = re.compile(r"^[ \t]*\w+[ \t]+\w+[ \t]*=.*$", re.MULTILINE)
+_ROS_1_LOG = "rosgraph_msgs/msg/Log"
+_ROS_1_LEVELS = {1: 10, 2: 20, 4: 30, 8: 40, 16: 50}
+_RENAMED = {_ROS_1_LOG: "rcl_interfaces/msg/Log", "tf/msg/tfMessage": "tf2_msgs/msg/TFMessage"}
 _DISTRIBUTIONS = ("jazzy", "humble", "foxy", "dashing")
 
 
@@ -38,12 +47,21 @@ def installed(type_name: str) -> Any:
     return None
 
 
+def in_ros_2(type_name: str) -> str:
+    """The type whose fields a `Decoder` gives for this one, which may be ROS 1's."""
+    return _RENAMED.get(type_name, type_name)
+
+
 class Decoder:
     """A type changes between distributions, so each way to read it is tried, likeliest first."""
 
-    def __init__(self, topic: str, type_name: str, definition: str = "") -> None:
+    def __init__(
+        self, topic: str, type_name: str, definition: str = "", serialization: str = "cdr"
+    ) -> None:
         self._topic, self._type = topic, type_name
-        self._untried = _ways(type_name, definition)
+        self._untried = (_ros_1_ways if serialization == ROS_1_FORM else _ways)(
+            type_name, definition
+        )
         self._ways: list[_Decode] = []
         self._lock = threading.Lock()  # a topic's gauges and its sensor have different threads
 
@@ -84,6 +102,20 @@ def _ways(type_name: str, definition: str) -> Iterator[_Decode]:
             yield _by(store, type_name)
 
 
+def _ros_1_ways(type_name: str, definition: str) -> Iterator[_Decode]:
+    """A ROS 1 bag always has the definition, and no type of ROS 2 could stand in for it."""
+
+    def decode(data: bytes) -> Any:
+        message = store.deserialize_ros1(memoryview(data), type_name)
+        if type_name == _ROS_1_LOG:
+            return replace(message, level=_ROS_1_LEVELS.get(message.level, message.level))
+        return message
+
+    # Unlike ROS 2, it allows constants of any name, which the parser refuses. No field needs them.
+    if store := _defined(type_name, _CONSTANT.sub("", definition)):
+        yield decode
+
+
 def _by(store: Any, type_name: str) -> _Decode:
     return lambda data: store.deserialize_cdr(memoryview(data), type_name)
 
@@ -100,16 +132,29 @@ def _defined(type_name: str, definition: str) -> Any:
     """None if the definition is of no use, which leaves the installed type."""
     from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 
+    definition = definition.replace("\r\n", "\n")
     with suppress(Exception):
         if re.search(r"^\s*module\s+\w+\s*\{", definition, re.MULTILINE):
-            parts = filter(str.strip, _IDL_SEPARATOR.split(definition))
+            parts = filter(str.strip, _IDL_SEPARATOR.split(_IDL_DIRECTIVE.sub("", definition)))
             types = {name: it for part in parts for name, it in get_types_from_idl(part).items()}
         else:
             types = get_types_from_msg(definition, type_name)
-        for name in ("builtin_interfaces/msg/Time", "builtin_interfaces/msg/Duration"):
-            types.setdefault(name, _standard("jazzy").fielddefs[name])
+        _add_standard(types)
         store = get_typestore(Stores.EMPTY)
         store.register(types)
         store.get_msgdef(type_name)
         return store
     return None
+
+
+def _add_standard(types: dict[str, Any]) -> None:
+    """Those that a definition names and leaves out: `time`, or an `#include` that stands alone."""
+    from rosbags.interfaces import Nodetype
+
+    unread = list(types)
+    while unread:
+        for _, field in types[unread.pop()][1]:
+            kind, held = field[1][0] if field[0] in (Nodetype.ARRAY, Nodetype.SEQUENCE) else field
+            if kind == Nodetype.NAME and held not in types:
+                types[held] = _standard("jazzy").fielddefs[held]
+                unread.append(held)

@@ -30,6 +30,7 @@ class Picture:
     topic: str = ""  # the ROS topic that it came on: a bag may have several cameras
     latched: bool = False  # that topic is, so the picture may be its only one
     header: Header = NO_HEADER  # as its driver stamped it, if it did
+    recorded_ns: int = 0  # `t` on the recording's own clock, since 1970; 0 if it has none
 
     @classmethod
     def of(cls, pixels: Pixels, t: float | None = None) -> "Picture":
@@ -41,10 +42,11 @@ class Picture:
 
 @dataclass(frozen=True, slots=True)
 class Sound:
-    """The next 32 ms or so of audio, at `SAMPLE_RATE_HZ`."""
+    """The next 32 ms or so of audio, at `SAMPLE_RATE_HZ`. With no samples, it has broken off."""
 
     samples: Samples
     t: float | None = None  # seconds into a recording, at the last sample
+    recorded_ns: int = 0  # as a picture's
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +79,7 @@ class Message:
     events: tuple[object, ...] = ()  # for its sense's reporter
     latched: bool = False  # its publishers keep it for subscribers that come later
     late: bool = False  # it has waited in a queue for too long to tell of the present
+    recorded_ns: int = 0  # as a picture's
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +90,15 @@ class Down:
     t: float | None = None
 
 
-Sample = Picture | Sound | State | Alive | Message | Down
+@dataclass(frozen=True, slots=True)
+class Break:
+    """A gap or a jump in a recording: until the next picture or message, none is known."""
+
+    t: float
+    periodic: frozenset[str] = frozenset()  # the topics whose last message will be stale by then
+
+
+Sample = Picture | Sound | State | Alive | Message | Down | Break
 
 
 class Sensor(Protocol):

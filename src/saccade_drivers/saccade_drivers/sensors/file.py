@@ -9,14 +9,9 @@ import av
 from saccade_core.errors import BadInput
 from saccade_drivers.sensors import Sensor
 from saccade_drivers.sensors.image_files import ImageFiles, images_in, is_still_image
+from saccade_drivers.sensors.media_tracks import open_media
 from saccade_drivers.sensors.sound_file import SoundFile
-from saccade_drivers.sensors.video_file import (
-    VideoFile,
-    is_raw_mjpeg,
-    open_media,
-    start_s,
-    video_track,
-)
+from saccade_drivers.sensors.video_file import VideoFile, is_raw_mjpeg, video_track
 from saccade_drivers.sensors.video_with_sound import VideoWithSound
 from saccade_drivers.settings.pictures import PictureSettings
 
@@ -29,14 +24,14 @@ def open_file(argument: str, settings: PictureSettings) -> Sensor:
     path = Path(os.path.expanduser(argument))  # noqa: PTH111 - pathlib's raises on "~draft.mp4"
     try:
         if path.is_dir():
-            return ImageFiles(images_in(path), settings.capture_fps)
+            return ImageFiles(images_in(path), settings.capture_fps, settings.image_bits)
         if not path.exists():
             raise BadInput(f"{path} does not exist: {_WANTED}")
         if not path.is_file():
             raise BadInput(f"{path} is not an ordinary file: {_WANTED}")
         if is_still_image(path) and not is_raw_mjpeg(path):
-            return ImageFiles([path], settings.capture_fps)
-        return _open_tracks(path)
+            return ImageFiles([path], settings.capture_fps, settings.image_bits)
+        return _open_tracks(path, settings.image_bits)
     except av.FFmpegError as error:
         raise BadInput(f"{path} is no media file, or is too damaged to play: {_WANTED}") from error
     except OSError as error:
@@ -45,20 +40,19 @@ def open_file(argument: str, settings: PictureSettings) -> Sensor:
         ) from error
 
 
-def _open_tracks(path: Path) -> Sensor:
+def _open_tracks(path: Path, image_bits: int) -> Sensor:
     with open_media(path) as container:
         pictures = video_track(container)
         sound = next(iter(container.streams.audio), None)
-        sound_delay_s = start_s(sound) - start_s(pictures) if sound and pictures else 0.0
     if pictures is None and sound is None:
         raise BadInput(f"{path} holds neither picture nor sound: {_WANTED}")
     if pictures is None:
         return SoundFile(path)
-    video = VideoFile(path)
+    video = VideoFile(path, image_bits)
     if sound is None:
         return video
     try:
-        return VideoWithSound(video, SoundFile(path), sound_delay_s)
+        return VideoWithSound(path, video, SoundFile(path))
     except BadInput:
         logging.warning("the sound of %s cannot be decoded: playing its pictures alone", path)
         return video

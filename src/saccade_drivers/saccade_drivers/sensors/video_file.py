@@ -2,12 +2,11 @@
 
 import logging
 import math
-import os
 import re
 import struct
 import threading
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
@@ -15,25 +14,18 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition, Stream
-from av.video.reformatter import VideoReformatter
 
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
-from saccade_drivers.sensors import Alive, Picture, Pixels, Sample
+from saccade_core.timeline import JITTER_NS, LONGEST_GAP_NS, Stamped
+from saccade_drivers.sensors import Alive, Break, Picture, Pixels, Sample
+from saccade_drivers.sensors.frame_pixels import FramePixels, is_deep
+from saccade_drivers.sensors.levels import Levels
+from saccade_drivers.sensors.media_tracks import open_media, play_tracks, stamp_ns
 from saccade_drivers.sensors.resizing import fit
 
 _USUAL_FPS = 25  # for a stream that states neither times nor a rate
 _SLACK_S = 0.5  # by which an intact stream may end before its stated length
-
-
-@contextmanager
-def open_media(path: Path) -> Iterator[InputContainer]:
-    """FFmpeg gets the bytes alone. A name could be taken for a URL, a pattern or a format."""
-    with os.fdopen(os.open(path, os.O_RDONLY), "rb") as file:
-        # With no protocol allowed, a playlist cannot send FFmpeg to other files or to the network.
-        options = {"protocol_whitelist": "none"}
-        with av.open(file, "r", container_options=options, metadata_errors="replace") as container:
-            yield container
 
 
 def video_track(container: InputContainer) -> av.VideoStream | None:
@@ -57,67 +49,113 @@ def is_raw_mjpeg(path: Path) -> bool:
     return False
 
 
-def start_s(track: Stream) -> float:
-    """On the container's clock, which need not start at 0."""
-    return float((track.start_time or 0) * (track.time_base or 0))
-
-
 class VideoFile:
     """Frames are decoded as they are asked for. A closing `Alive` gives the last one its length."""
 
     kinds = PICTURE_KINDS
     live = False
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, image_bits: int = 0) -> None:
         self._path = path
         self._damaged = False
+        self._flagged = 0  # packets, less one for each break: MPEG-TS flags any seam as damage
         self._frame_s = self._stated_s = 0.0  # known once decoding has begun
+        self._animation = False
         self._frames = self._decode()
         first = next(self._frames, None)
         if first is None:
             raise BadInput(f"{path} holds no picture that can be decoded: copy or convert it again")
-        self._first = first
-        self._converter = _Converter(first)
+        self._first, frame = first, first[0]
+        pixels_of = FramePixels(Levels(str(path), image_bits))
+        if is_deep(frame) and not image_bits:
+            with open_media(path) as container:
+                if track := video_track(container):
+                    pixels_of.look_ahead(frame, container, track.index)
+        self._converter = _Converter(frame, pixels_of)
         self.bounds: Region | None = Region(0, 0, *self._converter.size)
+        self._last_t = self._last_s = 0.0  # the time and the length of the latest frame
 
     def stream(self) -> Iterator[Sample]:
-        origin_s: float | None = None
-        t, end_s = -1.0, 0.0
-        for frame in chain([self._first], self._frames):
-            stamp_s = None if frame.pts is None else frame.time
-            if stamp_s is None:
-                t = end_s
-            elif origin_s is None or stamp_s - origin_s < t:  # joined clips restart their clocks
-                t, origin_s = end_s, stamp_s - end_s
+        return play_tracks(self._path, self)
+
+    def frames(self) -> Iterator[Stamped[av.VideoFrame]]:
+        rate, played_s = _FrameRate(), 0.0
+        first_ns = stamp_ns(self._first[0]) or 0
+        for frame, place in chain([self._first], self._frames):
+            ns, length_s = stamp_ns(frame), self._length_s(frame)
+            if ns is None:
+                played_s += length_s
             else:
-                t = stamp_s - origin_s
-            end_s = t + (float(frame.duration * (frame.time_base or 0)) or self._frame_s)
-            yield Picture(*self._converter.size, _LazyFrame(frame, self._converter).crop, t=t)
-        if self._damaged or end_s < self._stated_s - _SLACK_S:
-            logging.warning("%s is damaged or cut short: played %.1f s of it", self._path, end_s)
-        yield Alive(end_s)
+                rate.add(ns)
+                played_s = max(played_s, (ns - first_ns) / 1e9 + length_s)
+                # MP4 stretches a frame over any gap that follows it.
+                length_s = min(length_s, max(self._frame_s, JITTER_NS / 1e9), LONGEST_GAP_NS / 1e9)
+            steady = False if self._animation or rate.varies else None
+            yield Stamped(frame, ns, round(length_s * 1e9), steady=steady, place=place)
+        self._damaged |= played_s < self._stated_s - _SLACK_S
+
+    def take(self, frame: av.VideoFrame, t: float) -> Iterator[Picture]:
+        self._last_t, self._last_s = t, self._length_s(frame)
+        yield Picture(*self._converter.size, _LazyFrame(frame, self._converter).crop, t=t)
+
+    def break_off(self, t: float) -> Iterator[Break]:
+        self._flagged -= 1
+        yield Break(t)
+
+    def end(self) -> Iterator[Alive]:
+        end_t = self._last_t + min(self._last_s, LONGEST_GAP_NS / 1e9)
+        if self._damaged or self._flagged > 0:
+            logging.warning("%s is damaged or cut short: played %.1f s of it", self._path, end_t)
+        yield Alive(end_t)
+
+    def _length_s(self, frame: av.VideoFrame) -> float:
+        return float(frame.duration * (frame.time_base or 0)) or self._frame_s
 
     def close(self) -> None:
         self._frames.close()
 
-    def _decode(self) -> Generator[av.VideoFrame, None, None]:
+    def _decode(self) -> Generator[tuple[av.VideoFrame, int], None, None]:
+        """Each with its place in the file."""
+        place = 0
         with open_media(self._path) as container:
             track = video_track(container)
             if track is None or track.codec_context is None:
                 return
             self._frame_s = 1 / float(track.guessed_rate or track.average_rate or _USUAL_FPS)
             self._stated_s = _stated_length_s(container, track)
+            self._animation = container.format.name in ("gif", "apng")
             try:
                 for packet in container.demux(track):
-                    self._damaged |= packet.is_corrupt
+                    self._flagged += packet.is_corrupt
+                    place = packet.pos or place
                     try:
-                        yield from packet.decode()
+                        yield from ((frame, place) for frame in packet.decode())
                     except av.FFmpegError:
                         self._damaged = True  # the decoder recovers at the next key frame
             except av.FFmpegError:
                 self._damaged = True
                 with suppress(av.FFmpegError):
-                    yield from track.decode(None)
+                    yield from ((frame, place) for frame in track.decode(None))
+
+
+class _FrameRate:
+    """A screen recorder writes a frame only when something has changed: its pauses are no gaps."""
+
+    def __init__(self) -> None:
+        self._last_ns: int | None = None
+        self._interval_ns = self._frames = self._changes = 0
+
+    def add(self, ns: int) -> None:
+        if self._last_ns is not None:
+            before_ns, self._interval_ns = self._interval_ns, ns - self._last_ns
+            if before_ns and not before_ns / 1.5 <= self._interval_ns <= before_ns * 1.5:
+                self._changes += 1
+        self._last_ns, self._frames = ns, self._frames + 1
+
+    @property
+    def varies(self) -> bool:
+        """More often than a camera's does, which drops a frame now and then."""
+        return self._changes > max(5, self._frames / 10)
 
 
 def _stated_length_s(container: InputContainer, track: av.VideoStream) -> float:
@@ -126,24 +164,29 @@ def _stated_length_s(container: InputContainer, track: av.VideoStream) -> float:
         return float(track.duration * track.time_base)
     # Matroska states the time at which a track ends, in a tag.
     if clock := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", track.metadata.get("DURATION", "")):
-        return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3]) - start_s(track)
+        return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3]) - _start_s(track)
     if container.duration and len(container.streams) == 1:
-        return container.duration / av.time_base - start_s(track)
+        return container.duration / av.time_base - _start_s(track)
     return 0.0
+
+
+def _start_s(track: Stream) -> float:
+    """On the container's clock, which need not start at 0."""
+    return float((track.start_time or 0) * (track.time_base or 0))
 
 
 class _Converter:
     """Turns decoded frames into upright pixels of one size."""
 
-    def __init__(self, first: av.VideoFrame) -> None:
+    def __init__(self, first: av.VideoFrame, pixels_of: FramePixels) -> None:
         self._quarter_turns, self._mirrored = _orientation(first)
         sideways = self._quarter_turns % 2
         self.size = (first.height, first.width) if sideways else (first.width, first.height)
         self.lock = threading.Lock()
-        self._reformatter = VideoReformatter()  # costly to set up, and not safe to share unlocked
+        self._pixels_of = pixels_of  # not safe to share unlocked
 
     def convert(self, frame: av.VideoFrame) -> Pixels:
-        stored = self._reformatter.reformat(frame, format="bgr24").to_ndarray()
+        stored = self._pixels_of(frame)
         turned = np.rot90(stored, self._quarter_turns)
         upright = np.ascontiguousarray(np.fliplr(turned) if self._mirrored else turned, np.uint8)
         return fit(upright, *self.size)

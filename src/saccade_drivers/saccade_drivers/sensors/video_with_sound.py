@@ -1,34 +1,26 @@
 """A video's pictures and its sound track, as one sensor."""
 
-import heapq
 from collections.abc import Iterator
-from dataclasses import replace
+from pathlib import Path
 
-from saccade_drivers.sensors import Sample, Sensor
+from saccade_drivers.sensors import Sample
+from saccade_drivers.sensors.media_tracks import Track, play_tracks
+from saccade_drivers.sensors.sound_file import SoundFile
+from saccade_drivers.sensors.video_file import VideoFile
 
 
 class VideoWithSound:
-    """Each track plays to its own end. `sound_delay_s` is negative if the sound starts first."""
-
     live = False
 
-    def __init__(self, video: Sensor, sound: Sensor, sound_delay_s: float) -> None:
-        self._tracks = [(video, max(0.0, -sound_delay_s)), (sound, max(0.0, sound_delay_s))]
+    def __init__(self, path: Path, video: VideoFile, sound: SoundFile) -> None:
+        self._path, self._video, self._sound = path, video, sound
         self.kinds = video.kinds | sound.kinds
         self.bounds = video.bounds
 
     def stream(self) -> Iterator[Sample]:
-        return heapq.merge(*(_delayed(*track) for track in self._tracks), key=_time)
+        tracks: tuple[Track[Sample], ...] = self._video, self._sound
+        return play_tracks(self._path, *tracks)
 
     def close(self) -> None:
-        for track, _ in self._tracks:
-            track.close()
-
-
-def _delayed(track: Sensor, delay_s: float) -> Iterator[Sample]:
-    for sample in track.stream():
-        yield replace(sample, t=_time(sample) + delay_s)
-
-
-def _time(sample: Sample) -> float:
-    return sample.t or 0.0
+        self._video.close()
+        self._sound.close()

@@ -1,7 +1,7 @@
-"""Reads and writes rosbag2 files, saccade's own and any other. It decodes no message.
+"""Reads and writes rosbag2 files, saccade's own and any other, and reads ROS 1 bags.
 
-`folder` reads a whole bag, and `formats` opens one file of it by what that holds. A new format is a
-class that follows `StorageFile`, and a line in `formats`.
+It decodes no message. `folder` reads a whole bag, and `formats` opens one file of it by what that
+holds. A new format is a class that follows `StorageFile`, and a line in `formats`.
 """
 
 import re
@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple, Protocol
+
+ROS_1_FORM = "ros1"  # a serialization, beside ROS 2's "cdr"
 
 
 class Stream(NamedTuple):
@@ -56,7 +58,7 @@ class StorageFile(Protocol):
         """Each topic, even one with no message."""
 
     def messages(self, topics: Collection[str]) -> Iterator[Stored]:
-        """In order of time. It raises where the file is damaged or cut short."""
+        """In the order that `order` chooses. It raises where the file is damaged or cut short."""
 
     def close(self) -> None: ...
 

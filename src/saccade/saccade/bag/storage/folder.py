@@ -1,4 +1,4 @@
-"""Any rosbag2 recording: its files, its topics, and its messages in order."""
+"""Any bag, of ROS 2 or ROS 1: its files, its topics, and its messages in order."""
 
 import logging
 import re
@@ -15,8 +15,10 @@ from saccade.bag.storage.metadata import NAME as METADATA
 from saccade_core.errors import BadInput
 from saccade_core.text_files import decode
 
-WANTED = "name a rosbag2 folder, or an .mcap or .db3 file"
+WANTED = "name a rosbag2 folder, or an .mcap, .db3 or .bag file"
 _STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)
+# `rosbag reindex` keeps the file that it has mended as `.orig.bag`.
+_ROS_1_NAME = re.compile(r"[^.].*(?<!\.orig)\.bag(\.active)?", re.IGNORECASE)
 _MOST_NAMED = 5  # topics, in one warning
 
 log = logging.getLogger(__name__)
@@ -58,10 +60,11 @@ class BagFolder:
         names = {name for name in present if name in listed or _STORAGE_NAME.fullmatch(name)}
         # `ros2 bag play` leaves an unpacked copy beside each compressed file, whole or not.
         names -= {PurePosixPath(it).stem for it in names if it.endswith((".zstd", ".zst"))}
+        names = names or set(filter(_ROS_1_NAME.fullmatch, present))
         if not names:
             inner = max(path.glob(f"*/{METADATA}"), default=None)
             advice = f"name one bag, such as {inner.parent}" if inner else WANTED
-            raise BadInput(f"{path} holds no .mcap or .db3 file: {advice}")
+            raise BadInput(f"{path} holds no .mcap or .db3 file, and no ROS 1 bag: {advice}")
         return [present[name] for name in sorted(names, key=_in_natural_order)]
 
     def _read_metadata(self, path: Path) -> list[str]:

@@ -3,21 +3,21 @@
 import shutil
 import sqlite3
 import tempfile
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
 import zstandard
 
-from saccade.bag.storage import StorageFile, Stored, Stream
+from saccade.bag.storage import StorageFile, Stored
 from saccade.bag.storage.mcap_file import MAGIC as MCAP
 from saccade.bag.storage.mcap_file import McapFile
+from saccade.bag.storage.ros1_file import MAGIC as ROS_1
+from saccade.bag.storage.ros1_file import Ros1File
 from saccade.bag.storage.sqlite_file import MAGIC as SQLITE
 from saccade.bag.storage.sqlite_file import SqliteFile
-from saccade_core.errors import BadInput
 
-ZSTD, ROS_1 = b"\x28\xb5\x2f\xfd", b"#ROSBAG"
+ZSTD = b"\x28\xb5\x2f\xfd"
 
 
 def head_of(path: Path) -> bytes:
@@ -28,8 +28,6 @@ def head_of(path: Path) -> bytes:
 def open_storage(path: Path, scratch: Path | None) -> StorageFile:
     """A copy that it needs is made in `scratch`, and has no name there once it is open."""
     head = head_of(path)
-    if head.startswith(ROS_1):
-        raise BadInput(f"{path} is a ROS 1 bag: convert it with `rosbags-convert` first")
     journal = path.with_name(f"{path.name}-wal")
     unmerged = head.startswith(SQLITE) and journal.is_file() and journal.stat().st_size
     if not (unmerged or head.startswith(ZSTD)):
@@ -51,31 +49,34 @@ def open_storage(path: Path, scratch: Path | None) -> StorageFile:
 
 
 def _open_plain(path: Path, head: bytes) -> StorageFile:
-    own: StorageFile
+    if head.startswith(ROS_1):
+        return Ros1File(path)
+    own: SqliteFile | McapFile
     if head.startswith(SQLITE):
         own = SqliteFile(path)
         # rosbag2 would put -shm and -wal files beside a database that is in WAL mode.
         plugin = "sqlite3" if head[18:19] == b"\1" else ""
     elif head.startswith(MCAP):
-        own = mcap = McapFile(path)
-        plugin = "mcap" if mcap.index else ""
+        own = McapFile(path)
+        plugin = "mcap" if own.index else ""
     else:
-        raise ValueError("it is neither MCAP nor sqlite3" if head else "it is empty")
+        raise ValueError(
+            "it is neither MCAP nor sqlite3, nor a ROS 1 bag" if head else "it is empty"
+        )
     if plugin:
         with suppress(ImportError, RuntimeError):  # ROS lacks it, or its plugin refuses the file
-            theirs = Rosbag2File(path, plugin, own.counts)
-            own.close()
-            return theirs
+            return Rosbag2File(path, plugin, own)
     return own
 
 
 class Rosbag2File:
-    """Reads the messages with `rosbag2_py`. Its topics are those that our own reader has found."""
+    """Reads the messages with `rosbag2_py`. Our own reader finds the topics, and reads a file
+    that must not be sorted, as `rosbag2_py` would."""
 
-    def __init__(self, path: Path, plugin: str, counts: Counter[Stream]) -> None:
+    def __init__(self, path: Path, plugin: str, own: SqliteFile | McapFile) -> None:
         import rosbag2_py
 
-        self.counts = counts
+        self._own, self.counts = own, own.counts
         self._reader = rosbag2_py.SequentialReader()
         options = rosbag2_py.StorageOptions(uri=str(path), storage_id=plugin)
         self._reader.open(options, rosbag2_py.ConverterOptions("", ""))
@@ -83,12 +84,18 @@ class Rosbag2File:
     def messages(self, topics: Collection[str]) -> Iterator[Stored]:
         import rosbag2_py
 
+        if not self._own.sorts:
+            yield from self._own.messages(topics)
+            return
         streams = {stream.topic: stream for stream in self.counts}
         self._reader.set_filter(rosbag2_py.StorageFilter(topics=list(topics)))
         self._reader.seek(0)
-        while topics and self._reader.has_next():
+        # A file of a split bag lists the others, and past its last message rosbag2 goes on to
+        # open those, by names that are relative to the working folder.
+        for _ in range(sum(count for it, count in self.counts.items() if it.topic in topics)):
             topic, data, log_ns = self._reader.read_next()
             yield Stored(streams[topic], log_ns, log_ns, data)
 
     def close(self) -> None:
         self._reader = None
+        self._own.close()

@@ -21,11 +21,14 @@ from mcap.records import Channel, Chunk, Metadata, MetadataIndex, Schema, Statis
 from mcap.stream_reader import get_chunk_data_stream
 
 from saccade.bag.storage import FileSummary, Stored, Stream
+from saccade.bag.storage.order import sorts_by_time
 
 MAGIC = b"\x89MCAP0\r\n"
 
 _RECORD = struct.Struct("<BQ")  # opcode, length
 _MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
+_INDEX = struct.Struct("<HI")  # channel, and the length of its entries
+_ENTRY = struct.Struct("<QQ")  # log time, offset in the chunk
 _FOOTER = struct.Struct("<BQQQI8s")  # opcode, length, summary start, offsets start, CRC, magic
 
 Wanted = Callable[[str], bool]  # of a topic
@@ -98,9 +101,34 @@ class McapFile:
                 counts.update(stored.stream for stored in self.as_written(lambda topic: True))
         return Counter({stream: counts[stream] for stream in self._streams.values()})
 
-    def messages(self, topics: Collection[str]) -> Iterator[Stored]:
-        """In order of time if the file has an index, and otherwise as they were written."""
+    @cached_property
+    def sorts(self) -> bool:
+        """Only a file with an index can be sorted."""
         if not self.index:
+            return False
+        with contextlib.suppress(Exception):  # `messages` meets the same damage, and raises
+            return sorts_by_time(self._stamps())
+        return False
+
+    def _stamps(self) -> Iterator[tuple[int, int]]:
+        """Each message's channel and time, as written. Chunks that have an index stay packed."""
+        entries: list[tuple[int, int, int]] = []
+        indexed = False
+        for opcode, start, length in self._walk():
+            if opcode == Opcode.MESSAGE_INDEX:
+                data, indexed = self._read(start, length), True
+                channel, size = _INDEX.unpack_from(data)
+                listed = _ENTRY.iter_unpack(data[_INDEX.size : _INDEX.size + size])
+                entries += [(offset, channel, log_ns) for log_ns, offset in listed]
+            elif entries:
+                yield from (it[1:] for it in sorted(entries))
+                entries = []
+        if not indexed:
+            channels = {stream: key for key, stream in self._streams.items()}
+            yield from ((channels[it.stream], it.log_ns) for it in self.as_written(bool))
+
+    def messages(self, topics: Collection[str]) -> Iterator[Stored]:
+        if not self.sorts:
             yield from self.as_written(topics.__contains__)
             if not self.finished:
                 raise EOFError

@@ -4,9 +4,11 @@ import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 
 from saccade.bag.storage import Stored, Stream
+from saccade.bag.storage.order import sorts_by_time
 
 MAGIC = b"SQLite format 3\0"
 
@@ -39,10 +41,16 @@ class SqliteFile:
             for key, name, kind, form in rows
         }
 
+    @cached_property
+    def sorts(self) -> bool:
+        query = "SELECT topic_id, timestamp FROM messages ORDER BY id"
+        return sorts_by_time(self._database.execute(query))
+
     def messages(self, topics: Collection[str]) -> Iterator[Stored]:
         keys = ",".join(str(int(key)) for key, it in self._streams.items() if it.topic in topics)
         rows = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({keys})"
-        for key, log_ns, data in self._database.execute(f"{rows} ORDER BY timestamp, id"):
+        order = "timestamp, id" if self.sorts else "id"
+        for key, log_ns, data in self._database.execute(f"{rows} ORDER BY {order}"):
             yield Stored(self._streams[key], log_ns, log_ns, data)
 
     def close(self) -> None:

@@ -58,6 +58,7 @@ class Capture(AgentNode):
             self, self._subscriptions, gauges, self._recorded, self._now, loop.wake_by, hangs
         )
         if isinstance(flow, SimClock):
+            flow.across_a_gap = loop.router.across_a_gap
             on_clock = partial(self._on_clock, flow)
             self.ros.create_subscription(Clock, "/clock", on_clock, qos_profile_sensor_data)
         self._demands: dict[str, Demand] = {}

@@ -95,7 +95,7 @@ class Recorder(AgentNode):
         match payload:
             case Run():
                 self.on_run(payload, meta)
-            case Tick():
+            case Tick() if topic == "ticks":
                 self._clock.tick(payload)
             case Journal(last=True):
                 self._last_journals[meta] = payload

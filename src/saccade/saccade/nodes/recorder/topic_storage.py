@@ -9,7 +9,10 @@ from saccade.graph.topics import Topic, view_topic
 from saccade_core.attention.events import Utterance
 
 # Each message stands until the next. So do frames and scans; a new part starts with all of these.
-STATES = frozenset({"run", "rule_table", "demands", "attention", "today", "safety", "sense_plan"})
+STATES = frozenset(
+    {"run", "rule_table", "demands", "attention", "today", "safety", "sense_plan"}
+    | {"recording_clock"}
+)
 
 
 def keep(bag: BagWriter, topic: Topic, message: Any, *, again: bool = False) -> None:

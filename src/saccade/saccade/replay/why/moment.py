@@ -1,10 +1,11 @@
 """Finds the moment that a user names, and the parts of the bag that lead up to it."""
 
 import contextlib
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +23,16 @@ class _Mark(NamedTuple):
     unix_s: float
 
 
+class _Stretch(NamedTuple):
+    """Of a recording that was played, between two jumps of its clock."""
+
+    t: float
+    end_t: float
+    unix_s: float  # at `t`; 0 if the clock was not set
+
+
 class BagTimes:
-    """The run's time against the clock of the machine that recorded it."""
+    """The run's time against the clock of the recording that it played, and of its machine."""
 
     def __init__(self, bag: Bag) -> None:
         self._bag = bag
@@ -35,6 +44,16 @@ class BagTimes:
         self.last = max(self._marks([*self._starts][-1]))
         offset_s = next((it.payload.utc_offset_s for it in bag.entries({"today"})), None)
         self._zone: tzinfo = UTC if offset_s is None else timezone(timedelta(seconds=offset_s))
+        # A recording may be of another season. Only this machine's zone knows its summer time.
+        here = datetime.fromtimestamp(self.first.unix_s, UTC).astimezone().utcoffset()
+        is_here = offset_s is None or here == timedelta(seconds=offset_s)
+        self._recording_zone = None if is_here else self._zone
+        set_at = [it.payload for it in bag.entries({"recording_clock"})]
+        ends = [it.t for it in set_at[1:]] + [math.inf]
+        self._stretches = [
+            _Stretch(it.t, end_t, it.stamp_ns / 1e9)
+            for it, end_t in zip(set_at, ends, strict=False)
+        ]
 
     def find(self, text: str) -> float:
         """The run's time. "14:03" is 14 minutes into it, if it is that long, and else the clock."""
@@ -44,10 +63,22 @@ class BagTimes:
         for t in readings:
             if self.first.t - SLACK_S <= t <= self.last.t + SLACK_S:
                 return max(t, 0.0)
-        span = (f"{it.t:.1f} s ({self.clock(it.t)})" for it in (self.first, self.last))
-        raise BadInput(f"{text} is outside the bag, which runs from {' to '.join(span)}")
+        span = (f"{it.t:.1f} s ({self.dated(it.t)})" for it in (self.first, self.last))
+        jumps = f", with a jump at {self._stretches[1].t:.1f} s" if self._stretches[1:] else ""
+        raise BadInput(f"{text} is outside the bag, which runs from {' to '.join(span)}{jumps}")
+
+    def dated(self, t: float) -> str:
+        """When it happened. Of a recording with no clock, only when it was played is known."""
+        if not self._stretches:
+            return self.clock(t)
+        at = next((it for it in self._stretches if t < it.end_t), self._stretches[-1])
+        if not at.unix_s:
+            return f"played {self.clock(t)}"
+        when = datetime.fromtimestamp(at.unix_s + t - at.t, self._recording_zone)
+        return f"recorded {when:%Y-%m-%d %H:%M:%S}"
 
     def clock(self, t: float) -> str:
+        """That of the machine."""
         mark = min(self._marks(self._file_at(t, 0)), key=lambda it: abs(it.t - t))
         when = datetime.fromtimestamp(mark.unix_s + t - mark.t, self._zone)
         return when.strftime("%Y-%m-%d %H:%M:%S")
@@ -67,7 +98,8 @@ class BagTimes:
             return clock + elapsed if hours else elapsed + clock
         with contextlib.suppress(ValueError, OverflowError):
             when = datetime.fromisoformat(text)
-            return [self._at(when if when.tzinfo else when.replace(tzinfo=self._zone))]
+            recorded = self._recorded_at(when.replace(tzinfo=when.tzinfo or self._recording_zone))
+            return [*recorded, self._at(when.replace(tzinfo=when.tzinfo or self._zone))]
         return []
 
     def _by_time_of_day(self, text: str) -> list[float]:
@@ -78,7 +110,28 @@ class BagTimes:
             return []
         day = datetime.fromtimestamp(self.last.unix_s + SLACK_S, self._zone).date()
         days = (day, day - timedelta(days=1))
-        return [self._at(datetime.combine(it, wanted, self._zone)) for it in days]
+        recorded = [
+            t
+            for day in self._recorded_days()
+            for t in self._recorded_at(datetime.combine(day, wanted, self._recording_zone))
+        ]
+        played = [self._at(datetime.combine(it, wanted, self._zone)) for it in days]
+        return sorted(recorded, reverse=True) + played
+
+    def _recorded_days(self) -> set[date]:
+        """The last two of each stretch."""
+        ends = (it.unix_s + min(it.end_t, self.last.t + SLACK_S) - it.t for it in self._dated)
+        days = {datetime.fromtimestamp(it, self._recording_zone).date() for it in ends}
+        return days | {it - timedelta(days=1) for it in days}
+
+    def _recorded_at(self, when: datetime) -> list[float]:
+        """The latest first, where the clock was set back. A stretch's first second counts whole."""
+        found = ((it, it.t + when.timestamp() - it.unix_s) for it in reversed(self._dated))
+        return [max(t, it.t) for it, t in found if it.t - SLACK_S < t < it.end_t]
+
+    @property
+    def _dated(self) -> list[_Stretch]:
+        return [it for it in self._stretches if it.unix_s]
 
     def _at(self, when: datetime) -> float:
         unix_s = when.timestamp()
