@@ -72,7 +72,7 @@ class HttpCamera(NetworkCamera):
 
     def _pictures(self, address: Address) -> Generator[Frame, None, None]:
         with _client(address) as client:
-            pictured_at = None
+            pictured_at: float | None = None
             while pictured_at is None or time.monotonic() - pictured_at < STALL_S:
                 asked_at, count, cause = time.monotonic(), 0, ""
                 try:
