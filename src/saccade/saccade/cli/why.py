@@ -9,7 +9,11 @@ from typer import Argument, Option
 def why(
     bag: Annotated[Path, Argument(metavar="BAG", help="A run's folder under bags/.")],
     time: Annotated[
-        str, Argument(metavar="TIME", help="Seconds or m:ss into the run, or a clock time.")
+        str,
+        Argument(
+            metavar="TIME",
+            help="Seconds or m:ss into the run, or a clock time, also a recording's.",
+        ),
     ],
     save: Annotated[
         Path | None,

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import av
 from av.container import InputContainer
@@ -56,7 +56,7 @@ def play_tracks(path: Path, *tracks: Track[_Sample]) -> Iterator[_Sample]:
     created_ns = _created_ns(path)
     held: list[tuple[float, int, _Sample]] = []
     arrivals = count()
-    origins_ns = [0] * len(tracks)  # the run's time 0 on the recording's clock, if it has one
+    origin_ns, jumps = created_ns, 0  # the run's time 0 on the recording's clock, if it has one
     held_s = _HELD_S * (len(tracks) > 1)
     for event in play(str(path), logging.warning, *map(_lane, tracks)):
         track = tracks[event.lane]
@@ -66,12 +66,12 @@ def play_tracks(path: Path, *tracks: Track[_Sample]) -> Iterator[_Sample]:
             samples = track.end()
         else:
             samples = track.take(event.item, event.t)
-            if event.stamp_ns in DATES_NS:
-                origins_ns[event.lane] = event.stamp_ns - round(event.t * 1e9)
-            else:
-                origins_ns[event.lane] = 0 if event.jumps else created_ns
+            if event.lane == 0 or event.jumps > jumps:
+                origin_ns, jumps = 0 if event.jumps else created_ns, event.jumps
+                if event.stamp_ns in DATES_NS:
+                    origin_ns = event.stamp_ns - round(event.t * 1e9)
         for sample in samples:
-            dated = _dated(sample, origins_ns[event.lane])
+            dated = _dated(sample, origin_ns)
             heapq.heappush(held, (sample.t or 0.0, next(arrivals), dated))
         while held and held[0][0] <= event.t - held_s:
             yield heapq.heappop(held)[2]
@@ -86,7 +86,8 @@ def _lane(track: Track[Sample]) -> Iterator[Stamped[Any]]:
 
 def _dated(sample: _Sample, origin_ns: int) -> _Sample:
     if origin_ns and isinstance(sample, Picture | Sound):
-        return replace(sample, recorded_ns=origin_ns + round((sample.t or 0.0) * 1e9))
+        dated: Sample = replace(sample, recorded_ns=origin_ns + round((sample.t or 0.0) * 1e9))
+        return cast(_Sample, dated)
     return sample
 
 

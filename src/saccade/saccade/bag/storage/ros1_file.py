@@ -24,7 +24,8 @@ class Ros1File:
     def __init__(self, path: Path) -> None:
         self._streams: dict[int, Stream] = {}  # by connection: each publisher of a topic has one
         self._latched: defaultdict[str, set[bool]] = defaultdict(set)
-        self._file, self._indexed = path.open("rb"), None
+        self._indexed: Reader | None = None
+        self._file = path.open("rb")
         try:
             self._indexed = self._open_index(path)
             self.counts = self._count()

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,12 +49,7 @@ class BagTimes:
         here = datetime.fromtimestamp(self.first.unix_s, UTC).astimezone().utcoffset()
         is_here = offset_s is None or here == timedelta(seconds=offset_s)
         self._recording_zone = None if is_here else self._zone
-        set_at = [it.payload for it in bag.entries({"recording_clock"})]
-        ends = [it.t for it in set_at[1:]] + [math.inf]
-        self._stretches = [
-            _Stretch(it.t, end_t, it.stamp_ns / 1e9)
-            for it, end_t in zip(set_at, ends, strict=False)
-        ]
+        self._stretches = _stretches(bag)
 
     def find(self, text: str) -> float:
         """The run's time. "14:03" is 14 minutes into it, if it is that long, and else the clock."""
@@ -145,3 +141,13 @@ class BagTimes:
     def _marks(self, file: Path) -> Iterator[_Mark]:
         for message in self._bag.only([file]).messages({"ticks"}):
             yield _Mark(message.decoded().payload.t, message.stored.log_ns / 1e9)
+
+
+def _stretches(bag: Bag) -> list[_Stretch]:
+    """Empty for a live run, as the last part shows: each part repeats the latest setting."""
+    topics = {"recording_clock"}
+    if not any(bag.only(bag.files[-1:]).messages(topics)):
+        return []
+    stamps_ns = {it.payload.t: it.payload.stamp_ns for it in bag.entries(topics)}
+    spans = pairwise([*stamps_ns, math.inf])
+    return [_Stretch(t, end_t, stamps_ns[t] / 1e9) for t, end_t in spans]
