@@ -11,7 +11,7 @@ from typing import NamedTuple
 _START_CODE = re.compile(b"\0\0\1(?=[\0-\x7f].)", re.DOTALL)
 _HEADER_BYTES = 1024  # enough for a sequence parameter set with all its scaling lists
 _SLICE, _IDR, _SEI, _SPS, _PPS = 1, 5, 6, 7, 8  # H.264's table 7-1
-_RECOVERY_POINT = 6
+_RECOVERY_POINT, _INTRA = 6, 2  # a type of SEI message, and one of slice
 _HIGH_PROFILES = frozenset({44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244})
 _H265_KEYS, _H265_IDRS, _H265_FIRST_PARAMETERS = range(16, 24), (19, 20), 32  # H.265's table 7-1
 _LEAST_CYCLE = 16  # in either codec, the frames after which a counter may repeat
@@ -23,6 +23,7 @@ class Place(NamedTuple):
     is_entry: bool  # decoding can begin here
     follows: bool  # by its number, it comes after the last one
     least_hidden: float  # the fewest lost frames that could spoil it, and its number still follow
+    is_gradual: bool = False  # from this entry on, the picture is renewed a strip at a time
 
 
 _FRESH_START = Place(is_entry=True, follows=True, least_hidden=math.inf)
@@ -66,7 +67,7 @@ class H264Places:
     def _read_slice(
         self, bits: "_Bits", is_idr: bool, recovers: bool, *, is_reference: bool
     ) -> Place:
-        first_block, _slice_type, parameters = bits.number(), bits.number(), bits.number()
+        first_block, slice_type, parameters = bits.number(), bits.number(), bits.number()
         if not (sequence := self._sequences.get(self._sequence_of.get(parameters, -1))):
             return Place(is_entry=False, follows=False, least_hidden=1)
         before, width = sequence
@@ -76,7 +77,9 @@ class H264Places:
         if is_reference:
             self._reference = number
         follows = step == 1 or (step == 0 and first_block > 0)  # a later slice of the same frame
-        return _FRESH_START if is_idr else Place(recovers, follows, number or 1 << width)
+        if is_idr:
+            return _FRESH_START
+        return Place(recovers, follows, number or 1 << width, is_gradual=slice_type % 5 != _INTRA)
 
 
 class H265Places:
@@ -129,7 +132,7 @@ def _skip_scaling_list(bits: _Bits, size: int) -> None:
 
 
 def _has_recovery_point(bits: _Bits) -> bool:
-    """It stands for a key frame in a stream that renews its picture a strip at a time."""
+    """It marks where decoding can begin, in a stream that has few IDR pictures or none."""
     while bits.left >= 24:
         if bits.take(8) == _RECOVERY_POINT:
             return True

@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from statistics import median_low
 from typing import Any, cast
 
@@ -17,7 +18,9 @@ from saccade_drivers.sensors.frame_pixels import FramePixels
 from saccade_drivers.sensors.levels import Levels
 
 NAMED_AFTER_PACKETS = 60  # without a picture: a shorter wait for a key frame is no news
-_STEPS_KEPT = 15
+_STAMPS_KEPT = 16
+_USUAL_B_FRAMES, _MOST_B_FRAMES = 3, 16  # in a row
+_SWEEPS = 2  # FFmpeg may miss the first strip of the first, and still take the picture for whole
 _MOST_DELAYED = 32  # packets, by a decoder that puts frames in order
 
 log = logging.getLogger(__name__)
@@ -36,7 +39,7 @@ class VideoStream:
         self._pace = _Pace()
         self._headers: dict[int, Header] = {}
         self._parameters: deque[bytes] = deque(maxlen=_MOST_DELAYED)
-        self._packets = self._since_frame = 0
+        self._packets = self._since_frame = self._sweeps_left = 0
         self._in_step = self._loss_named = self._has_pts = False
 
     def take(self, message: Any, codec: str) -> tuple[Callable[[], Pixels], Header] | None:
@@ -71,9 +74,12 @@ class VideoStream:
         self._codec, self._in_step = codec, False
         self._places = H264Places() if codec == "h264" else H265Places()
         self._decoder = cast(av.VideoCodecContext, av.CodecContext.create(codec, "r"))
-        # H.264's decoder marks a frame that it has patched up, and so need not be strict. If it
-        # were, it could not enter a stream whose key frames have others that refer across them.
-        self._decoder.options = {"err_detect": "explode"} if codec == "hevc" else {}
+        if codec == "hevc":
+            self._decoder.options = {"err_detect": "explode"}
+        else:
+            # On one thread it marks a frame that it has patched up. Were it as strict as the
+            # other, it could not enter a stream in which frames refer across the key frames.
+            self._decoder.thread_count = 1
 
     def _decode(self, data: bytes, stamp: int) -> list[av.VideoFrame]:
         if not (place := self._places.place(data)):
@@ -82,10 +88,14 @@ class VideoStream:
             elif data:
                 self._lose_step()
             return []
-        if self._pace.missing(stamp) >= place.least_hidden or not place.follows:
+        missing = self._pace.missing(stamp, reordered=self._decoder.has_b_frames)
+        if missing >= place.least_hidden or not place.follows:
             self._lose_step()
         if not (self._in_step or place.is_entry):
             return []
+        if place.is_entry:
+            sweeps = max(self._sweeps_left - 1, 0) if self._in_step else _SWEEPS
+            self._sweeps_left = sweeps if place.is_gradual else 0
         self._in_step = True
         packet = av.Packet(b"".join([*self._parameters, data]))
         self._parameters.clear()
@@ -94,7 +104,7 @@ class VideoStream:
         if any(frame.is_corrupt for frame in frames):
             self._lose_step()
             return []
-        return frames
+        return [] if self._sweeps_left else frames
 
     def _lose_step(self) -> None:
         if self._in_step and not self._loss_named:
@@ -119,16 +129,21 @@ class _Pace:
     such a gap, but also one in which the encoder was merely given no frames."""
 
     def __init__(self) -> None:
-        self._last: int | None = None
-        self._steps: deque[int] = deque(maxlen=_STEPS_KEPT)
+        self._stamps: deque[int] = deque(maxlen=_STAMPS_KEPT)
+        self._most_b_frames = _USUAL_B_FRAMES
 
-    def missing(self, stamp: int) -> int:
-        """About how many frames there was time for, between the last and this one."""
-        last, self._last = self._last, stamp
-        if last is None or stamp == last:
+    def missing(self, stamp: int, *, reordered: bool) -> int:
+        """At least how many frames there was time for, between the latest and this one."""
+        stamps = sorted(set(self._stamps))
+        self._stamps.append(stamp)
+        if len(stamps) < 2:
             return 0
-        steps = self._steps
-        is_reordered = any(it < 0 for it in steps)  # B-frames, whose stamps leap to and fro
-        usual = max(map(abs, steps)) if is_reordered else median_low(steps or [0])
-        steps.append(stamp - last)
-        return round(abs(stamp - last) / usual) - 1 if usual else 0
+        leap = round((stamp - stamps[-1]) / median_low(b - a for a, b in pairwise(stamps)))
+        if leap > 0:  # a frame is sent ahead of the B-frames that are shown before it
+            return leap - 1 - self._most_b_frames * (reordered and len(stamps) > 2)
+        if reordered and -leap <= _MOST_B_FRAMES:
+            self._most_b_frames = max(self._most_b_frames, -leap)
+            return 0
+        if leap:  # the clock was set back, or a bag has begun again
+            self._stamps = deque([stamp], _STAMPS_KEPT)
+        return -leap
