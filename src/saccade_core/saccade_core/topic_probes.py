@@ -14,23 +14,32 @@ REDUCTIONS = ("min", "max", "mean", "len")
 
 _NAME = r"[A-Za-z_]\w*"
 _TOPIC = re.compile(rf"(?!.{{240}})(~?/)?{_NAME}(/{_NAME})*", re.ASCII)
-_STEPS = r"(?:\[-?\d{1,9}\]|\[(?:-?\d{1,9})?:(?:-?\d{1,9})?\])*"
+_STEPS = r'(?:\[-?\d{1,9}\]|\[(?:-?\d{1,9})?:(?:-?\d{1,9})?\]|\["[^"]+"\])*'
 _PATH = rf"{_NAME}{_STEPS}(?:\.{_NAME}{_STEPS})*"
 _FIELD = re.compile(rf"({'|'.join(REDUCTIONS)})\(({_PATH})\)|({_PATH})", re.ASCII)
+_TEST = re.compile(r'((?:"[^"]*"|[^ ])*) ?([^ ]*) ?(.*)', re.DOTALL)
+_QUOTED = re.compile(r"""("[^"]*"|'[^'"]*')""")
 
-Step = str | int | slice
+
+class Named(NamedTuple):
+    """The item of a list that has this name."""
+
+    name: str
+
+
+Step = str | int | slice | Named
 
 
 class FieldTest(NamedTuple):
     """A field of a message and, if it is text, what makes it a 1."""
 
-    field: str  # "pose.position.x", "ranges[3]" or "min(ranges[170:190])"
+    field: str  # "pose.position.x", "ranges[3]", 'effort["elbow"]' or "min(ranges[170:190])"
     test: str = ""  # "equals" or "contains", in any case
     words: str = ""
 
     @classmethod
     def parse(cls, text: str) -> "FieldTest":
-        return cls(*text.split(" ", 2))
+        return cls(*_TEST.findall(text)[0])
 
     def __str__(self) -> str:
         return " ".join(self).rstrip()
@@ -59,11 +68,19 @@ def is_topic(name: str) -> bool:
     return bool(_TOPIC.fullmatch(name))
 
 
+def normal_field(written: str) -> str:
+    """Without spaces round its punctuation, and with its names, untouched, in double quotes."""
+    return "".join(
+        f'"{part[1:-1]}"' if index % 2 else re.sub(r" ?([^\w ]) ?", r"\1", part)
+        for index, part in enumerate(_QUOTED.split(written))
+    )
+
+
 def path_of(field: str) -> tuple[str, tuple[Step, ...]] | None:
     """A field's reduction, if it has one, and its steps. None if it is malformed."""
     if not (match := _FIELD.fullmatch(field)):
         return None
-    steps = re.findall(r"\[[^\]]*\]|\w+", match[2] or match[3])
+    steps = re.findall(r'\["[^"]+"\]|\[[^\]]*\]|\w+', match[2] or match[3])
     return match[1] or "", tuple(map(_step, steps))
 
 
@@ -83,5 +100,7 @@ def is_empty(step: slice) -> bool:
 def _step(text: str) -> Step:
     if not text.startswith("["):
         return text
+    if text.startswith('["'):
+        return Named(text[2:-2])
     first, colon, last = text[1:-1].partition(":")
     return slice(*(int(end) if end else None for end in (first, last))) if colon else int(first)

@@ -1,15 +1,16 @@
 """The gauges of one topic: what each reads, and until when."""
 
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 
+from saccade.capture.field_gauge import FieldGauge
 from saccade.capture.freshness import STREAM_TYPES, Freshness
 from saccade.capture.gauge_throttle import GaugeThrottle, Row
 from saccade.capture.mentions import TYPE_OF, Mentions
 from saccade.capture.schedule import EPSILON_S
-from saccade.robot.message_fields import FieldReader, NoValue
+from saccade.robot.battery_scale import BatteryScale
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.settings import Settings
@@ -22,7 +23,7 @@ _STATE_TYPES = ("std_msgs/msg/Bool", "std_msgs/msg/String")
 
 
 class _Series:
-    """The messages of a topic, or those of one name on the topic of named gauges."""
+    """The messages of a topic, or those about one name: of a named gauge, or of a list's item."""
 
     def __init__(self) -> None:
         self.last: Message | None = None
@@ -59,10 +60,13 @@ class TopicMeter:
         self.throttle = GaugeThrottle(1 / settings.topic_gauge_hz)
         self.mentions = Mentions(ownership, settings.run_id, warn)
         self._expiry_due = self._backlog_due = math.inf
-        self._series: dict[str, _Series] = {"": _Series()}  # the whole topic, and each name
-        self._fields: dict[ProbeKey, FieldReader] = {}
+        # The whole topic, each named gauge, and each field that names an item.
+        self._series: dict[str | ProbeKey, _Series] = {"": _Series()}
+        self._fields: dict[ProbeKey, FieldGauge] = {}
+        self._by_item: list[ProbeKey] = []
+        self._battery = BatteryScale(lambda text: self._fault(text, f"{topic} {text}"))
         self._expiries: dict[ProbeKey, float] = {}  # of the gauges that have a value
-        self._faults: set[ProbeKey] = set()
+        self._faults: set[ProbeKey | str] = set()
 
     @property
     def expiry_due(self) -> float:
@@ -70,12 +74,22 @@ class TopicMeter:
         return min(self._expiry_due, self._backlog_due)
 
     def plan(self, probes: list[Probe], thresholds: Mapping[ProbeKey, list[float]]) -> None:
-        self._fields = {it.key: FieldReader(it.text) for it in probes if it.kind is Kind.TOPIC}
-        by_name: dict[str, list[Probe]] = defaultdict(list)
-        by_name[""] = [it for it in probes if it.kind is Kind.TOPIC]
-        for probe in (it for it in probes if it.kind is Kind.NAMED):
-            by_name[probe.text].append(probe)
-        self._series = {name: self._series.get(name) or _Series() for name in by_name}
+        self._fields = {
+            it.key: self._fields.get(it.key)
+            or FieldGauge(self._topic, it.text, self._battery, self._warn)
+            for it in probes
+            if it.kind is Kind.TOPIC
+        }
+        for key, field in self._fields.items():
+            field.plan(thresholds.get(key, ()))
+        self._by_item = [key for key, field in self._fields.items() if field.by_name]
+        by_name: dict[str | ProbeKey, list[Probe]] = defaultdict(list, {"": []})
+        for probe in probes:
+            if field_gauge := self._fields.get(probe.key):
+                by_name[probe.key if field_gauge.by_name else ""].append(probe)
+            elif probe.kind is Kind.NAMED:
+                by_name[probe.text].append(probe)
+        self._series = {name: self._series.get(name) or self._new_series(name) for name in by_name}
         for name, series in self._series.items():
             series.probes = by_name[name]
         self._expiries.clear()
@@ -84,6 +98,14 @@ class TopicMeter:
         keys = {probe.key for probe in probes}
         self.throttle.keep(lambda key: key.of_device("") in keys)
         self._faults.clear()
+
+    def _new_series(self, name: str | ProbeKey) -> _Series:
+        """That of an item begins with the topic's last message, if that is about the item."""
+        series, whole = _Series(), self._series[""]
+        field = None if isinstance(name, str) else self._fields[name]
+        if field and whole.last and field.concerns(whole.last.read()):
+            series.last, series.freshness = whole.last, copy.deepcopy(whole.freshness)
+        return series
 
     def shift(self, by_s: float) -> None:
         for series in self._series.values():
@@ -95,6 +117,9 @@ class TopicMeter:
             heard += [
                 it for name, it in self._series.items() if name and name == gauge.name.lower()
             ]
+        for key in self._by_item:
+            if self._fields[key].concerns(message.read(), t):
+                heard.append(self._series[key])
         for series in heard:
             series.on_message(message, heard_t)
         if message.late:
@@ -132,8 +157,8 @@ class TopicMeter:
                 expires_t = series.expires_t(probe)
                 if message is None or t >= expires_t - EPSILON_S:
                     values[probe.key], expires_t = math.nan, math.inf
-                elif reader := self._fields.get(probe.key):
-                    values[probe.key] = self._field(probe.key, reader, message)
+                elif field := self._fields.get(probe.key):
+                    values[probe.key] = field.read(message)
                 else:
                     values[probe.key] = float(message.value)
                 self._expiries[probe.key] = expires_t
@@ -156,14 +181,7 @@ class TopicMeter:
         rows = self.throttle.flush(t) if t >= self.throttle.due - EPSILON_S else []
         return rows + self._diagnosed(t)
 
-    def _field(self, key: ProbeKey, reader: FieldReader, message: Any) -> float:
-        try:
-            return reader.read(message)
-        except NoValue as error:
-            self._fault(key, f'{self._topic} has no number at "{reader.field}", as {error}')
-            return math.nan
-
-    def _fault(self, key: ProbeKey, text: str) -> None:
+    def _fault(self, key: ProbeKey | str, text: str) -> None:
         if key not in self._faults:
             self._faults.add(key)
             self._warn(text)

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from saccade.robot.battery_scale import BatteryScale, is_percentage
+from saccade.robot.item_names import name_list, own_names
 from saccade.robot.range_returns import LIMITS, distances
 from saccade_core.errors import suggestion
 from saccade_core.observations import NO_HEADER, Header
-from saccade_core.topic_probes import FieldTest, Step, path_of, wraps
+from saccade_core.topic_probes import FieldTest, Named, path_of, wraps
 
 LISTS = (list, tuple, array.array, np.ndarray)
 _REDUCE: dict[str, Callable[[Any], Any]] = {"min": np.min, "max": np.max, "mean": np.mean}
@@ -20,6 +22,14 @@ _REDUCE: dict[str, Callable[[Any], Any]] = {"min": np.min, "max": np.max, "mean"
 
 class NoValue(Exception):
     """It says why, and what to write instead."""
+
+
+class NotNamed(NoValue):
+    """The message is about other items than the one that the field names."""
+
+    def __init__(self, name: str, others: Sequence[str]) -> None:
+        super().__init__(f'nothing in it is named "{name}"')
+        self.name, self.others = name, others
 
 
 @cache
@@ -67,16 +77,21 @@ def number_of(value: Any) -> float | None:
 
 
 class FieldReader:
-    def __init__(self, text: str) -> None:
+    """Without a `battery`, a BatteryState's percentage is read as it was sent."""
+
+    def __init__(self, text: str, battery: BatteryScale | None = None) -> None:
         self.field, self._test, words = FieldTest.parse(text)
         self._words = words.casefold()
         self._reduction, self._steps = path_of(self.field) or ("", (self.field,))
+        self._battery = battery
+        self.by_name = any(isinstance(step, Named) for step in self._steps)
+        # Of the last message that was read:
+        self.items: Sequence[str] = ()  # the names of the items that it took by their place
+        self.is_charge = False  # whether it read a battery's share
 
     def read(self, message: Any) -> float:
         """Raises `NoValue`."""
-        value = message
-        for step in self._steps:
-            value = _take(value, step, self._reduction)
+        value = self.find(message)
         if self._reduction:
             return self._reduce(value)
         if self._test:
@@ -91,6 +106,43 @@ class FieldReader:
         if isinstance(value, LISTS):
             raise NoValue(f'it is a list: write "{self.field}[0]" or "min({self.field})"')
         raise NoValue(f"it has parts: add one of {', '.join(fields_of(value))}")
+
+    def find(self, message: Any) -> Any:
+        """What the path leads to. Raises `NoValue`."""
+        value, self.items = message, ()
+        parents: list[Any] = []
+        for step in self._steps:
+            if isinstance(step, str):
+                parents.append(value)
+                value = self._part(value, step)
+            elif not isinstance(value, LISTS):
+                raise NoValue("only a list takes [ ]")
+            elif isinstance(step, Named):
+                value = _named(value, step.name, own_names(value) or _listed_names(parents))
+            else:
+                names = own_names(value) or _listed_names(parents) or ()
+                if len(names) == len(value):
+                    chosen = _placed(names, step, self._reduction)
+                    self.items = [chosen] if isinstance(chosen, str) else chosen
+                value = _placed(value, step, self._reduction)
+        if self._reduction in _REDUCE and all(isinstance(step, str) for step in self._steps):
+            self.items = name_list(message) or ()
+        return value
+
+    def _part(self, value: Any, name: str) -> Any:
+        if isinstance(value, list):
+            parts = [self._part(item, name) for item in value]
+            return [it for part in parts for it in (part if isinstance(part, LISTS) else [part])]
+        names = fields_of(value)
+        if name not in names:
+            advice = suggestion(name, names) or f"choose from {', '.join(names)}"
+            raise NoValue(
+                f"there is no {name}: {advice}" if names else f"nothing can have a {name}"
+            )
+        if self._battery and is_percentage(name, names):
+            self.is_charge = True
+            return self._battery.share(value)
+        return field_of(value, name, finite=self._reduction == "mean")
 
     def _reduce(self, value: Any) -> float:
         if not isinstance(value, (*LISTS, str) if self._reduction == "len" else LISTS):
@@ -113,26 +165,31 @@ def numbers_of(items: Any) -> Any:
     return numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
 
 
-def _take(value: Any, step: Step, reduction: str) -> Any:
-    if not isinstance(step, str):
-        if not isinstance(value, LISTS):
-            raise NoValue("only a list takes [ ]")
-        if isinstance(step, slice):
-            part = _slice(value, step)
-            if len(value) and not len(part) and reduction != "len":
-                raise NoValue(f"the slice is empty: the list has {len(value)} items")
-            return part
-        if not -len(value) <= step < len(value):
-            raise NoValue("the list is shorter than that")
-        return value[step]
-    if isinstance(value, list):
-        parts = [_take(item, step, reduction) for item in value]
-        return [it for part in parts for it in (part if isinstance(part, LISTS) else [part])]
-    names: Sequence[str] = fields_of(value)
-    if step not in names:
-        advice = suggestion(step, names) or f"choose from {', '.join(names)}"
-        raise NoValue(f"there is no {step}: {advice}" if names else f"nothing can have a {step}")
-    return field_of(value, step, finite=reduction == "mean")
+def _listed_names(parents: Sequence[Any]) -> Sequence[str] | None:
+    return next((it for it in map(name_list, reversed(parents)) if it is not None), None)
+
+
+def _named(items: Any, name: str, names: Sequence[str] | None) -> Any:
+    if names is None and len(items):
+        raise NoValue("its items have no names: give a place, such as [0]")
+    if not names or name not in names:
+        raise NotNamed(name, names or ())
+    if len(items) != len(names):
+        raise NoValue(f"the list has {len(items)} items for {len(names)} names")
+    if names.count(name) > 1:
+        raise NoValue(f'several items are named "{name}"')
+    return items[names.index(name)]
+
+
+def _placed(items: Any, step: int | slice, reduction: str) -> Any:
+    if isinstance(step, slice):
+        part = _slice(items, step)
+        if len(items) and not len(part) and reduction != "len":
+            raise NoValue(f"the slice is empty: the list has {len(items)} items")
+        return part
+    if not -len(items) <= step < len(items):
+        raise NoValue("the list is shorter than that")
+    return items[step]
 
 
 def _slice(items: Any, step: slice) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ LOG = "rcl_interfaces/msg/Log"
 DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
 NAMED = "saccade_msgs/msg/Gauge"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
+JOINTS = "sensor_msgs/msg/JointState"
 
 MOST_FIELDS = 64
 MOST_NUMBERS = 12  # of a list; a longer one is given by its length, least and greatest
@@ -55,6 +56,9 @@ def subjects_of(
         }
     if type_name == TRANSFORMS:
         return {it.child_frame_id: _flat(it.transform) for it in message.transforms}
+    if type_name == JOINTS:  # an arm and its gripper may share the topic
+        lists = (_items(getattr(message, it), it) for it in ("position", "velocity", "effort"))
+        return {", ".join(message.name): dict(chain.from_iterable(lists))}
     return {"": _flat(message)}
 
 

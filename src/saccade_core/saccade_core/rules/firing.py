@@ -25,6 +25,7 @@ from saccade_core.rules.parsing.rule import SCAN_PREFIX
 from saccade_core.rules.parsing.table import parse_table
 from saccade_core.rules.parsing.values import cause_of
 from saccade_core.rules.rule_state import ROUNDING_S, ProbeValue, RuleState, final_zeroes
+from saccade_core.rules.warnings import no_share, taken_for_shares
 
 MAX_SCANS = 64
 HELD, COOL = "held ", "cool "  # before a rule's name, in a carryover
@@ -48,6 +49,7 @@ class Reflexes:
         self._faulty: dict[ProbeKey, list[str]] = {}  # devices that have met a `diagnostics` probe
         self._reflexes: list[RuleState] = []
         self._probe_values: dict[ProbeKey, ProbeValue] = {}
+        self._shares: dict[ProbeKey, Condition] = {}  # until one has read over 1
         self._watches_statuses = False
         self._timers: dict[RuleState, float] = {}  # the end of a hold, or the next repeat
         self._unjudged: list[RuleState] = []  # new since the last observation, and true already
@@ -81,6 +83,7 @@ class Reflexes:
             return []
         if isinstance(event, RuleTable):
             self._table, self._velocities = parse_table(event.files), event.velocities
+            self._shares = taken_for_shares(self._table.enabled_rules)
         else:
             self._scan(event)
         self._rebuild()
@@ -126,7 +129,7 @@ class Reflexes:
         self._ended.clear()
 
     def take_warnings(self) -> list[str]:
-        """The firings and scans that were dropped since the last call, and why."""
+        """The firings and scans that were dropped since the last call, and shares over 1."""
         warnings, self._warnings = self._warnings, {}
         return list(warnings.values())
 
@@ -149,11 +152,17 @@ class Reflexes:
                 changed.add(signal)
                 signal.value = reading.value
                 touched += signal.readers
+                if self._shares and reading.value > 1:
+                    self._warn_if_share(reading)
             signal.box = reading.box
         self._judge(touched)
         fired += self._fire_due()
         fired.sort(key=itemgetter(0))
         return [command for _, command in fired]
+
+    def _warn_if_share(self, reading: Reading) -> None:
+        if condition := self._shares.pop(reading.probe, None):
+            self._warnings[f"gauge {condition.gauge.name}"] = no_share(condition, reading.value)
 
     def _with_devices(self, readings: tuple[Reading, ...]) -> tuple[Reading, ...]:
         """Takes up each new faulty device. If no status matches, that of no device does."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
 from saccade_core.errors import quoted, suggestion
-from saccade_core.observations import Kind
+from saccade_core.observations import Kind, ProbeKey
 from saccade_core.rules.definitions import Condition, Gauge, Rule
 
 _SHARE_KINDS = frozenset({Kind.COLOR, Kind.DARK, Kind.CHANGE})
@@ -24,6 +24,28 @@ def doubts_about(rules: Sequence[Rule], gauges: Mapping[str, Gauge]) -> tuple[st
                 causes = list(_never_changes(condition, rule))
             doubts += [f"{condition.place}: {cause}" for cause in causes]
     return tuple(dict.fromkeys(doubts))
+
+
+def taken_for_shares(rules: Sequence[Rule]) -> dict[ProbeKey, Condition]:
+    """The gauges whose scale only a reading can tell, and that rules compare with a percentage.
+
+    One that is also compared with more than 100%, as a load may be, is expected to pass 1.
+    """
+    percentages = [it for rule in rules for it in rule.conditions if it.as_percentage]
+    unbounded = {it.gauge.probe.key for it in percentages if it.threshold > 1}
+    return {
+        it.gauge.probe.key: it
+        for it in reversed(percentages)
+        if it.gauge.probe.kind in (Kind.TOPIC, Kind.NAMED) and it.gauge.probe.key not in unbounded
+    }
+
+
+def no_share(condition: Condition, value: float) -> str:
+    meant = f"{condition.comparison}{condition.threshold * 100:g}"
+    return (
+        f'{condition.place}: gauge {quoted(condition.gauge.name)} reads {value:g}, but "{meant}%" '
+        f'takes it for a share from 0 to 1: if it counts to 100, write "{meant}"'
+    )
 
 
 def _no_gauge(name: str, candidates: Mapping[str, Gauge]) -> str:

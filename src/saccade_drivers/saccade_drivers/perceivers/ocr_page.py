@@ -1,5 +1,6 @@
 """The text of one region, kept up to date by reading only the rows that change."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from saccade_core.observations import Region
 from saccade_drivers.perceivers.ocr_models import OcrEngine
+from saccade_drivers.perceivers.ocr_numbers import read_number
 from saccade_drivers.perceivers.ocr_outlines import find_outlines
 from saccade_drivers.perceivers.ocr_strips import StripReader
 from saccade_drivers.perceivers.text_lines import Line, in_reading_order
@@ -26,6 +28,7 @@ class RegionText:
         self._region = region
         self._pixels: Pixels | None = None
         self._pieces: list[Line] = []
+        self._number: tuple[float, Region | None] | None = None
 
     def update(self, pixels: Pixels) -> list[Line]:
         pixels = pixels.copy()  # the sensor may reuse its buffer
@@ -44,7 +47,15 @@ class RegionText:
                 if unread[y] and not any(piece.box.overlaps(centre) for piece in kept):
                     pieces += self._strips.read(pixels, outline, self._region)
         self._pixels, self._pieces = pixels, pieces
+        if changed.any():
+            self._number = None
         return in_reading_order(pieces)
+
+    def number(self) -> tuple[float, Region | None]:
+        """The first one in the last picture, and its box."""
+        if self._number is None and self._pixels is not None:
+            self._number = read_number(self._pixels, self._region, in_reading_order(self._pieces))
+        return self._number or (math.nan, None)
 
     def _rows(self, piece: Line) -> slice:
         top = piece.box.y - self._region.y

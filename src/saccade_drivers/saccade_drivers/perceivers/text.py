@@ -10,7 +10,7 @@ from saccade_drivers.perceivers.ocr_paddle import PaddleEngine
 from saccade_drivers.perceivers.ocr_page import RegionText
 from saccade_drivers.perceivers.ocr_rapid import RapidEngine
 from saccade_drivers.perceivers.ocr_strips import StripReader
-from saccade_drivers.perceivers.text_lines import Line, find_number, find_phrase, plain
+from saccade_drivers.perceivers.text_lines import Line, find_phrase, plain
 from saccade_drivers.sensors import Pixels
 from saccade_drivers.settings.vision import VisionSettings
 
@@ -44,17 +44,18 @@ class TextReader:
                 )
 
     def read(self, pixels: Pixels, region: Region, probes: Sequence[Probe]) -> list[Reading]:
-        lines = self.lines(pixels, region)
-        return [_reading(probe, lines) for probe in probes]
+        page = self._page(region)
+        lines = page.update(pixels)
+        return [_reading(probe, page, lines) for probe in probes]
 
     def lines(self, pixels: Pixels, region: Region) -> list[Line]:
         """All the text, in reading order, with boxes in the source's pixels."""
         return self._page(region).update(pixels)
 
 
-def _reading(probe: Probe, lines: list[Line]) -> Reading:
-    sure = [line for line in lines if line.confidence >= probe.level]
+def _reading(probe: Probe, page: RegionText, lines: list[Line]) -> Reading:
     if probe.kind is Kind.NUMBER:
-        return Reading(probe.key, *find_number(sure))
+        return Reading(probe.key, *page.number())
+    sure = [line for line in lines if line.confidence >= probe.level]
     box = find_phrase(sure, probe.text)
     return Reading(probe.key, float(box is not None), box)

@@ -1,6 +1,5 @@
-"""Lines of text with a box for each character, and the search for words and numbers in them."""
+"""Lines of text with a box for each character, and the search for words in them."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -14,15 +13,6 @@ from saccade_core.observations import Region
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
 _TOKEN = re.compile(rf"{_LETTER}+(?:(?:'|(?<=\d)[.,](?=\d)){_LETTER}+)*|\S")
-_NUMBER = re.compile(
-    r"""(?P<sign>(?<!\w)-)?
-    (?: (?P<grouped>[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?)
-      | \d+(?:\.\d+|,\d+(?!,?\d))?
-      | (?<![\w.])\.\d+ )""",
-    re.VERBOSE | re.ASCII,
-)
-# With no neighbour to go by, the model reads a 0 as one of these, above all a dotted one.
-_TAKEN_FOR_ZERO = frozenset("OoØθ〇日")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LOOKALIKES = str.maketrans("‘’“”−–", "''\"\"--")
 
@@ -101,23 +91,11 @@ def find_phrase(lines: Iterable[Line], phrase: str) -> Region | None:
     return first
 
 
-def find_number(lines: Sequence[Line]) -> tuple[float, Region | None]:
-    """The first number and its box, or NaN. A comma before three digits groups thousands."""
-    if len(lines) == 1 and lines[0].text in _TAKEN_FOR_ZERO:
-        return 0.0, lines[0].box
-    for line in lines:
-        folded, origin = _fold(line.text)
-        if match := _NUMBER.search(folded):
-            value = float(match[0].replace(",", "" if match["grouped"] else "."))
-            return value, bounds(line.boxes[origin[match.start()] : origin[match.end() - 1] + 1])
-    return math.nan, None
-
-
 def in_reading_order(pieces: Iterable[Line]) -> list[Line]:
     """Top to bottom, then left to right. Pieces of a row that are a space apart become one line."""
     rows: list[list[Line]] = []
     for piece in sorted(pieces, key=lambda piece: piece.box.centre[1]):
-        if rows and _level(rows[-1][0].box, piece.box):
+        if rows and level_with(rows[-1][0].box, piece.box):
             rows[-1].append(piece)
         else:
             rows.append([piece])
@@ -137,5 +115,5 @@ def in_reading_order(pieces: Iterable[Line]) -> list[Line]:
     return lines
 
 
-def _level(one: Region, other: Region) -> bool:
+def level_with(one: Region, other: Region) -> bool:
     return abs(one.centre[1] - other.centre[1]) < min(one.height, other.height) / 2

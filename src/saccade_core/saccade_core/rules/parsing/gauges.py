@@ -1,6 +1,5 @@
 """Parses the `[gauge.NAME]` tables."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from saccade_core.rules.definitions import DEFAULT_TOLERANCE, Gauge
 from saccade_core.rules.parsing import values
 from saccade_core.rules.parsing.document import TomlValue
 from saccade_core.rules.parsing.triggers import check_gauge_name
-from saccade_core.topic_probes import NEVER, FieldTest, path_of
+from saccade_core.topic_probes import NEVER, FieldTest, normal_field, path_of
 
 _Fields = Mapping[str, TomlValue]
 
@@ -43,10 +42,11 @@ def _topic(fields: _Fields) -> Probe:
     topic, field = values.topic(fields["topic"]), fields.get("field")
     if not field:
         raise fields["topic"].error('needs a field beside it, such as field = "percentage"')
-    written = re.sub(r" ?([^\w ]) ?", r"\1", values.text(field))
+    written = normal_field(values.text(field))
     if not (path := path_of(written)):
         raise field.error(
-            'should be a path such as "pose.position.x", "ranges[3]" or "min(ranges)"'
+            'should be a path such as "pose.position.x", "ranges[3]" or "min(ranges)", '
+            "or name an item in quotes, as in 'effort[\"elbow\"]'"
         )
     reduction, steps = path
     if not reduction and any(isinstance(step, slice) for step in steps):
