@@ -61,6 +61,16 @@ def test_a_word_on_a_display_is_no_number(shown, misread):
     assert math.isnan(checked(segment_display(shown, LED), misread))
 
 
+@pytest.mark.parametrize("shown", ["8.6", "0.9", "3.1", "1.5"])
+def test_a_point_that_has_run_into_its_digits_is_not_lost(shown):
+    value = checked(segment_display(shown, replace(BLOCKS, spacing=0.12)), shown.replace(".", ""))
+    assert math.isnan(value) or value == float(shown)
+
+
+def test_a_lone_8_is_not_taken_for_a_dotted_0():
+    assert checked(segment_display("8", BLOCKS), "日") != 0
+
+
 def test_a_covered_digit_leaves_no_number():
     image = segment_display("452.9", LED)
     ImageDraw.Draw(image).ellipse((60, 25, 90, 65), LED.colours[0])

@@ -37,6 +37,7 @@ class GlyphRow:
     glyphs: list[Glyph]  # from the left
     stroke_px: float  # in the masks
     height: float  # in the picture's pixels
+    stubs: list[float]  # the columns of what may be points that have run into a digit
 
 
 def rows_of(pixels: Pixels, box: Region, reach: float) -> list[GlyphRow]:
@@ -165,7 +166,29 @@ def _row(mask: Mask, columns: slice, left: float, scale: float) -> GlyphRow | No
         Glyph(mask[top:bottom, start:end], left + start / scale, left + end / scale, mark)
         for start, end, mark in sorted(spans + points, key=lambda it: it[0] + it[1])
     ]
-    return GlyphRow(glyphs, stroke, height / scale)
+    stubs = [left + it / scale for it in _stubs(mask[top:bottom], stroke)]
+    return GlyphRow(glyphs, stroke, height / scale, stubs)
+
+
+def _stubs(mask: Mask, stroke: float) -> Iterator[float]:
+    """Ink on the baseline with none above it, other than the foot of a printed 1."""
+    height = len(mask)
+    foot = mask[round(0.76 * height) :]
+    waist = mask[round(0.4 * height) : round(0.72 * height)].any(axis=0)
+    serifs = [
+        (start, end)
+        for start, end in runs(foot.any(axis=0) & ~waist)
+        if end - start > 0.05 * height
+    ]
+    on_a_stem: set[int] = set()
+    for (start, end), (next_start, next_end) in pairwise(serifs):
+        if next_start - end < 2 * stroke and waist[end:next_start].all() and not waist[start - 1]:
+            on_a_stem.update(range(start, next_end))
+    for start, end in runs(foot.any(axis=0) & ~mask[: round(0.72 * height)].any(axis=0)):
+        is_thick = foot[:, start:end].sum(axis=0).max() > 0.6 * stroke
+        is_wide = end - start > max(0.5 * stroke, 0.075 * height)  # the curl of a 5 is not
+        if is_thick and is_wide and start not in on_a_stem:
+            yield (start + end) / 2
 
 
 def _band(mask: Mask) -> tuple[int, int] | None:

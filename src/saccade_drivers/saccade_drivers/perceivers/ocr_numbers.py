@@ -30,6 +30,10 @@ def read_number(
         if numeral := number.numeral:
             spellings = _spellings(pixels, region, box, numeral.row_box)
             value = _checked(value, numeral, spellings)
+        elif lines[0].text == "日":  # taken for a dotted 0, unless it is a display's 8
+            spellings = _spellings(pixels, region, box, box)
+            if all(it.number == "8" and it.height >= SMALLEST_SHAPES_PX for it in spellings):
+                value = math.nan
     if math.isnan(value) or _is_display(spellings):
         # On some displays the model finds no number at all, or only a part of a digit.
         shown = _whole_display(pixels, region)
@@ -92,9 +96,15 @@ def _checked(value: float, numeral: Numeral, spellings: Sequence[Spelling]) -> f
     is_same = len(shown) > 2 and shown == _digits(numeral.digits + numeral.more_digits)
     if _is_display(spellings) or (is_same and not numeral.power):
         return _displayed(value, numeral, whole)
+    if numeral.digits.isdigit() and not numeral.power and _hides_a_point(spellings):
+        return math.nan
     doubts = [it for it in spellings if _contradicts(it, numeral, value)]
     is_doubtful = 2 * len(doubts) > len(spellings) or any(len(it.number) > 1 for it in doubts)
     return math.nan if is_doubtful else value
+
+
+def _hides_a_point(spellings: Sequence[Spelling]) -> bool:
+    return sum(it.height >= SMALLEST_SHAPES_PX and it.has_stub for it in spellings) > 1
 
 
 def _displayed(value: float, numeral: Numeral, spellings: Sequence[Spelling]) -> float:

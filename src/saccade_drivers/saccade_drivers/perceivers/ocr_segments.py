@@ -46,10 +46,11 @@ class Spelling:
 
     text: str
     height: float  # in the picture's pixels
-    is_display: bool  # print has nothing like it
-    is_even: bool  # its digits have places of one width
-    crowded_before: bool  # by a glyph that is `OTHER`
-    crowded_after: bool
+    is_display: bool = False  # print has nothing like it
+    is_even: bool = False  # its digits have places of one width
+    crowded_before: bool = False  # by a glyph that is `OTHER`
+    crowded_after: bool = False
+    has_stub: bool = False  # between its digits
 
     @property
     def points(self) -> int:
@@ -74,7 +75,7 @@ def spell(row: GlyphRow, left: float, right: float) -> Spelling:
         index for index in tall if glyphs[index].left < right and left < glyphs[index].right
     ]
     if not inside:
-        return Spelling(text[start:end], row.height, False, False, False, False)
+        return Spelling(text[start:end], row.height)
 
     def follows(one: int, other: int) -> bool:
         near = glyphs[other].right - glyphs[one].right < LONGEST_PITCH * row.height
@@ -101,7 +102,11 @@ def spell(row: GlyphRow, left: float, right: float) -> Spelling:
         and any(_has_slits(glyphs[it], row.stroke_px) for it in digits)
     )
     is_even = _is_even(glyphs[start:end], text[start:end], row.height)
-    return Spelling(text[start:end], row.height, is_display, is_even, before, after)
+    has_stub = any(
+        glyphs[tall[first]].left + 0.1 * row.height < it < right - 0.3 * row.height
+        for it in row.stubs
+    )
+    return Spelling(text[start:end], row.height, is_display, is_even, before, after, has_stub)
 
 
 def _is_even(glyphs: Sequence[Glyph], text: str, height: float) -> bool:
