@@ -16,7 +16,7 @@ from saccade_drivers.perceivers.text_numbers import find_number
 from saccade_drivers.settings.vision import VisionSettings
 from testbed import displays
 
-SEED = 4099  # the reader was developed on pictures of other seeds
+SEED = 8191  # the reader was developed on pictures of other seeds
 PRINT_FONTS = [
     f"DejaVu{it}.ttf" for it in ("SansCondensed", "Sans-Oblique", "SansMono-Bold", "Serif-Bold")
 ]

@@ -30,11 +30,11 @@ def read_number(
         if numeral := number.numeral:
             spellings = _spellings(pixels, region, box, numeral.row_box)
             value = _checked(value, numeral, spellings)
-        elif lines[0].text == "日":  # taken for a dotted 0, unless it is a display's 8
+        elif lines[0].text == "日":  # taken for a dotted 0, unless it is a display's 3 or 8
             spellings = _spellings(pixels, region, box, box)
-            if all(it.number == "8" and it.height >= SMALLEST_SHAPES_PX for it in spellings):
+            if _agreed([it for it in spellings if it.height >= SMALLEST_SHAPES_PX]).strip("0"):
                 value = math.nan
-    if math.isnan(value) or _is_display(spellings):
+    if math.isnan(value) or len(lines) == 1 or _is_display(spellings):
         # On some displays the model finds no number at all, or only a part of a digit.
         shown = _whole_display(pixels, region)
         if math.isnan(value) and not any(it.number for it in spellings):
@@ -99,8 +99,18 @@ def _checked(value: float, numeral: Numeral, spellings: Sequence[Spelling]) -> f
     if numeral.digits.isdigit() and not numeral.power and _hides_a_point(spellings):
         return math.nan
     doubts = [it for it in spellings if _contradicts(it, numeral, value)]
-    is_doubtful = 2 * len(doubts) > len(spellings) or any(len(it.number) > 1 for it in doubts)
-    return math.nan if is_doubtful else value
+    if any(len(it.number) > 1 or it.is_display for it in doubts):
+        return math.nan
+    is_split = numeral.more_digits and any(_goes_on(it, numeral) for it in spellings)
+    return math.nan if is_split or 2 * len(doubts) > len(spellings) else value
+
+
+def _goes_on(spelling: Spelling, numeral: Numeral) -> bool:
+    """Whether the model may have put a space into a number that is made of bars."""
+    shown = re.sub(r"[^\d?]", "", spelling.text)
+    has_bars = OTHER not in shown or bool(shown.strip("?08"))
+    is_longer = spelling.crowded_after or len(shown) > len(_digits(numeral.digits))
+    return spelling.height >= SMALLEST_SHAPES_PX and has_bars and is_longer
 
 
 def _hides_a_point(spellings: Sequence[Spelling]) -> bool:
@@ -143,8 +153,6 @@ def _contradicts(spelling: Spelling, numeral: Numeral, value: float) -> bool:
     if numeral.word and not spelling.number:
         return False
     shown, read = re.sub(r"[^\d?]", "", spelling.text), _digits(numeral.digits)
-    if numeral.more_digits and spelling.crowded_after and OTHER not in shown:
-        return True  # the model has put a space into the number
     if len(shown) == len(read):
         return not _are_alike(shown, read)
     if numeral.after[:1] in tuple("%/)]"):  # it may have run into a digit, or pass for one
