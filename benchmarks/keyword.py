@@ -1,4 +1,7 @@
-"""A spoken "stop": the keyword spotter beside faster-whisper's own `transcribe`."""
+"""A spoken "stop": the keyword spotter beside faster-whisper's own `transcribe`.
+
+Given folders of recordings, it also counts what the spotter hears in them.
+"""
 
 import os
 import re
@@ -13,6 +16,7 @@ from typing import Any
 import numpy as np
 from faster_whisper import WhisperModel
 
+from benchmarks import keyword_accuracy
 from benchmarks.report import Report, Target, Timing, time_in_turns
 from saccade_core.errors import Unavailable
 from saccade_core.observations import Kind, Probe
@@ -29,13 +33,14 @@ _DELAY_MS = 300
 _AUDIBLE = 0.01  # of the peak: the word ends with its last sample above this
 
 
-def run(rounds: int = 10) -> Report:
+def run(rounds: int = 10, words: Path | None = None, speech: Path | None = None) -> Report:
     settings = SoundSettings()
     word = _spoken_word()
     # Each round starts the word at another place in a chunk.
     leads = [SAMPLE_RATE_HZ // 2 + CHUNK_SAMPLES * n // rounds for n in range(rounds + 1)]
     clips = [_in_a_room(word, lead) for lead in leads]
     spotter = KeywordSpotter(settings)
+    accuracy, accuracy_notes = keyword_accuracy.measure(spotter, words, speech)
     threads = min(4, len(os.sched_getaffinity(0)))  # its default, where there are that many cores
     folder = whisper_folder(settings.keyword_model, "keyword_model")
     stock = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=threads)
@@ -82,12 +87,14 @@ def run(rounds: int = 10) -> Report:
                 f"{delay.median_ms:.0f} ms from the end of the word (aim: {_DELAY_MS} ms)",
                 delay.median_ms <= _DELAY_MS,
             ),
+            *accuracy,
         ],
         notes=[
             f"{settings.keyword_model} in int8, on espeak-ng's voice. Threads: "
             f"{settings.keyword_threads} for saccade, {threads} for faster-whisper.",
             f"{tuned.median_ms / ours.median_ms:.1f}x faster than stock with beam 1.",
             "The delay is the wait for a pause plus computing, without the sound card's own.",
+            *accuracy_notes,
         ],
     )
 

@@ -6,10 +6,11 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from benchmarks.keyword_accuracy import measure
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Probe, Reading
 from saccade_drivers.perceivers.keywords import KeywordSpotter
-from saccade_drivers.perceivers.phrases import find_phrase
+from saccade_drivers.perceivers.phrases import find_phrase, writings
 from saccade_drivers.perceivers.whisper import Word
 from saccade_drivers.sensors import Sound
 from saccade_drivers.sensors.mic import Microphone
@@ -47,6 +48,43 @@ def test_a_lone_word_fires_once_and_soon(stop):
 
 def test_each_saying_fires(stop):
     assert said(np.concatenate([stop[:12000]] * 3 + [silence(1)]), "stop") == ["stop"] * 3
+
+
+@pytest.fixture
+def by_telephone(tmp_path):
+    def spoken(text):
+        voice = resampled(read(speak(text, tmp_path / "word.wav")), 8000)
+        return read(write(tmp_path / "narrow.wav", voice, rate_hz=8000))
+
+    return spoken
+
+
+def test_lone_words_that_whisper_writes_wrongly_fire_their_own_keyword(by_telephone):
+    words = ["jump", "fire", "pause"]  # it writes "Lumped", "higher" and "on"
+    assert said(np.concatenate([by_telephone(word) for word in words]), *words) == words
+
+
+def test_lone_words_that_hold_the_keyword_or_resemble_it_fire_nothing(tmp_path):
+    words = ("stopped", "stopwatch", "non-stop", "shop", "star", "go right")
+    sound = np.concatenate([read(speak(word, tmp_path / "word.wav")) for word in words])
+    assert said(sound, "stop", "go left") == []
+
+
+def test_the_benchmark_counts_from_folders(by_telephone, tmp_path):
+    for name, text in {"words/stop/a": "stop", "words/window/a": "help", "talk/a": "stop"}.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        write(tmp_path / f"{name}.wav", by_telephone(text))
+    write(tmp_path / "talk/b.wav", by_telephone("help"))
+    (tmp_path / "talk/b.txt").write_text("HELP!")
+    spotter = KeywordSpotter(SoundSettings())
+    (words, speech), notes = measure(spotter, tmp_path / "words", tmp_path / "talk")
+    assert words.claim.startswith("1 of 2 ") and not words.met and not speech.met
+    assert notes[1] == "Lone words missed: window 1. Wrong or repeated firings on them: 1."
+    assert notes[2].endswith("other speech: stop 1.")
+    with pytest.raises(BadInput, match="has no word"):
+        measure(spotter, tmp_path / "talk", None)
+    with pytest.raises(BadInput, match="holds no recordings"):
+        measure(spotter, None, tmp_path / "absent")
 
 
 def test_a_probe_may_ask_for_more_confidence(stop):
@@ -126,6 +164,19 @@ def test_stop_through_a_virtual_microphone(microphone, tmp_path):
 def test_a_phrase_is_found_however_it_is_written(phrase, written, count):
     words = [Word(text, index, index + 1, 1) for index, text in enumerate(written.split("|"))]
     assert len(list(find_phrase(phrase, words))) == count
+
+
+@pytest.mark.parametrize(
+    ("phrase", "first", "others"),
+    [
+        ("STOP!", "Stop", {"stop", "STOP"}),
+        ("slot 2", "Slot two", {"slot two", "Slot 2"}),
+        ("стоп", "Стоп", {"стоп"}),
+        ("止まれ。", "止まれ", set()),
+    ],
+)
+def test_the_ways_to_write_a_phrase(phrase, first, others):
+    assert writings(phrase)[0] == first and others <= set(writings(phrase))
 
 
 def test_what_cannot_be_heard_is_refused():

@@ -63,6 +63,14 @@ def bench(
     glance: Annotated[
         str, Option(metavar="B", help="attention: `local` judges, in place of the labels.")
     ] = "",
+    words: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="keyword: lone words to hear, as FOLDER/WORD/*.wav."),
+    ] = None,
+    speech: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="keyword: other speech, with any transcripts as NAME.txt."),
+    ] = None,
     home: options.Home = None,
 ) -> None:
     """Measure this machine, each figure beside its baseline. Exits with 1 on a missed target.
@@ -76,6 +84,7 @@ def bench(
     given = {"busy": busy, "flashes": flashes, "baseline_python": baseline_python}
     given |= {"labels": labels, "glance": glance, "page": page, "kills": kills}
     given |= {"video": video, "minutes": minutes, "episodes": episodes}
+    given |= {"words": words, "speech": speech}
     given["home"] = Path(home) if home else None
     if not (checkout := os.environ.get("_SACCADE_CHECKOUT")):
         raise BadInput(

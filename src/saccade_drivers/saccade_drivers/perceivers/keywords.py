@@ -1,13 +1,20 @@
-"""Spoken keywords: `voice_keyword`."""
+"""Spoken keywords: `voice_keyword`.
+
+Within a sentence, Whisper has the context to write the right word, and the keyword is looked for in
+what it wrote. A word on its own is often written wrongly, so there each keyword is scored against
+the sound.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 
 from saccade_core.errors import BadInput
 from saccade_core.observations import Probe, ProbeKey, Reading
+from saccade_drivers.perceivers.keyword_scores import KeywordScorer
 from saccade_drivers.perceivers.phrases import find_phrase, spelling
 from saccade_drivers.perceivers.speech import Excerpt, Excerpts
-from saccade_drivers.perceivers.whisper import Whisper, Word
+from saccade_drivers.perceivers.whisper import Transcript, Whisper, Word
 from saccade_drivers.perceivers.whisper_store import whisper_folder
 from saccade_drivers.sensors import Samples
 from saccade_drivers.settings.sound import SoundSettings
@@ -18,6 +25,9 @@ _EDGE_S = 0.2  # nearer to a cut, "stop" may be a part of "nonstop" or "stopwatc
 _CONFIDENCE = 0.05
 # Running speech is heard several times over, and each time is a chance to mishear it.
 _RUNNING_CONFIDENCE = 0.4
+_LONE_S, _LETTER_S = 1.0, 0.08  # a longer utterance holds more than the keyword
+_MOST_SCORED = 3  # so that the delay does not grow with the number of keywords
+_KEPT_SCORERS = 1024
 
 
 class KeywordSpotter:
@@ -26,6 +36,7 @@ class KeywordSpotter:
     def __init__(self, settings: SoundSettings) -> None:
         folder = whisper_folder(settings.keyword_model, "keyword_model")
         self._whisper = Whisper(folder, settings.keyword_language, settings.keyword_threads)
+        self._scorer = lru_cache(_KEPT_SCORERS)(partial(KeywordScorer, self._whisper))
         self._excerpts = Excerpts()
         self._reported: dict[ProbeKey, Word] = {}  # each probe's last saying, in the source's time
 
@@ -48,8 +59,39 @@ class KeywordSpotter:
         return [Reading(probe.key, value) for probe in said for value in (1.0, 0.0)]
 
     def _newly_said(self, excerpt: Excerpt, probes: Sequence[Probe]) -> list[Probe]:
-        """In the order that they were spoken."""
         transcript = self._whisper.transcribe(excerpt.samples)
+        written = self._written(transcript, excerpt, probes)
+        return written or self._said_alone(transcript, excerpt, probes)
+
+    def _said_alone(
+        self, transcript: Transcript, excerpt: Excerpt, probes: Sequence[Probe]
+    ) -> list[Probe]:
+        """The probes of the one keyword that the whole utterance sounds most like."""
+        answered = any(saying.end_s > excerpt.start_s for saying in self._reported.values())
+        if answered or excerpt.cut or not excerpt.paused:
+            return []
+        texts = {spelling(probe.text): probe.text for probe in probes}.values()
+        promises = {
+            text: self._scorer(text).promise(transcript)
+            for text in texts
+            if excerpt.spoken_s <= _LONE_S + _LETTER_S * len(text)
+        }
+        likely = sorted((it for it in promises if promises[it]), key=lambda it: -promises[it])
+        scores = {
+            spelling(text): score
+            for text in likely[:_MOST_SCORED]
+            if (score := self._scorer(text).score(transcript))
+        }
+        if not scores:
+            return []
+        best = max(scores, key=lambda spelt: scores[spelt].evidence)
+        sure = scores[best].probability
+        return [probe for probe in probes if spelling(probe.text) == best and probe.level <= sure]
+
+    def _written(
+        self, transcript: Transcript, excerpt: Excerpt, probes: Sequence[Probe]
+    ) -> list[Probe]:
+        """In the order that they were spoken."""
         spelt = spelling(transcript.text)
         likely = [probe for probe in probes if spelling(probe.text) in spelt]
         words = transcript.words() if likely else []

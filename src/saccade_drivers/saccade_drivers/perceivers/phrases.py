@@ -15,6 +15,7 @@ _SPELLINGS = {name: str(number) for number, name in enumerate(_NUMBERS.split())}
     "mister": "mr",
     "doctor": "dr",
 }
+_NAMES = {written: name for name, written in _SPELLINGS.items()}
 _JOINERS = ("-", "'", "’")
 
 
@@ -23,6 +24,15 @@ def spelling(text: str) -> str:
     folded = unicodedata.normalize("NFKC", text).casefold().replace("'", "").replace("’", "")
     spaced = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in folded)
     return "".join(_SPELLINGS.get(word, word) for word in spaced.split())
+
+
+def writings(phrase: str) -> list[str]:
+    """The ways in which a transcript may begin with `phrase`. The first is as a sentence."""
+    words = phrase.strip(" .,;:!?…¡¿。！？").split()
+    named = " ".join(_NAMES.get(word.lower(), word) for word in words)
+    short = " ".join(_SPELLINGS.get(word.lower(), word) for word in words)
+    cased = (way for it in (named, short) for way in (it.capitalize(), it.lower(), it.upper(), it))
+    return list(dict.fromkeys(cased))
 
 
 def find_phrase(phrase: str, words: Sequence[Word]) -> Iterator[Word]:

@@ -30,6 +30,7 @@ class Excerpt:
     start_s: float  # counted in samples from the first that was heard
     cut: bool  # it begins in the midst of speech
     paused: bool  # it ends in a pause, so its last word is whole
+    spoken_s: float  # from the start of the utterance to its last speech so far
 
     @property
     def length_s(self) -> float:
@@ -103,4 +104,5 @@ class Excerpts:
         frames = list(self._frames)[began - self._now :]
         start = self._now - len(frames)
         cut = start >= began + _LEAD_FRAMES - _PAUSE_FRAMES
-        return Excerpt(np.concatenate(frames), start * FRAME_S, cut, paused)
+        spoken = self._now - self._quiet - began - _LEAD_FRAMES + 1
+        return Excerpt(np.concatenate(frames), start * FRAME_S, cut, paused, spoken * FRAME_S)

@@ -5,13 +5,14 @@ the cost, so this calls it and the decoder directly.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from saccade_core.errors import BadInput, Unavailable
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
@@ -23,6 +24,9 @@ _HINT_TOKENS = 200
 _TIMESTAMP_S = 0.02
 _PEAK = 0.1
 _HISS = 0.0002  # Whisper mishears words that digital silence surrounds
+_UNSPACED = frozenset({"zh", "ja", "th", "lo", "my", "yue"})  # languages
+
+LogProbabilities = NDArray[np.float32]  # of each token of text, at one step of the decoder
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,8 @@ class Word:
 class Transcript:
     text: str
     words: Callable[[], list[Word]]  # on demand: their times cost another pass of the decoder
+    opening: LogProbabilities  # of the first token
+    force: Callable[[Sequence[int], str], list[LogProbabilities]]  # see `Whisper._force`
 
 
 def load_model(folder: Path, language: str | None, threads: int) -> Any:
@@ -78,13 +84,23 @@ class Whisper:
         window = self._hiss.copy()
         window[: len(samples)] += samples * (_PEAK / max(float(np.abs(samples).max()), 1e-6))
         encoded = self._model.encode(self._model.feature_extractor(window, padding=0))
-        tokens = self._decode(encoded, len(samples) / SAMPLE_RATE_HZ, hint)
+        tokens, opening = self._decode(encoded, len(samples) / SAMPLE_RATE_HZ, hint)
         words = partial(self._align, encoded, tokens, len(samples) // _HOP_SAMPLES)
-        return Transcript(self._tokenizer.decode(tokens), words)
+        text = self._tokenizer.decode(tokens)
+        return Transcript(text, words, opening, partial(self._force, encoded))
 
-    def _decode(self, encoded: Any, length_s: float, hint: str) -> list[int]:
-        hinted = self._tokenizer.encode(f" {hint}")[-_HINT_TOKENS:] if hint else []
-        prompt = [self._tokenizer.sot_prev, *hinted] if hinted else []
+    def tokens(self, text: str) -> list[int]:
+        """As Whisper would write `text` at the start of a transcript."""
+        spaced = text if self._tokenizer.language_code in _UNSPACED else f" {text}"
+        return list(self._tokenizer.encode(spaced))
+
+    def _prompt(self, hint: str) -> list[int]:
+        return [self._tokenizer.sot_prev, *self.tokens(hint)[-_HINT_TOKENS:]] if hint else []
+
+    def _decode(
+        self, encoded: Any, length_s: float, hint: str
+    ) -> tuple[list[int], LogProbabilities]:
+        prompt = self._prompt(hint)
         most = 2 + math.ceil(length_s * _TOKENS_PER_S)
         # With timestamps left on, the decoder is far likelier to stop where the speech does.
         (result,) = self._model.model.generate(
@@ -93,6 +109,7 @@ class Whisper:
             beam_size=1,
             max_length=max(2 * most, len(prompt) + most + 3),  # it generates half at most
             max_initial_timestamp_index=0,
+            return_logits_vocab=True,
         )
         tokens = []
         for token in result.sequences_ids[0]:
@@ -100,7 +117,24 @@ class Whisper:
                 tokens.append(token)
             elif (token - self._tokenizer.timestamp_begin) * _TIMESTAMP_S >= length_s:
                 break
-        return tokens
+        return tokens, self._normalised(result.logits[0][1])  # a timestamp comes first
+
+    def _force(self, encoded: Any, tokens: Sequence[int], hint: str) -> list[LogProbabilities]:
+        """Makes the decoder write `tokens`, and gives what it expected in the place of each."""
+        prompt = [*self._prompt(hint), *self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
+        (result,) = self._model.model.generate(
+            encoded,
+            [[*prompt, *tokens[:-1]]],
+            beam_size=1,
+            max_length=max(2 * len(tokens), len(prompt) - 1 + len(tokens)),
+            return_logits_vocab=True,
+        )
+        return [self._normalised(logits) for logits in result.logits[0][: len(tokens)]]
+
+    def _normalised(self, logits: Any) -> LogProbabilities:
+        text = np.asarray(logits)[: self._tokenizer.eot + 1]
+        text = text - text.max()
+        return np.asarray(text - np.log(np.exp(text).sum()), np.float32)
 
     def _align(self, encoded: Any, tokens: list[int], hops: int) -> list[Word]:
         if not tokens:
