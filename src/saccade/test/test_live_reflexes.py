@@ -84,10 +84,11 @@ def test_a_still_screen_is_seen_again_after_a_stall(saccade, canvas):
     run.until(lambda: len([it for it in run.events("command") if it["t"] > 7]) > 2)
 
 
-def test_a_missing_model_is_named_and_scans_still_run(saccade, canvas):
+def test_a_learned_rules_missing_model_is_named_and_scans_still_run(saccade, canvas):
     rules = saccade.rules(
         BAR
         + '[[rule]]\ntrigger = { object = "person" }\naction = "k p"\n'
+        + 'id = "greet"\norigin = "learned"\nstate = "live"\n'
         + '[[rule]]\ntrigger = { hp_ratio = ">0.9" }\n'
         + 'action = "scan dino 300 100 20 20 dark>50 { k space }"\n'
     )

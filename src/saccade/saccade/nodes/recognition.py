@@ -5,11 +5,23 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from saccade.graph.messages import Audio, Crop, Crops, Demand, Meta, Readings, Speaking, ViewDone
+from saccade.graph.messages import (
+    Audio,
+    Crop,
+    Crops,
+    Demand,
+    Meta,
+    Phase,
+    Readings,
+    Speaking,
+    ViewDone,
+)
+from saccade.home.folder import rule_files
 from saccade.nodes.own_speech import OwnSpeech
 from saccade.ros.node import AgentNode
 from saccade.ros.worker import Worker
 from saccade.settings import Settings
+from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.observations import (
     RECOGNISED_KINDS,
@@ -20,8 +32,11 @@ from saccade_core.observations import (
     Reading,
     source_of,
 )
+from saccade_core.rules import parse_table
 from saccade_drivers import registry
-from saccade_drivers.perceivers.voice import is_own
+from saccade_drivers.perceivers.own_words import is_own
+
+WAITING = "the rules that need this wait; the others run"
 
 
 class _Lane:
@@ -34,10 +49,12 @@ class _Lane:
         self._warn = node.warn
         self._perceiver: Any = None
         self._usable: dict[ProbeKey, bool] = {}
+        self.failure = ""  # why the perceiver cannot be opened
 
     def prepare(self, probes: Iterable[Probe]) -> None:
         """A new demand tries each probe again: its model or template may be there by now."""
         self._usable.clear()
+        self._open()
         self._ready(probes)
 
     def read(self, crop: Crop, probes: list[Probe]) -> list[Reading]:
@@ -49,6 +66,8 @@ class _Lane:
         return self._ask(probes, lambda ready: self._perceiver.hear(audio.samples, ready))
 
     def _ask(self, probes: list[Probe], ask: Callable[[list[Probe]], Any]) -> list[Reading]:
+        if self._perceiver is None and not self.failure:  # the input has overtaken its demand
+            self._open()
         ready = self._ready(probes)
         try:
             return list(ask(ready)) if ready else []
@@ -57,17 +76,23 @@ class _Lane:
             return []
 
     def _ready(self, probes: Iterable[Probe]) -> list[Probe]:
-        return [probe for probe in probes if self._can_read(probe)]
+        return [] if self.failure else [probe for probe in probes if self._can_read(probe)]
+
+    def _open(self) -> None:
+        try:
+            if self._perceiver is None:
+                self._perceiver = registry.load("perceiver", self._kind)(self._settings)
+            self.failure = ""
+        except BadInput as error:
+            self.failure = str(error)
 
     def _can_read(self, probe: Probe) -> bool:
         if probe.key not in self._usable:
             try:
-                if self._perceiver is None:
-                    self._perceiver = registry.load("perceiver", self._kind)(self._settings)
                 self._perceiver.prepare(probe)
                 self._usable[probe.key] = True
             except BadInput as error:
-                self._warn(f"{error} (the rules that need this wait; the others run)")
+                self._warn(f"{error} ({WAITING})")
                 self._usable[probe.key] = False
         return self._usable[probe.key]
 
@@ -80,9 +105,13 @@ class Recognition(AgentNode):
         self._lanes: dict[tuple[str, str], _Lane] = {}
         self._demands: dict[str, tuple[Probe, ...]] = {}
         self._own_speech = OwnSpeech()
+        self._needed: list[_Lane] = []
 
     def busy(self) -> bool:
         return any(lane.worker.pending for lane in self._lanes.values())
+
+    def errors(self) -> list[str]:
+        return [lane.failure for lane in self._needed if lane.failure]
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         had_sources = bool(self.sources)
@@ -96,6 +125,7 @@ class Recognition(AgentNode):
     def _prepare(self) -> None:
         """Models load, or are named as missing, before the first picture needs them."""
         wanted = [probe for probes in self._demands.values() for probe in probes]
+        self._needed = []
         for source in self.sources:
             served = [
                 probe
@@ -104,7 +134,34 @@ class Recognition(AgentNode):
                 and source_of(probe, self.sources) is source
             ]
             for lane, probes in self._by_lane(source.name, served).items():
-                lane.worker.submit(partial(lane.prepare, probes))
+                self._needed.append(lane)
+                prepared = partial(self._on_prepared, lane, probes)
+                lane.worker.submit(partial(lane.prepare, probes), prepared)
+
+    def _on_prepared(self, lane: _Lane, probes: list[Probe], _: object) -> None:
+        """A run does not start deaf or blind. One that is under way keeps its other rules."""
+        if not lane.failure:
+            return
+        starting = self.phase is Phase.STARTING and not self.node_state.restarted
+        if starting and not self._only_learned(probes):
+            self.fail(f"a rule cannot run: {lane.failure}")
+        else:
+            self.warn(f"{lane.failure} ({WAITING})")
+
+    def _only_learned(self, probes: list[Probe]) -> bool:
+        """A rule that a model wrote must not keep the user's own from starting."""
+        try:
+            rules = parse_table(rule_files(self.settings).read()).enabled_rules
+        except BadInput:
+            return False
+        keys = {probe.key for probe in probes}
+        origins = {
+            rule.origin
+            for rule in rules
+            for probe in (*(it.gauge.probe for it in rule.conditions), *rule.action.probes)
+            if probe.key in keys
+        }
+        return origins == {Origin.LEARNED}
 
     def on_views(self, views: Crops, meta: Meta) -> None:
         """Each view is answered once, even with nothing: capture sends the next only then."""

@@ -26,8 +26,10 @@ from saccade.nodes.own_speech import OwnSpeech
 from saccade.nodes.query_service import QueryService
 from saccade.ros.node import AgentNode
 from saccade.ros.worker import Worker, return_free_memory
+from saccade_core import clx
 from saccade_core.acting import Notice
 from saccade_core.attention.events import ModelReply, Tick
+from saccade_core.clx.statements import SenseStatement
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.senses.clock import TimeStatus
@@ -61,7 +63,12 @@ class Senses(AgentNode):
         self._rest_t = math.inf
         backends = [roles.described(role, self.settings) for role in ("glance", "focus")]
         read_by_model = any(backend and not backend.needs_watch for backend in backends)
-        self._always_read = read_by_model or bool(self.settings.events or self.settings.script)
+        self._always_read = read_by_model or bool(self.settings.script)
+        self._voice_wanted = bool(
+            self.settings.stt
+            or _steers_voice(self.settings.senses)
+            or self.node_state.get("voice wanted")
+        )
         self._queries = QueryService(self, lambda t, clx: self._step(Steer(t, clx, Origin.CLI)))
 
     def work(self, now: float) -> float:
@@ -147,6 +154,9 @@ class Senses(AgentNode):
     def _step(self, event: Report | Steer | Tick | TimeStatus) -> list[Any]:
         if isinstance(event, Report):  # now, as its line may have to wait for the budget
             event = self._stamped(event)
+        if isinstance(event, Steer) and _steers_voice(event.clx):
+            self._voice_wanted = True
+            self.node_state.keep("voice wanted", True)
         outputs = self._stream.step(event) if self._stream else []
         if self._stream and isinstance(event, Steer):
             steered = list(self._stream.steered.items())
@@ -167,9 +177,7 @@ class Senses(AgentNode):
         return dataclasses.replace(line, header=header)
 
     def _send_plan(self, plan: SensePlan) -> None:
-        mode = self.settings.signals
-        read = mode == "on" or self._always_read or self.port.has_outside_reader("signals")
-        silenced = set(Sense) if mode == "off" else set() if read else COSTLY
+        silenced = self._silenced()
         tunings = tuple(
             dataclasses.replace(tuning, mode=OFF) if tuning.sense in silenced else tuning
             for tuning in plan.tunings
@@ -181,6 +189,17 @@ class Senses(AgentNode):
                 self._submit(tuning, operator.methodcaller("prepare", tuning), bool, again=True)
         self._tunings = tunings
         self.send("sense_plan", SensePlan(tunings, plan.queries))
+
+    def _silenced(self) -> frozenset[Sense]:
+        mode = self.settings.signals
+        if mode == "off":
+            return frozenset(Sense)
+        if mode == "on" or self._always_read or self.port.has_outside_reader("signals"):
+            return frozenset()
+        if not self.settings.events:
+            return COSTLY
+        # Speech takes two downloads, for which a log alone is no reason.
+        return frozenset() if self._voice_wanted else frozenset({Sense.VOICE})
 
     def _submit(
         self,
@@ -226,6 +245,14 @@ class Senses(AgentNode):
         from saccade_drivers.perceivers.scenes import SceneDescriber
 
         return SceneDescriber(self.settings)
+
+
+def _steers_voice(script: str) -> bool:
+    try:
+        statements = clx.parse(script)
+    except clx.ClxError:  # the stream reports it
+        return False
+    return any(isinstance(it, SenseStatement) and it.sensor == Sense.VOICE for it in statements)
 
 
 NODE = Senses

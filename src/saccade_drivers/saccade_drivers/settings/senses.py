@@ -24,5 +24,6 @@ class SenseSettings(Section):
     signals: Literal["auto", "on", "off"] = Field(
         default="auto",
         description="Whether the signal stream runs. With `auto`, pictures and speech are "
-        "described only while a model, the event log or a subscriber reads it.",
+        "described only while a model or a subscriber reads it. The event log gets pictures too, "
+        "and speech if `stt` is set or an `S voice` statement asks for it.",
     )

@@ -12,6 +12,7 @@ from saccade.home.folder import Home, rule_files
 from saccade.models.roles import for_role
 from saccade.settings import Settings
 from saccade_core.attention.events import Role
+from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Source
 from saccade_core.rules import check_sources, parse_table
@@ -43,11 +44,17 @@ def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
     except BadInput as error:
         yield problem_finding("rules", CheckStatus.FAIL, error, "correct that line")
         return
-    if not settings.yolo_model and any(it.kind is Kind.OBJECT for it in table.probes):
-        doubts.append(
-            "rules on objects wait for a model: "
-            "set SACCADE_YOLO_MODEL (docs/reference/recognition.md)"
-        )
+    on_objects = {
+        rule.origin
+        for rule in table.enabled_rules
+        if any(it.gauge.probe.kind is Kind.OBJECT for it in rule.conditions)
+    }
+    if on_objects and not settings.yolo_model:
+        fix = "set SACCADE_YOLO_MODEL (docs/reference/recognition.md)"
+        if Origin.USER in on_objects:
+            yield Finding("rules", CheckStatus.FAIL, "rules on objects have no model", fix)
+            return
+        doubts.append(f"learned rules on objects wait for a model: {fix}")
     for doubt in doubts:
         yield problem_finding("rules", CheckStatus.WARN, doubt, "correct that line")
     if not doubts:
