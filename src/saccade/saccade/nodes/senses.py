@@ -39,6 +39,7 @@ from saccade_core.senses.steering import Channel
 from saccade_core.senses.stream import SignalStream
 
 COSTLY = frozenset({Sense.SCREEN, Sense.CAMERA, Sense.VOICE, Sense.TOPIC})
+VOICES = frozenset({"piper", "gemini_tts", "home_assistant"})  # which a person may interrupt
 QUEUE_LENGTH = 2000  # a minute of sound, which piles up while a passage is transcribed
 PICTURES = ("", "pictures")  # all sources share one describer
 REST_AFTER_S = 20.0  # without a picture; loading its models again takes half a second
@@ -66,6 +67,7 @@ class Senses(AgentNode):
         self._always_read = read_by_model or bool(self.settings.script)
         self._voice_wanted = bool(
             self.settings.stt
+            or VOICES.intersection(self.settings.speaker)
             or _steers_voice(self.settings.senses)
             or self.node_state.get("voice wanted")
         )
