@@ -22,6 +22,9 @@ collect_ignore_glob = ["src/*/share"]  # links to the root's folders
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):
     os.environ["ROS_DOMAIN_ID"] = str(40 + int(worker.removeprefix("gw")))
 
+# As in the nodes: or a model that a test runs itself would spin on the other workers' cores.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )

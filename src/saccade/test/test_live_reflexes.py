@@ -161,11 +161,3 @@ def test_a_reader_that_finds_the_guardian_late_still_gets_the_release(saccade, r
     eventually(lambda: not any(early[-1].axes))
     ros.create_subscription(Joy, topic, late.append, 100)
     assert not any(eventually(lambda: late)[-1].axes)
-
-
-def test_it_listens_on_loopback_alone(saccade):
-    run = saccade("run", "--sensor", "stub", "--glance", "off").ready()
-    sockets = [it for child in run.process.children(True) for it in child.net_connections("inet")]
-    addresses = {it.laddr.ip for it in sockets}
-    assert "127.0.0.1" in addresses
-    assert all(address.startswith(("127.", "239.255.")) for address in addresses), sockets

@@ -132,9 +132,9 @@ def test_a_second_agent_is_refused_and_a_reader_is_not(saccade):
     assert "capture runs on the home" in saccade("run", "--sensor", "stub", *STUB).finish(2).err
     saccade("replay", run.bag).finish()
 
-    for process in run.process.children(recursive=True):
-        addresses = {it.laddr.ip for it in process.net_connections()}
-        assert addresses <= {"127.0.0.1", "239.255.0.1"}  # the latter is joined on loopback alone
+    processes = run.process.children(recursive=True)
+    addresses = {it.laddr.ip for process in processes for it in process.net_connections()}
+    assert addresses - {"239.255.0.1"} == {"127.0.0.1"}  # that group is joined on loopback alone
 
 
 @pytest.mark.skipif(not os.access(SHM, os.W_OK), reason="there is no /dev/shm")
