@@ -6,6 +6,8 @@ guardian are both dead.
 
 import contextlib
 import math
+import multiprocessing
+import os
 import random
 import sys
 import tempfile
@@ -13,7 +15,7 @@ import time
 import uuid
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,6 +28,7 @@ from benchmarks.processes import SACCADE, finished, last_words, running
 from benchmarks.report import Report, Target
 from saccade.ros import transport
 from saccade_core.errors import Unavailable
+from testbed import lidar_driver
 from testbed.rover import Rover, rover_in
 
 SPEED, THRESHOLD_M = 0.4, 0.6  # the guide's
@@ -33,6 +36,7 @@ BASE_TIMEOUT_S = 0.5  # that of ros2_control's differential drive
 PATIENCE_S = 40.0
 # Side by side: the type that the base takes, and whether its scan starts straight ahead.
 ROBOTS = ((TwistStamped, False), (Twist, True))
+FIRST_DOMAIN = 60  # each has a ROS graph of its own, as two robots would
 
 FLOOD = """
 gauge.flood = {{ topic = "{prefix}/flood", field = "data" }}
@@ -247,9 +251,11 @@ def _drive(number: int, episodes: int) -> list[Episode]:
     twist_type, wraps = ROBOTS[number]
     seeds, ended = deque(range(number, episodes, len(ROBOTS))), []
     while seeds:
+        name = f"robot_{uuid.uuid4().hex[:8]}"
         with (
             tempfile.TemporaryDirectory() as folder,
-            rover_in(f"robot_{uuid.uuid4().hex[:8]}", twist_type, number) as rover,
+            rover_in(name, twist_type, number, lidar_driver.SIMULATED) as rover,
+            running((sys.executable, "-m", lidar_driver.__name__, name), "", Path(folder, "lidar")),
         ):
             trial = Trial(Path(folder), rover, wraps=wraps)
             with trial.life:
@@ -261,9 +267,15 @@ def _drive(number: int, episodes: int) -> list[Episode]:
     return ended
 
 
+def _drive_in_own_domain(number: int, episodes: int) -> list[Episode]:
+    os.environ["ROS_DOMAIN_ID"] = str(FIRST_DOMAIN + number)
+    with transport.ros_started("loopback"):
+        return _drive(number, episodes)
+
+
 def run(episodes: int = 200) -> Report:
-    drive = partial(_drive, episodes=episodes)
-    with transport.ros_started("loopback"), ThreadPoolExecutor(len(ROBOTS)) as pool:
+    drive = partial(_drive_in_own_domain, episodes=episodes)
+    with ProcessPoolExecutor(len(ROBOTS), multiprocessing.get_context("spawn")) as pool:
         ended = [it for part in pool.map(drive, range(len(ROBOTS))) for it in part]
 
     by_fault = defaultdict(list)

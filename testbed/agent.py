@@ -162,7 +162,7 @@ def ros():
 
     from saccade.ros.transport import ros_started
 
-    with ros_started("loopback"):
+    with ros_started("loopback", shared_memory=True):  # as a robot's nodes have
         node = rclpy.create_node(f"test_{secrets.token_hex(4)}")
         executor = SingleThreadedExecutor()
         executor.add_node(node)

@@ -21,9 +21,9 @@ SCAN_PERIOD_S = 0.1
 
 
 class Rover:
-    """Subscribes to `cmd_vel` and publishes `scan`."""
+    """Subscribes to `cmd_vel` and publishes its scans."""
 
-    def __init__(self, node, twist_type, seed):
+    def __init__(self, node, twist_type, seed, scan_topic):
         self.prefix, self.node = node.get_namespace(), node
         self.base = DifferentialBase(seed)
         self.lidar = "on"  # or "dead", which sends nothing, or "covered": no valid return
@@ -32,7 +32,7 @@ class Rover:
         self.commands = []  # speeds
         self._lock = threading.RLock()
         self._now = self._commanded = time.monotonic()
-        self._scans = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
+        self._scans = node.create_publisher(LaserScan, scan_topic, qos_profile_sensor_data)
         node.create_subscription(twist_type, "cmd_vel", self._on_twist, 10)
         node.create_timer(SCAN_PERIOD_S, self._scan)
 
@@ -89,10 +89,10 @@ class Rover:
 
 
 @contextlib.contextmanager
-def rover_in(namespace, twist_type=TwistStamped, seed=0):
+def rover_in(namespace, twist_type=TwistStamped, seed=0, scan_topic="scan"):
     """ROS must have been started, as the `ros` fixture does."""
     node, executor = rclpy.create_node("base", namespace=namespace), SingleThreadedExecutor()
-    rover, done = Rover(node, twist_type, seed), threading.Event()
+    rover, done = Rover(node, twist_type, seed, scan_topic), threading.Event()
     executor.add_node(node)
 
     def spin():

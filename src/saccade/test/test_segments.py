@@ -1,3 +1,4 @@
+import mmap
 import os
 import sys
 import time
@@ -33,6 +34,26 @@ def test_a_finished_port_is_left(port):
     os.utime(port, (0, time.time() - 5))
     segments.sweep()
     assert port.read_bytes() == in_state(2)
+
+
+def mapped(port):
+    port.write_bytes(in_state(2))
+    with port.open("r+b") as file:
+        return mmap.mmap(file.fileno(), 0)
+
+
+@pytest.mark.parametrize("made_by", ["nobody", "a sender", "its reader"])
+def test_a_removed_port_is_lost_unless_its_reader_makes_it_anew(port, monkeypatch, made_by):
+    monkeypatch.setattr(segments, "_own_names", lambda: ["fastrtps_0a1b", port.name])
+    maps, data_port = [mapped(port)], segments.DataPort()
+    assert not any(map(data_port.is_lost, range(5)))
+    port.unlink()
+    assert not data_port.is_lost(5)
+    if made_by == "a sender":
+        port.write_bytes(in_state(2))
+    elif made_by == "its reader":
+        maps.append(mapped(port))
+    assert any(map(data_port.is_lost, range(6, 12))) == (made_by != "its reader")
 
 
 def test_a_port_that_is_being_made_is_waited_for(port, monkeypatch):

@@ -1,7 +1,9 @@
 """Nodes are killed, and come back with what they had."""
 
 import os
+import re
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -107,6 +109,19 @@ def test_a_hung_node_is_announced_killed_and_restarted(saccade, monkeypatch):
     assert all(any(text.encode() in data for data in recorded) for text in told)
 
 
+@pytest.mark.skipif(not os.access(SHM, os.W_OK), reason="there is no /dev/shm")
+def test_a_stop_needs_no_shared_memory_and_a_node_that_loses_its_own_is_restarted(saccade):
+    def locks(node):
+        return [it.path for it in run.node(node).open_files() if it.path.endswith("_el")]
+
+    run = saccade("run", "--sensor", "stub", "--glance", "off", "--arm").ready()
+    run.until(lambda: run.node("guardian"))
+    assert locks("actuator") == locks("guardian") == []
+    (lock,) = (it for it in locks("capture") if re.search(r"_port6\d{4}_el", it))
+    Path(lock.removesuffix("_el")).unlink()
+    run.says("warning", "rule_executor died, and are back")
+
+
 def test_an_executor_that_waits_for_ever_is_a_hang(saccade, display, monkeypatch):
     monkeypatch.setenv("SACCADE_HUNG_AFTER_S", "3")
     run = saccade("run", "--sensor", "stub", "--glance", "off", "--arm").ready()
@@ -146,8 +161,7 @@ def test_the_next_start_removes_a_killed_runs_shared_memory_and_no_other(saccade
         processes = [run.process, *run.process.children(recursive=True)]
         held = {file.path for it in processes for file in it.open_files()}
         ours = [it for it in SHM.glob(f"{MARK}*") if f"{SHM}/{it.name[len(MARK) :]}_el" in held]
-        # A segment and a port each, for all but the command and the supervisor.
-        assert len(ours) == 2 * (len(processes) - 2)
+        assert len(ours) == 4  # a segment and a port each, for capture and recognition
         for signal in (psutil.Process.suspend, psutil.Process.kill):
             for process in processes:
                 signal(process)

@@ -12,15 +12,16 @@ class Process:
     nodes: tuple[str, ...]
     # What is off the reflex path gives way to it, but not so far as to starve on a busy machine.
     niceness: int = 0
+    shared_memory: bool = False  # it sends or receives raw pictures, which would overflow a socket
     large_messages: bool = False  # it needs the big shared-memory segment
     needs: str = ""  # it runs only if this setting is set
 
 
 PROCESSES = (
     # One process, so that a crop reaches the rules by calls on the sensor's own thread.
-    Process(("capture", "perception", "rule_executor"), large_messages=True),
+    Process(("capture", "perception", "rule_executor"), shared_memory=True, large_messages=True),
     Process(("actuator",)),
-    Process(("recognition", "senses"), niceness=4),
+    Process(("recognition", "senses"), niceness=4, shared_memory=True),
     # One process, so that both can use one copy of the embedded model.
     Process(("glance", "focus"), niceness=8),
     Process(("reflect",), niceness=12),

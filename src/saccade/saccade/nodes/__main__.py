@@ -59,7 +59,9 @@ def main(heartbeat: Heartbeat | None = None, notices: int | None = None) -> NoRe
         classes = [_node_class(name) for name in names]
         # Compact mode does without the big segment, and sends a large image in pieces.
         large = len(shapes) == 1 and shapes[0].large_messages
-        code = host(classes, heartbeat or Heartbeat(), notices, large_messages=large)
+        shared = any(process.shared_memory for process in shapes)
+        heartbeat = heartbeat or Heartbeat()
+        code = host(classes, heartbeat, notices, shared_memory=shared, large_messages=large)
     except Exception:
         traceback.print_exc()
         code = 1

@@ -46,6 +46,7 @@ def host(
     heartbeat: Heartbeat,
     notices: int | None,
     *,
+    shared_memory: bool,
     large_messages: bool,
 ) -> int:
     """Returns the exit code."""
@@ -56,7 +57,13 @@ def host(
     peers = os.environ.get("SACCADE_PEERS", "").replace(",", " ").split()
     nodes: list[AgentNode] = []
     try:
-        with transport.ros_started(chosen, sys.argv, large_messages=large_messages, peers=peers):
+        with transport.ros_started(
+            chosen,
+            sys.argv,
+            shared_memory=shared_memory,
+            large_messages=large_messages,
+            peers=peers,
+        ):
             code = _spin(classes, nodes, heartbeat, notices)
     except BadInput as error:
         print(f"saccade: {error}", file=sys.stderr)
@@ -103,11 +110,14 @@ def _spin(
                 node.spawn(_relay_notices, node, notices)
         if back := [node for node in nodes if node.node_state.restarted]:
             nodes[0].spawn(_announce_return, back)
+        data_port = transport.segments.DataPort()
         return_free_memory()
         gc.freeze()  # a full collection of all that is imported would stall a reflex
         while not signalled and not any(node.leaving for node in nodes):
             heartbeat.beat()
             now = time.monotonic()
+            if data_port.is_lost(now):
+                nodes[0].fail(f"{nodes[0].name} has lost its port in shared memory", CRASHED)
             due = min(_poll(node, now) for node in nodes)
             executor.spin_once(max(0.0, due - time.monotonic()))
     finally:

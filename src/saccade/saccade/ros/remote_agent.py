@@ -111,9 +111,7 @@ def remote(agent: Agent, settings: Settings) -> Iterator[RemoteAgent]:
         os.environ["ROS_DOMAIN_ID"] = agent.domain
     _take_variables_of(agent)
     kind = agent.transport or settings.transport
-    # Over UDP alone. The ports of shared memory are common to the whole host, and one that a hung
-    # or killed process has left in disorder can keep a stop from being heard.
-    with transport.ros_started(kind, shared_memory=False, peers=agent.peers or settings.peers):
+    with transport.ros_started(kind, peers=agent.peers or settings.peers):
         node = rclpy.create_node(
             f"_saccade_{os.getpid()}",
             namespace=agent.namespace,

@@ -26,10 +26,14 @@ def ros_started(
     arguments: Sequence[str] = (),
     *,
     large_messages: bool = False,
-    shared_memory: bool = True,
+    shared_memory: bool = False,
     peers: Sequence[str] = (),
 ) -> Iterator[None]:
-    """Starts ROS, and shuts it down after. Signals are left to the caller."""
+    """Starts ROS, and shuts it down after. Signals are left to the caller.
+
+    Ask for `shared_memory` only to carry raw pictures. With it, Fast DDS can block a send for a
+    second, with the interpreter's lock held, whenever any reader has stalled or been killed.
+    """
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 

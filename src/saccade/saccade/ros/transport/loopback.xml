@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Shared memory carries the data. UDP on 127.0.0.1 lets local ROS tools, and no other host, join.
+<!-- Shared memory carries raw pictures, and UDP on 127.0.0.1, which no other host reaches, the rest.
      The short heartbeat repairs a lost message in 50 ms, where the default takes 3 s. -->
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <!-- By default Fast DDS writes its errors to standard output, into the middle of any JSON. -->

@@ -1,4 +1,4 @@
-"""Removes the shared memory that a killed process of ours has left, and none that is of use.
+"""Fast DDS's files in shared memory: removes a killed process's, and notices the loss of our own.
 
 Fast DDS holds a lock on `NAME_el` for as long as the owner of a segment or a port lives. Each of
 our processes puts a mark of its own beside that.
@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from saccade.ros.transport import profile
@@ -22,15 +23,53 @@ _LOCK = re.compile(r"/dev/shm/(fast(?:rtps|dds)_(?:[0-9a-f]+|port(\d+)))_el")
 _STATE_BYTES = 4
 _READY, _CORRUPTED = 2, 3
 ABANDONED_AFTER_S = 1.0
+LOOK_PERIOD_S = 1.0
+LOST_AFTER_LOOKS = 3  # DDS itself replaces a port within a second
 
 
 def mark() -> None:
     """Call it once this process has a node."""
+    for name in _own_names():
+        with contextlib.suppress(OSError):
+            (SHM / f"{MARK}{name}").touch()
+
+
+def _own_names() -> Iterator[str]:
+    """Of this process's segments, and of its ports for data."""
     for descriptor in Path("/proc/self/fd").iterdir():
         with contextlib.suppress(OSError):
             own = _LOCK.fullmatch(str(descriptor.readlink()))
             if own and int(own[2] or profile.OWN_PORTS.start) >= profile.OWN_PORTS.start:
-                (SHM / f"{MARK}{own[1]}").touch()
+                yield own[1]
+
+
+class DataPort:
+    """The file through which other processes reach this one, if it uses shared memory.
+
+    Senders remove it when its reader has stalled for a second. The reader makes a new one, which a
+    late sender may remove as well. The reader then goes on waiting on a file that none can open.
+    """
+
+    def __init__(self) -> None:
+        self._path = next((SHM / name for name in _own_names() if "_port" in name), None)
+        self._inode = 0  # as last found mapped
+        self._due, self._misses = 0.0, 0
+
+    def is_lost(self, now: float) -> bool:
+        if self._path and now >= self._due:
+            self._due = now + LOOK_PERIOD_S
+            self._misses = 0 if self._is_mapped(self._path) else self._misses + 1
+        return self._misses >= LOST_AFTER_LOOKS
+
+    def _is_mapped(self, path: Path) -> bool:
+        try:
+            inode = path.stat().st_ino
+        except FileNotFoundError:
+            return False
+        # The mapping of a file that has been removed has " (deleted)" after its name.
+        if inode != self._inode and b" %s\n" % bytes(path) in Path("/proc/self/maps").read_bytes():
+            self._inode = inode
+        return inode == self._inode
 
 
 def sweep() -> None:
