@@ -14,6 +14,7 @@
             <topic>frames</topic>
             <topic>_run</topic>
             <topic>_ticks</topic>
+            <topic>_recording_clock</topic>
             <topic>_status</topic>
             <topic>_warnings</topic>
             <topic>_journal</topic>
@@ -367,6 +368,7 @@
             <topic>results</topic>
             <topic>_run</topic>
             <topic>_ticks</topic>
+            <topic>_recording_clock</topic>
             <topic>_warnings</topic>
             <topic>_journal</topic>
             <topic>_carryover</topic>

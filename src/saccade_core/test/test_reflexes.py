@@ -265,12 +265,3 @@ def test_reflexes_match_the_plain_contract_through_reorderings(specs, scene, dat
         reflexes.step(table(*data.draw(st.permutations(texts))))
     expected = [(f"r{i}", t) for i, spec in enumerate(specs) for t in second_by_second(spec, scene)]
     assert sorted(fired) == sorted(expected)
-
-
-@pytest.mark.parametrize(("value", "said"), [(3.9e-8, "0.000000039"), (-1.25e-5, "-0.0000125")])
-def test_a_small_number_on_a_display_is_said_as_it_is(value, said):
-    text = '[gauge.p]\nread = "number"\n[[rule]]\ntrigger = { p = "<1" }\naction = \'v "{p}"\''
-    reflexes = Reflexes()
-    reflexes.step(RuleTable(1, (RuleFile("rules.toml", text),)))
-    [command] = reflexes.step(Observation(0, (Reading(Probe(Kind.NUMBER).key, value),)))
-    assert command.clx == f'v "{said}"'

@@ -45,7 +45,8 @@ from saccade_drivers.sensors import (
 MAX_SNIPPET_PIXELS = 1 << 17  # a larger region is kept in the whole frames alone
 SNIPPET_BURST_S = 5.0
 LOST_AFTER_S = 30.0  # a view that has had no answer
-CAMERAS = ("webcam", "rtsp")  # these and image topics stream; a screen or a file may stand still
+# These and image topics stream. A screen or a file may stand still.
+CAMERAS = ("webcam", "rtsp", "http")
 
 Send = Callable[[str, object], object]
 

@@ -18,6 +18,7 @@ BENCHMARKS = (
     "scan",
     "rules",
     "ocr",
+    "readings",
     "click",
     "detection",
     "keyword",

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from saccade_core.clx.errors import ClxError, shown
@@ -22,14 +22,12 @@ _Slot = Variable | Placeholder | TextTemplate
 _CONTROL = re.compile(f"[{CONTROL_CHARACTERS}]")
 
 
-def fill(script: Script, values: Mapping[str, float | str], fine: Collection[str] = ()) -> Script:
+def fill(script: Script, values: Mapping[str, float | str]) -> Script:
     """Replaces every placeholder.
 
     A number is rounded and clamped to what its place allows. In text, control characters become
     spaces, so that a value cannot press Enter. A value that is missing, or is not a finite number
     where one stands, raises `ClxError`.
-
-    A number in text has six decimals at most, or, if it is small and named in `fine`, six digits.
     """
 
     def value_of(placeholder: Placeholder) -> float | str:
@@ -39,10 +37,7 @@ def fill(script: Script, values: Mapping[str, float | str], fine: Collection[str
 
     def filled(slot: _Slot) -> object:
         if isinstance(slot, TextTemplate):
-            return "".join(
-                it if isinstance(it, str) else _as_text(value_of(it), it.name in fine)
-                for it in slot.parts
-            )
+            return "".join(p if isinstance(p, str) else _as_text(value_of(p)) for p in slot.parts)
         if isinstance(slot, Variable):
             return slot
         value = value_of(slot)
@@ -86,11 +81,9 @@ def read(variable: Variable, variables: Mapping[str, float | Duration]) -> float
     return variable.bounds.checked(-value if variable.negated else value)
 
 
-def _as_text(value: float | str, fine: bool) -> str:
+def _as_text(value: float | str) -> str:
     if isinstance(value, str):
         return _CONTROL.sub(" ", value)
-    if fine and abs(value) < 0.001:
-        return spell(float(f"{value:.6g}"))
     return spell(round(float(value), 6)) if math.isfinite(value) else "unknown"
 
 

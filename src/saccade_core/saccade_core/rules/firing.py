@@ -8,7 +8,7 @@ from saccade_core import clx
 from saccade_core.carryover import Carryover
 from saccade_core.commands import Command, RuleHold, Scan
 from saccade_core.errors import BadInput
-from saccade_core.observations import Kind, Observation, Probe, ProbeKey, Reading, Source, source_of
+from saccade_core.observations import Observation, Probe, ProbeKey, Reading, Source, source_of
 from saccade_core.rules.definitions import (
     BOX_KINDS,
     Action,
@@ -228,10 +228,8 @@ class Reflexes:
             script = reflex.zeroes  # and nothing else of its action
             text = clx.render(script)
         elif rule.action.placeholders:
-            # A display's 2.5E-6 is meant to the digit, where a measured one may be noise round 0.
-            read = [it.gauge.name for it in rule.trigger if it.gauge.probe.kind is Kind.NUMBER]
             try:
-                script = clx.fill(script, self._placeholders(rule), read)
+                script = clx.fill(script, self._placeholders(rule))
             except BadInput as error:
                 cause = f"rule {rule.name} did not act: {cause_of(error)}"
                 self._warnings[rule.name] = f"{rule.action.place}: {cause}"

@@ -15,6 +15,7 @@ from saccade_drivers.sensors import Pixels
 from saccade_drivers.sensors.levels import PICTURES_TO_FIT, Levels
 
 _FRAMES_WITHOUT_SEEKING = 300
+_AFTER_A_SEEK = 12  # frames: FFmpeg's default distance between key frames
 
 
 def is_deep(frame: av.VideoFrame) -> bool:
@@ -57,4 +58,5 @@ def _spread(container: InputContainer, index: int) -> Iterator[av.VideoFrame]:
             return
         for offset in np.linspace(0, container.duration, PICTURES_TO_FIT):
             container.seek((container.start_time or 0) + int(offset))
-            yield from islice(container.decode(track), 1)
+            # A seek lands on a key frame, and a short clip may have only one.
+            yield from islice(container.decode(track), 0, _AFTER_A_SEEK, 3)
