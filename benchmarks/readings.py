@@ -56,7 +56,7 @@ def _print(dice: random.Random) -> Case:
         ]
     )
     look = dice.choice(PRINT_FONTS), dice.choice([16, 22, 32]), dice.choice(displays.COLOURS)
-    return displays.printed(text, *look), float(value)
+    return displays.printed(text, *look), float(str(value))
 
 
 def _filmed(draw: Callable[[random.Random], Case], dice: random.Random) -> Case:

@@ -47,9 +47,10 @@ class VideoStream:
         if codec != self._codec:
             self._open(codec)
         header, data = _header(message), bytes(message.data)
-        if not self._has_pts and getattr(message, "pts", 0):  # unlike a stamp, it has no jitter
+        pts = int(getattr(message, "pts", 0))
+        if pts and not self._has_pts:  # unlike a stamp, it has no jitter
             self._has_pts, self._pace = True, _Pace()
-        stamp = int(getattr(message, "pts", 0)) if self._has_pts else header.stamp_ns
+        stamp = pts if self._has_pts else header.stamp_ns
         self._packets += 1
         self._headers[self._packets] = header
         self._headers.pop(self._packets - _MOST_DELAYED, None)

@@ -61,6 +61,10 @@ def rows_of(pixels: Pixels, box: Region, reach: float) -> list[GlyphRow]:
     return [row for row in rows if row]
 
 
+def inked_columns(mask: Mask) -> Mask:
+    return np.asarray(mask.any(axis=0))
+
+
 def runs(flags: Mask) -> list[tuple[int, int]]:
     """The start and the end of each run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
@@ -161,7 +165,7 @@ def _row(mask: Mask, columns: slice, left: float, scale: float) -> GlyphRow | No
         return None
     top, bottom = band
     height = bottom - top
-    spans = [(*span, "") for span in _spans(mask[top:bottom].any(axis=0), 0.06 * height)]
+    spans = [(*span, "") for span in _spans(inked_columns(mask[top:bottom]), 0.06 * height)]
     glyphs = [
         Glyph(mask[top:bottom, start:end], left + start / scale, left + end / scale, mark)
         for start, end, mark in sorted(spans + points, key=lambda it: it[0] + it[1])
@@ -174,17 +178,17 @@ def _stubs(mask: Mask, stroke: float) -> Iterator[float]:
     """Ink on the baseline with none above it, other than the foot of a printed 1."""
     height = len(mask)
     foot = mask[round(0.76 * height) :]
-    waist = mask[round(0.4 * height) : round(0.72 * height)].any(axis=0)
+    waist = inked_columns(mask[round(0.4 * height) : round(0.72 * height)])
     serifs = [
         (start, end)
-        for start, end in runs(foot.any(axis=0) & ~waist)
+        for start, end in runs(inked_columns(foot) & ~waist)
         if end - start > 0.05 * height
     ]
     on_a_stem: set[int] = set()
     for (start, end), (next_start, next_end) in pairwise(serifs):
         if next_start - end < 2 * stroke and waist[end:next_start].all() and not waist[start - 1]:
             on_a_stem.update(range(start, next_end))
-    for start, end in runs(foot.any(axis=0) & ~mask[: round(0.72 * height)].any(axis=0)):
+    for start, end in runs(inked_columns(foot) & ~inked_columns(mask[: round(0.72 * height)])):
         is_thick = foot[:, start:end].sum(axis=0).max() > 0.6 * stroke
         is_wide = end - start > max(0.5 * stroke, 0.075 * height)  # the curl of a 5 is not
         if is_thick and is_wide and start not in on_a_stem:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from saccade_drivers.perceivers.ocr_glyphs import Glyph, GlyphRow, Mask, runs
+from saccade_drivers.perceivers.ocr_glyphs import Glyph, GlyphRow, Mask, inked_columns, runs
 
 OTHER = "?"  # as high as a digit, but not made of straight bars in their places
 SMALL = "~"  # too low for a digit, as a degree sign or a unit is
@@ -167,7 +167,7 @@ def _halves(height: int) -> tuple[slice, slice]:
 
 def _uprights(rows: Mask, names: str, stroke_px: float, slack: float) -> str:
     lit = ""
-    for start, end in runs(rows.any(axis=0)):
+    for start, end in runs(inked_columns(rows)):
         is_bar = end - start < stroke_px + 1.2 * slack and rows[:, start:end].any(axis=1).all()
         if is_bar and start <= slack:
             lit += names[0]
@@ -184,7 +184,7 @@ def _crossbars(mask: Mask, uprights: str, stroke_px: float, slack: float) -> str
     middle, half = round((left + right) / 2), max(round(0.15 * (right - left)), 1)
     columns = mask[:, middle - half : middle + half]
     lit = ""
-    for start, end in runs(columns.any(axis=1)):
+    for start, end in runs(inked_columns(columns.T)):
         if end - start > 1.2 * stroke_px + 1.5 * slack or not columns[start:end].any(axis=0).all():
             lit += OTHER
         elif start <= 1.5 * slack:
