@@ -41,6 +41,7 @@ class CameraServer(ThreadingHTTPServer):
     def __init__(self, logins: tuple[str, ...], tls: ssl.SSLContext | None) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.logins = logins  # "Basic" and "Digest", as it offers them; none for an open camera
+        self.in_one_header = False  # whether it lists those together
         self.parts: queue.Queue[bytes | None] = queue.Queue()  # None ends the stream
         self.stream_type = "multipart/x-mixed-replace; boundary=frame"
         self.snapshot, self.snapshot_type = jpeg(), "image/jpeg"
@@ -76,7 +77,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(302, ("Location", camera.redirects[path]))
         elif camera.logins and not self._is_logged_in():
             fields = f'realm="{_REALM}", nonce="{_NONCE}", qop="auth"'
-            self._send(401, *(("WWW-Authenticate", f"{it} {fields}") for it in camera.logins))
+            offers = [f"{it} {fields}" for it in camera.logins]
+            headers = [", ".join(offers)] if camera.in_one_header else offers
+            self._send(401, *(("WWW-Authenticate", it) for it in headers))
         elif path == "/snapshot":
             self._send(200, ("Content-Type", camera.snapshot_type), body=camera.snapshot)
         elif path == "/stream":

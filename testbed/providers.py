@@ -50,6 +50,7 @@ class ProviderServer(ThreadingHTTPServer):
         self.loaded: dict[str, int] | None = {}
         self.loads: queue.Queue[Json] = queue.Queue()  # the requests that only load or renew
         self.on_load: Callable[[], object] = lambda: None  # it may take its time
+        self.most_loadable_tokens = 1 << 30  # a larger window does not fit its memory
         self.prompt_tokens: Callable[[Request], int] = lambda request: 0
         self.reply_form = "{}"  # what surrounds the JSON of a reply
         self.closing = threading.Event()
@@ -121,6 +122,8 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/api/chat" and not body["messages"]:
             self.server.loads.put(body)
             self.server.on_load()
+            if _window_of(body) > self.server.most_loadable_tokens:
+                return self._send(500, {"error": "model requires more system memory"})
             self.server.loaded[body["model"]] = _window_of(body)
             return self._send(200, {"model": body["model"], "done": True, "done_reason": "load"})
         by_grammar = path == "/v1/chat/completions"  # Ollama's and llama.cpp's form of that API

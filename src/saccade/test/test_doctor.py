@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from saccade.cli.doctor import machine_checks, parallel
+from saccade.cli.doctor import config_checks, machine_checks, parallel
 from saccade.cli.doctor.findings import CheckStatus, Finding
 from saccade.settings import Settings
 from testbed.ollama_models import SEES, stocked_server
@@ -50,6 +50,16 @@ def test_a_sound_setup_passes_every_check(saccade, server, display):
     assert {it["check"] for it in checks} == CHECKS
     assert {"ros", "transport", "display", "models", "keys"} <= told(checks, "ok").keys()
     assert [it.task for it in server.requests] == ["glance", "judge"]
+
+
+def test_a_rule_on_objects_needs_its_model_s_file(tmp_path):
+    rules, model = tmp_path / "rules.toml", tmp_path / "yolo.onnx"
+    rules.write_text('[[rule]]\ntrigger = { object = "person" }\naction = "k a"')
+    settings = Settings(home=str(tmp_path), rules=str(rules), yolo_model=str(model))
+    (finding,) = config_checks._rules(settings, ())
+    assert finding.status is CheckStatus.FAIL and f"{model} is not a file" in finding.found
+    model.touch()
+    assert [it.status for it in config_checks._rules(settings, ())] == [CheckStatus.OK]
 
 
 def test_each_fault_is_named_with_its_fix(saccade, server, monkeypatch):

@@ -184,6 +184,20 @@ def test_any_password_works_and_is_not_sent_in_the_clear_without_need(logins, pa
         assert set(camera.authorizations) == {"", logins[-1]}
 
 
+@pytest.mark.parametrize("logins", [["Basic", "Digest"], ["Digest", "Basic"], ["NTLM", "Basic"]])
+def test_one_header_may_offer_several_logins(logins):
+    with http_camera(*logins) as camera:
+        camera.in_one_header = True
+        assert sees_blue(camera.url("/snapshot"))
+        assert set(camera.authorizations) == {"", "Digest" if "Digest" in logins else "Basic"}
+
+
+def test_a_camera_with_other_logins_alone_gets_no_password():
+    with http_camera("Negotiate", "NTLM") as camera:
+        assert "only a login by NEGOTIATE or NTLM" in refusal(camera.url("/snapshot"))
+        assert camera.authorizations == [""]
+
+
 def test_the_address_and_the_login_may_be_variables(monkeypatch):
     assert "SACCADE_HTTP_URL" in refusal("")
     with http_camera("Digest") as camera:
@@ -249,11 +263,17 @@ def test_neither_another_host_nor_a_proxy_gets_the_login(monkeypatch):
     [
         ("HTTPS://u:p@host:8443/mjpg/video.mjpg", "https://host:8443/mjpg/video.mjpg"),
         ("http://host/?action=stream", "http://host/?action=stream"),
-        ("http://host/a.cgi?loginuse=u&loginpas=p", "http://host/a.cgi?loginuse=u&loginpas=***"),
+        ("http://host/a.cgi?loginuse=u&loginpas=p", "http://host/a.cgi?loginuse=***&loginpas=***"),
+        (f"http://host/snap/{'0123456789abcdef' * 2}.jpg", "http://host/snap/***.jpg"),
+        ("http://host/a?_sid=SECRET&jwt=a.b.c", "http://host/a?_sid=***&jwt=***"),
+        ("http://host/a?u=admin&p=1234&pwd=1", "http://host/a?u=***&p=***&pwd=***"),
+        ("http://host/a?SECRET&U0VDUkU=&x=U0VDUkU=", "http://host/a?***&***&x=***"),
+        ("http://host/a?resolution=640x480&n=2", "http://host/a?resolution=640x480&n=2"),
+        ("http://host/a?p=***#2", "http://host/a?p=***#2"),
     ],
 )
 def test_public_forms(url, public):
-    assert Address.parse(url).public == public
+    assert Address.parse(url).public == public == Address.parse(public).public
 
 
 NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8))

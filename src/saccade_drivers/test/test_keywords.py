@@ -2,6 +2,7 @@ import ctypes.util
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -62,6 +63,14 @@ def by_telephone(tmp_path):
 def test_lone_words_that_whisper_writes_wrongly_fire_their_own_keyword(by_telephone):
     words = ["jump", "fire", "pause"]  # it writes "Lumped", "higher" and "on"
     assert said(np.concatenate([by_telephone(word) for word in words]), *words) == words
+
+
+def test_while_the_agent_speaks_only_the_transcript_counts(stop, tmp_path):
+    top, spotter = read(speak("Top.", tmp_path / "top.wav")), KeywordSpotter(SoundSettings())
+    over_own_voice = SimpleNamespace(prepare=spotter.prepare, hear=spotter.hear_over_own_voice)
+    assert readings(spotter, top, [STOP], 512)
+    assert not readings(over_own_voice, top, [STOP], 512)
+    assert readings(over_own_voice, stop, [STOP], 512)
 
 
 def test_lone_words_that_hold_the_keyword_or_resemble_it_fire_nothing(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from saccade_core.attention.events import Role
-from saccade_drivers.backends import ollama_loading
+from saccade_drivers.backends import ModelError, ollama_loading
 from testbed.provider_calls import GLANCE, JUDGE, ROUTES, failure, jpeg
 
 FULL_FRAMES = replace(JUDGE, images=(jpeg(1920, 1080),) * 3)
@@ -53,6 +53,15 @@ def test_the_window_grows_for_pictures_that_cost_more_than_was_estimated(provide
     backend.answer(small)
     backend.answer(GLANCE)
     assert windows(provider) == [8192, 16384, 16384] and provider.loads.qsize() == 2
+
+
+def test_a_window_that_cannot_be_loaded_is_not_asked_for_by_later_calls(provider):
+    provider.most_loadable_tokens = 8192
+    backend = ROUTES["ollama"].open("seer")
+    with pytest.raises(ModelError, match="more system memory"):
+        backend.answer(FULL_FRAMES)
+    backend.answer(GLANCE)
+    assert windows(provider) == [8192]
 
 
 def test_at_the_model_s_own_limit_the_pictures_shrink(provider, caplog):

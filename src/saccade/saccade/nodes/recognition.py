@@ -21,6 +21,7 @@ from saccade.nodes.own_speech import OwnSpeech
 from saccade.ros.node import AgentNode
 from saccade.ros.worker import Worker
 from saccade.settings import Settings
+from saccade.settings.nodes import nodes_of
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.observations import (
@@ -62,8 +63,13 @@ class _Lane:
             probes, lambda ready: self._perceiver.read(crop.pixels, crop.region, ready)
         )
 
-    def hear(self, audio: Audio, probes: list[Probe]) -> list[Reading]:
-        return self._ask(probes, lambda ready: self._perceiver.hear(audio.samples, ready))
+    def hear(self, audio: Audio, probes: list[Probe], speaking: bool) -> list[Reading]:
+        def ask(ready: list[Probe]) -> Any:
+            if speaking and hasattr(self._perceiver, "hear_over_own_voice"):
+                return self._perceiver.hear_over_own_voice(audio.samples, ready)
+            return self._perceiver.hear(audio.samples, ready)
+
+        return self._ask(probes, ask)
 
     def _ask(self, probes: list[Probe], ask: Callable[[list[Probe]], Any]) -> list[Reading]:
         if self._perceiver is None and not self.failure:  # the input has overtaken its demand
@@ -143,7 +149,9 @@ class Recognition(AgentNode):
         if not lane.failure:
             return
         starting = self.phase is Phase.STARTING and not self.node_state.restarted
-        if starting and not self._only_learned(probes):
+        # Only the host that holds the rules can tell the user's from learned ones.
+        has_rules = "rule_executor" in nodes_of(self.settings)
+        if starting and has_rules and not self._only_learned(probes):
             self.fail(f"a rule cannot run: {lane.failure}")
         else:
             self.warn(f"{lane.failure} ({WAITING})")
@@ -185,9 +193,10 @@ class Recognition(AgentNode):
         self._own_speech.update(speaking)
 
     def on_audio(self, audio: Audio, meta: Meta) -> None:
+        own_speech = self._own_speech.text
         for lane, probes in self._by_lane(audio.source, audio.probes).items():
-            heard = partial(self._on_sound_readings, audio, self._own_speech.text)
-            lane.worker.submit(partial(lane.hear, audio, probes), heard)
+            heard = partial(self._on_sound_readings, audio, own_speech)
+            lane.worker.submit(partial(lane.hear, audio, probes, bool(own_speech)), heard)
 
     def _on_sound_readings(self, audio: Audio, own_speech: str, found: list[Reading]) -> None:
         if found and own_speech:

@@ -38,7 +38,7 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         "speaker arm arm_on_open_network model_input stop_hotkey pause_s max_age_s tap_s",
         "max_commands_per_s verbs outputs windows ros_outputs midi_api midi_port transport peers",
     ),
-    "recognition": (VisionSettings, SoundSettings),
+    "recognition": (VisionSettings, SoundSettings, "rules"),
     "senses": (
         SenseSettings,
         VisionSettings,

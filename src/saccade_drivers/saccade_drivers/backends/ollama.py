@@ -5,6 +5,7 @@ import logging
 import math
 import re
 from dataclasses import replace
+from importlib import import_module
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ from saccade_drivers.backends.schemas import grammar_schema_of
 from saccade_drivers.settings.providers import ProviderSettings
 
 if TYPE_CHECKING:
-    from ollama import AsyncClient
+    from httpx import AsyncClient
 
 PORT = 11434
 BYTES_A_TOKEN = 3  # fewer than in prose, as logs and rules are full of numbers
@@ -62,11 +63,14 @@ class Ollama(CataloguedModel["AsyncClient"]):
         return pull_it(model)
 
     def _connect(self) -> "AsyncClient":
+        """The SDK's own client cannot send `truncate`, so only its type of reply is used."""
         import httpx
-        from ollama import AsyncClient
 
-        hooks = {"response": [_keep_rejection]}
-        return AsyncClient(self._endpoint.url, event_hooks=hooks, **self._transport(httpx))
+        import_module("ollama")  # now, so that the first call need not wait for it
+        url, key = self._endpoint.url, self._endpoint.key
+        headers = {"authorization": f"Bearer {key}"} if key else {}
+        transport = self._transport(httpx)
+        return httpx.AsyncClient(base_url=url, headers=headers, follow_redirects=True, **transport)
 
     def _completion(self, client: "AsyncClient", model: str, request: ModelRequest) -> Completion:
         """What an image costs is only estimated, so the server has the last word on what fits.
@@ -77,11 +81,9 @@ class Ollama(CataloguedModel["AsyncClient"]):
         most = (listing and listing.most_tokens) or MOST_TOKENS
         window = min(self._window_for(model, request), most)
         while True:
-            # A change reloads the model, so the window only grows.
-            self._windows[model] = max(window, self._windows.get(model, 0))
-            window = self._have_loaded(model, window)
+            wanted, window = window, self._have_loaded(model, window)
             try:
-                return self._call(model, self._complete(client, model, request, window))
+                completion = self._call(model, self._complete(client, model, request, window))
             except _Overflow:
                 if 0 < window < most:
                     window = min(2 * window, most)
@@ -92,6 +94,10 @@ class Ollama(CataloguedModel["AsyncClient"]):
                         logging.warning("pictures are scaled down to fit the context of %s", model)
                 else:
                     raise
+            else:
+                # A change reloads the model, so a window that has worked is kept.
+                self._windows[model] = max(wanted, self._windows.get(model, 0))
+                return completion
 
     def _window_for(self, model: str, request: ModelRequest) -> int:
         sizes = (Image.open(io.BytesIO(image)).size for image in request.images)
@@ -126,17 +132,16 @@ class Ollama(CataloguedModel["AsyncClient"]):
             "options": options,
             "think": self._thinking(request),
             "stream": False,
-            # Else Ollama drops what does not fit, with no error. The SDK's `chat` cannot say this.
-            "truncate": False,
+            "truncate": False,  # else Ollama drops what does not fit, with no error
             **keep_alive(self._settings),
         }
-        try:
-            reply = await client._request(ChatResponse, "POST", "/api/chat", json=body)
-        except Rejection as rejection:
-            if not _OVERFLOW.search(rejection.body):
-                raise
+        response = await client.post("api/chat", json=body)
+        if response.is_error:
+            if not _OVERFLOW.search(response.text):
+                raise Rejection.of(response)
             fix = "choose a model with a longer one" if window else _SET_A_WINDOW
-            raise _Overflow(f"the request does not fit the context of {model}: {fix}") from None
+            raise _Overflow(f"the request does not fit the context of {model}: {fix}")
+        reply = ChatResponse.model_validate(response.json())
         cut_off = not reply.done or reply.done_reason == "length"
         return Completion(
             reply.message.content or "",
@@ -154,13 +159,6 @@ def _shrunk(jpeg: bytes) -> bytes:
     image.thumbnail((side_px, side_px))
     image.save(smaller := io.BytesIO(), "JPEG", quality=90)
     return smaller.getvalue()
-
-
-async def _keep_rejection(response: Any) -> None:
-    """The SDK's own error drops the headers, and Retry-After with them."""
-    if response.is_error:
-        await response.aread()
-        raise Rejection.of(response)
 
 
 def _url_of(host: str) -> str:

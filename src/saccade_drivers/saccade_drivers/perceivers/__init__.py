@@ -22,5 +22,7 @@ class PicturePerceiver(Perceiver, Protocol):
 
 
 class SoundPerceiver(Perceiver, Protocol):
+    """If it has `hear_over_own_voice`, that takes the place of `hear` while the agent speaks."""
+
     def hear(self, samples: Samples, probes: Sequence[Probe]) -> list[Reading]:
         """The changes that the next samples of one source bring, in order. All start at 0."""

@@ -49,19 +49,28 @@ class KeywordSpotter:
             )
 
     def hear(self, samples: Samples, probes: Sequence[Probe]) -> list[Reading]:
+        return self._hear(samples, probes, by_sound=True)
+
+    def hear_over_own_voice(self, samples: Samples, probes: Sequence[Probe]) -> list[Reading]:
+        """By the transcript alone: the agent's own "Top." sounds like "stop"."""
+        return self._hear(samples, probes, by_sound=False)
+
+    def _hear(self, samples: Samples, probes: Sequence[Probe], by_sound: bool) -> list[Reading]:
         said: list[Probe] = []
         for excerpt in self._excerpts.feed(samples):
-            if probes and (new := self._newly_said(excerpt, probes)):
+            if probes and (new := self._newly_said(excerpt, probes, by_sound)):
                 said += new
                 if excerpt.paused:
                     self._excerpts.forget()  # Whisper loses count of a word that is repeated
                     self._reported.clear()
         return [Reading(probe.key, value) for probe in said for value in (1.0, 0.0)]
 
-    def _newly_said(self, excerpt: Excerpt, probes: Sequence[Probe]) -> list[Probe]:
+    def _newly_said(self, excerpt: Excerpt, probes: Sequence[Probe], by_sound: bool) -> list[Probe]:
         transcript = self._whisper.transcribe(excerpt.samples)
         written = self._written(transcript, excerpt, probes)
-        return written or self._said_alone(transcript, excerpt, probes)
+        if written or not by_sound:
+            return written
+        return self._said_alone(transcript, excerpt, probes)
 
     def _said_alone(
         self, transcript: Transcript, excerpt: Excerpt, probes: Sequence[Probe]

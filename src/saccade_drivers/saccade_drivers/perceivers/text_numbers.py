@@ -36,8 +36,11 @@ _GROUPED = re.compile(
 )
 _WORD_BEFORE = re.compile(rf"([{_LETTER}]+)-?$")
 # Gases, particle sizes and an instrument's channels. The model may read an O as a 0.
-_PREFIX = r"[A-Z]|(?i:CO|NO|SO|NH|CH|SpO|PM|PT|TC|AI|AO|DI|DO)"
-_NAME = re.compile(rf"(?:{_PREFIX})-?\d\d?|(?i:PM-?\d[.,]\d|PT-?1000?|Sp02)")
+_SERIES = r"(?i:CH|PM|PT|TC|AI|AO|DI|DO)"
+_PREFIX = rf"[A-Z]|(?i:CO|NO|SO|NH|SpO)|{_SERIES}"
+# Not T25, T-18 or CO35, which may be readings that have lost their space.
+_NAME = re.compile(rf"(?:{_PREFIX})0?\d|{_SERIES}-?\d\d?|(?i:PM-?\d[.,]\d|PT-?1000?|Sp02)")
+_UNIT = re.compile(rf" ?[°%]| [CFKVAW]\b|(?![OSH](?![a-z]))[µ{_LETTER}]")  # but H2O goes on
 
 _GARBLED_BEFORE = re.compile(r"(?:(?<!\w)[Oo][.,]|(?<!\S),|(?<!\S)\. |--\s*|(?<!\S)_ ?|(?<!\w)日)$")
 _GARBLED_AFTER = re.compile(
@@ -138,7 +141,7 @@ def _is_raised(text: str, index: int) -> bool:
 
 def _is_label(numeral: Numeral, following: Numeral | None) -> bool:
     """As in "CO2 850 ppm", "Temp1 23.5" and "Zone 2: 40"."""
-    if numeral.power:
+    if numeral.power or _UNIT.match(numeral.after):
         return False
     if _NAME.fullmatch(numeral.word + numeral.digits) and numeral.word:
         return True
@@ -147,7 +150,8 @@ def _is_label(numeral: Numeral, following: Numeral | None) -> bool:
     if re.match(r" ?(?:: |=|:$)", numeral.after):
         return len(numeral.digits) <= 2 and bool(re.search(rf"[{_LETTER}#] ?$", numeral.before))
     is_next = re.fullmatch(r"[-+\s]*", numeral.after) or re.match(r"[ :][-+ ]*\.?\d", numeral.after)
-    return bool(numeral.word and len(numeral.digits) == 1 and is_next)
+    # The hyphen of "Temp-5 60%" may be a sign.
+    return bool(numeral.word[-1:].isalpha() and len(numeral.digits) == 1 and is_next)
 
 
 def _may_be_label(numeral: Numeral, following: Numeral | None) -> bool:
@@ -162,10 +166,9 @@ def _may_be_label(numeral: Numeral, following: Numeral | None) -> bool:
     text = digits + after
     if re.match(r"0[23]:? [-+]?\d", text):  # O2
         return True
-    # "Tank 2 500 l" may hold 500 or 2,500.
-    return bool(
-        re.match(r"\d [-+]?\d", text) and re.search(rf"(?:[{_LETTER}] |#)$", numeral.before)
-    )
+    # "Tank 2 500 l" may hold 500 or 2,500, and "HP 80 100" may be two readings.
+    may_be_two = " " in digits or re.match(r"\d [-+]?\d", text)
+    return bool(may_be_two and re.search(rf"(?:[{_LETTER}] |#)$", numeral.before))
 
 
 def _is_garbled(numeral: Numeral) -> bool:

@@ -31,7 +31,15 @@ _SECRET_VALUE = re.compile(
     re.IGNORECASE,
 )
 # Others have a token as a bare part of the path, as UniFi Protect does.
-_TOKEN = re.compile(r"(?<=/)(?:[a-z0-9]{16,}|[0-9a-f-]{36})(?=$|[/?#])", re.IGNORECASE)
+_TOKEN = re.compile(r"(?<=/)(?:[a-z0-9]{16,}|[0-9a-f-]{36})(?=$|[/?#.])", re.IGNORECASE)
+# Over HTTP a secret goes by any name, so a query shows only these. Four digits may be a PIN.
+_HARMLESS = re.compile(
+    r"""(?: (?:action|cmd|camera|channel|stream|subtype|profile|format|codec|resolution|res|size
+              |width|height|fps|framerate|quality|compression|rotation)(?:=[\w.-]{0,15})?
+          | (?:[^=]*=)?(?:\d{0,3}|\*{3}) )
+        (?:\#\d{1,3})?  # as `conceal` numbers them""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
 _SAFE_IN_LOGIN = "!$&'()*,;=^{}|<>"  # FFmpeg has room for 127 characters, so few are encoded
 _SAFE_IN_PATH = _SAFE_IN_LOGIN + "/?:@%+[]"
 
@@ -67,7 +75,11 @@ class Address:
 
     @property
     def public_path(self) -> str:
-        return _TOKEN.sub("***", _SECRET_VALUE.sub(r"\1***", self.path))
+        path = _TOKEN.sub("***", _SECRET_VALUE.sub(r"\1***", self.path))
+        if SENSORS[self.scheme] != "http":
+            return path
+        path, mark, query = path.partition("?")
+        return path + mark + "&".join(map(_public_option, query.split("&")))
 
     @property
     def public(self) -> str:
@@ -95,6 +107,13 @@ class Address:
     def urls_with_login(self) -> list[str]:
         logins = (":".join(quote(part, _SAFE_IN_LOGIN) for part in it) for it in self.logins())
         return [self.url.replace("://", f"://{login}@", 1) for login in logins] or [self.url]
+
+
+def _public_option(option: str) -> str:
+    name, _, value = option.partition("=")
+    if not value.strip("="):  # a bare word, or a token with base64's padding
+        return option if "=" not in option and _HARMLESS.fullmatch(option) else "***"
+    return option if _HARMLESS.fullmatch(option) else f"{name}=***"
 
 
 def _variable_for(public: str) -> str:

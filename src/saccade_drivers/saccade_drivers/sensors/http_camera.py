@@ -5,6 +5,7 @@ The library's errors and logs may quote the URL with its tokens, so neither leav
 
 import io
 import logging
+import re
 import socket
 import ssl
 import time
@@ -56,6 +57,8 @@ _NO_CAMERA = (
     "sends a web page or a video, and neither MJPEG nor a picture: "
     "look up its MJPEG, snapshot or RTSP address in its manual"
 )
+_LIST_ITEM = re.compile(r'(?:"(?:\\.|[^"\\])*"|[^,])+')
+_LOGIN_SCHEME = re.compile(r"[\w-]+(?=$|\s+[^\s=])", re.ASCII)
 
 for _library in ("httpx2", "httpcore2"):
     logging.getLogger(_library).setLevel(logging.CRITICAL + 1)
@@ -120,9 +123,14 @@ class HttpCamera(NetworkCamera):
             if response.status_code != 401:
                 break
             response.close()
-            offers = response.headers.get_list("www-authenticate")
-            digest = any(offer.lower().startswith("digest ") for offer in offers)
-            self._login = httpx2.DigestAuth(*login) if digest else httpx2.BasicAuth(*login)
+            offers = _challenges(response)
+            if "digest" in offers:
+                self._login = httpx2.DigestAuth(*login)
+            elif "basic" in offers or not offers:
+                self._login = httpx2.BasicAuth(*login)
+            else:
+                kinds = " or ".join(map(str.upper, offers))[:60]
+                raise Unavailable(f"takes only a login by {kinds}: set it to Digest or Basic")
             response = client.send(client.build_request("GET", url), auth=self._login, stream=True)
         return response
 
@@ -170,11 +178,36 @@ class HttpCamera(NetworkCamera):
 def _client(address: Address) -> httpx2.Client:
     """A transport of our own sets proxies aside, which would see the login and the pictures."""
     with suppress(OSError):
-        return httpx2.Client(transport=httpx2.HTTPTransport(), headers=_HEADERS, timeout=STALL_S)
+        return httpx2.Client(
+            transport=httpx2.HTTPTransport(),
+            headers=_HEADERS,
+            timeout=STALL_S,
+            event_hooks={"response": [_single_out_digest]},
+        )
     raise BadInput(
         f"the camera {address.public} cannot be verified: "
         "SSL_CERT_FILE should name a file of certificates, in PEM"
     )
+
+
+def _challenges(response: httpx2.Response) -> dict[str, str]:
+    """The first of each scheme, by its name in lower case. One header may hold several."""
+    found: list[tuple[str, list[str]]] = []
+    for item in map(str.strip, _LIST_ITEM.findall(response.headers.get("www-authenticate", ""))):
+        if scheme := _LOGIN_SCHEME.match(item):
+            found.append((scheme[0].lower(), [item]))
+        elif found and item:
+            found[-1][1].append(item)
+    challenges: dict[str, str] = {}
+    for name, items in found:
+        challenges.setdefault(name, ", ".join(items))
+    return challenges
+
+
+def _single_out_digest(response: httpx2.Response) -> None:
+    """The library understands that challenge only in a header of its own."""
+    if digest := _challenges(response).get("digest"):
+        response.headers["www-authenticate"] = digest
 
 
 @cache

@@ -49,12 +49,13 @@ def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
         for rule in table.enabled_rules
         if any(it.gauge.probe.kind is Kind.OBJECT for it in rule.conditions)
     }
-    if on_objects and not settings.yolo_model:
+    if on_objects and not Path(settings.yolo_model).expanduser().is_file():
         fix = "set SACCADE_YOLO_MODEL (docs/reference/recognition.md)"
+        cause = f", as {settings.yolo_model} is not a file" if settings.yolo_model else ""
         if Origin.USER in on_objects:
-            yield Finding("rules", CheckStatus.FAIL, "rules on objects have no model", fix)
+            yield Finding("rules", CheckStatus.FAIL, f"rules on objects have no model{cause}", fix)
             return
-        doubts.append(f"learned rules on objects wait for a model: {fix}")
+        doubts.append(f"learned rules on objects wait for a model{cause}: {fix}")
     for doubt in doubts:
         yield problem_finding("rules", CheckStatus.WARN, doubt, "correct that line")
     if not doubts:
