@@ -51,6 +51,13 @@ def test_charge_and_capacity_settle_a_doubt(charge, sent, read):
         assert reader.read(message) == pytest.approx(read)
 
 
+@pytest.mark.parametrize("later", [1.5, 0.2])
+def test_a_scale_that_the_charge_only_suggested_is_corrected(later):
+    scale = BatteryScale(lambda text: None)
+    sent = [BatteryState(percentage=0.3, charge=it, capacity=5.0) for it in (0.015, later)]
+    assert [scale.share(it) for it in sent] == pytest.approx([0.003, 0.3])
+
+
 def test_batteries_inside_another_message():
     class Pack(SimpleNamespace):
         @staticmethod

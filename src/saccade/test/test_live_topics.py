@@ -148,16 +148,12 @@ def test_the_run_s_time_follows_the_clock(saccade, ros, monkeypatch):
     leaps = iter(range(1000, 10**6, 100))
     run.until(lambda: play([next(leaps)]) or "/clock jumped far ahead" in run.err)
     start = next(leaps)
-    play(start + tenth / 10 for tenth in range(200))
+    # It goes round within one second, so that no loss of messages can look like a gap.
+    second = [tenth / 10 for tenth in range(10)]
+    play(start + it for it in second * 20)
     run.says("warning", "/clock has stopped")
     assert not run.events("command")
-    quarters = iter(range(10**6))
-    run.until(
-        lambda: (
-            play(500 + next(quarters) / 10 for _ in range(10)) or run.process.poll() is not None
-        ),
-        120,
-    )
+    run.until(lambda: play(500 + it for it in second) or run.process.poll() is not None, 120)
     run.finish()
 
     assert "/clock jumped back" in run.err

@@ -10,6 +10,9 @@ import pytest
 from std_msgs.msg import Bool, Float64
 
 from saccade.bag.reader import Bag
+from saccade.bag.storage import mcap_file, sqlite_file
+from saccade.bag.storage.folder import BagFolder
+from saccade.bag.storage.order import sorts_by_time
 from saccade.capture.clock import SimClock
 from saccade.capture.feed import Feed
 from saccade.capture.hangs import Hangs
@@ -23,7 +26,9 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Observation, Probe, Source
 from saccade_core.rules import Reflexes, RuleFile, RuleTable, parse_table
 from saccade_core.rules.sources import thresholds
-from saccade_drivers.sensors import Message, Sound
+from saccade_drivers.perceivers.sound_events import SoundEvents
+from saccade_drivers.sensors import SAMPLE_RATE_HZ, Message, Sound
+from saccade_drivers.settings.sound import SoundSettings
 from testbed.robot_bags import START_NS, plain, write_bag, write_split_bag
 from testbed.robot_rules import gauge, rule
 from testbed.simulated_run import SimulatedRun
@@ -109,12 +114,12 @@ def test_a_stray_stamp_stays_in_its_place(tmp_path, caplog, storage, stray):
 
 
 def test_the_files_of_a_split_bag_may_jump_either_way(tmp_path, caplog):
-    parts = [level(500, 10), level(0, 10), level(9000, 10)]
+    parts = [level(500, 10), level(0, 10), level(90_000, 10)]
     assert timed(write_split_bag(tmp_path / "b", parts)) == [(n / 10, 1) for n in range(30)]
     assert len(caplog.messages) == 1
 
 
-@pytest.mark.parametrize(("resumed", "at"), [(20, 20), (3600, 1), (10**8, 1), (-50, 1)])
+@pytest.mark.parametrize(("resumed", "at"), [(20, 20), (3600, 61), (10**8, 1), (-50, 1)])
 @pytest.mark.parametrize("trigger", ['level = ">0"', 'door = "==1"'])
 def test_a_hold_starts_again_after_a_break(tmp_path, trigger, resumed, at):
     recorded = [(0, "/door", Bool(data=True)), *level(0, 10), *level(resumed, 30)]
@@ -148,16 +153,36 @@ def test_a_seek_of_the_simulated_clock_meets_no_hold():
     assert (capture.fired, len(warnings)) == ([35], 1)
 
 
-def test_sound_that_breaks_off_ends_a_beep_and_is_no_silence():
-    sent = {}
-    feed = Feed(Source("file", "file:a", (Kind.SOUND,)), False, Settings(), sent.__setitem__, print)
-    beep, silence = (Probe(Kind.SOUND, text=it) for it in ("beep", "silence"))
-    feed.plan([beep, silence], 0)
-    feed.accept(Sound(np.zeros(0, np.float32), 2), 2)
-    assert sent["audio"].probes == (beep,) and len(sent["audio"].samples) > 8000
-    assert [(it.probe, math.isnan(it.value)) for it in sent["readings"].readings] == [
-        (silence.key, True)
-    ]
+@pytest.mark.parametrize("others", [[], ["beep"]])
+def test_a_gap_in_sound_is_no_silence_and_silence_is_known_after_it(others):
+    events, read = SoundEvents(SoundSettings(silence_s=1.5)), []
+
+    def send(topic, audio):
+        found = events.hear(audio.samples, audio.probes)
+        read.extend((audio.t, it.value) for it in found if it.probe == silence.key)
+        heard.append((len(audio.samples), [it.text for it in audio.probes]))
+
+    feed = Feed(Source("file", "file:a", (Kind.SOUND,)), False, Settings(), send, print)
+    silence, heard = Probe(Kind.SOUND, text="silence"), []
+    feed.plan([silence, *(Probe(Kind.SOUND, text=it) for it in others)], 0)
+    for t, seconds in [(2, 2), (3, 0), (8, 1), (9, 1)]:
+        feed.accept(Sound(np.zeros(seconds * SAMPLE_RATE_HZ, np.float32), t), t)
+    assert read == [(2, 1), (3, pytest.approx(math.nan, nan_ok=True)), (8, 0), (9, 1)]
+    assert ((SAMPLE_RATE_HZ, ["beep"]) in heard) == bool(others)  # a pause, which ends a beep
+
+
+def test_a_bag_of_days_that_was_written_topic_by_topic_is_sorted():
+    hours = [START_NS + n * 3600 * 10**9 for n in range(50)]
+    assert sorts_by_time([(topic, ns + topic) for topic in range(3) for ns in hours])
+    assert not sorts_by_time([*((0, ns) for ns in hours), (1, 0)])
+
+
+def test_the_order_of_each_file_is_chosen_before_it_is_played(tmp_path, monkeypatch):
+    with closing(BagFolder(write_split_bag(tmp_path / "b", [level(0, 5), level(1, 5)]))) as bag:
+        asked = []
+        for module in (mcap_file, sqlite_file):
+            monkeypatch.setattr(module, "sorts_by_time", asked.append)
+        assert (len(list(bag.messages())), asked) == (10, [])
 
 
 def test_a_run_on_a_bag_that_jumps_is_explained_by_the_bag_s_clock(saccade, tmp_path, capsys):

@@ -5,7 +5,8 @@
 | goes back by `JITTER_NS` at most | jitter | stands until the stamps have caught up |
 | leaps, while the next ones go on as before | a stray | ignores it |
 | comes after a pause in what kept a beat | a gap | passes |
-| does so after more than `LONGEST_GAP_NS`, or goes back | a jump | goes on from where it was |
+| does so after more than `LONGEST_GAP_NS` | a jump, or an outage | passes by that much |
+| comes over `LONGEST_PAUSE_NS` later, or goes back | a jump | goes on from where it was |
 
 Nothing is known during a gap or a jump. A pause in what keeps no beat, such as a topic that is
 published on change, is plain time.
@@ -131,6 +132,12 @@ class _Lane(Generic[Item]):
     def place(self) -> int:
         return self.head.place if self.head else 0
 
+    @property
+    def may_be_outage(self) -> bool:
+        """Of a jump. A stamp of 0 is of a clock that had not been set."""
+        ahead = self.step is Step.JUMP and 0 < self.step_ns <= LONGEST_PAUSE_NS
+        return ahead and self._last_ns != 0
+
     def steady_tracks(self) -> frozenset[str]:
         later = self._later_beats()
         return frozenset(name for name, it in self._beats.items() if it.usual_ns(later.get(name)))
@@ -205,7 +212,7 @@ def play(
         t = now_ns / SECOND_NS
         if lane.step is not Step.PLAIN and not warned:
             warned = True
-            warn(_warning(name, lane.step, lane.step_ns, t))
+            warn(_warning(name, lane, t))
         if lane.untold:
             lane.untold = False
             yield Broken(t, lane.number, lane.steady_tracks())
@@ -221,12 +228,15 @@ def _next_lane(lanes: Sequence[_Lane[Item]], end_ns: int) -> _Lane[Item]:
         return lanes[0]
     waiting = [it for it in lanes if it.waiting and not it.untold]
     if len(waiting) == len(lanes):
-        first_ns = min(it.head_ns for it in lanes)
+        first = min(lanes, key=lambda it: it.head_ns)
+        first_ns = first.head_ns
+        if first.may_be_outage:
+            end_ns += min(max(first.due_ns - end_ns, 0), LONGEST_GAP_NS)
         jumps = max(it.jumps + (it.step is Step.JUMP) for it in lanes)
         for lane in lanes:
             lane.offset_ns, lane.jumps = end_ns - first_ns, jumps
             lane.waiting = lane.head_ns - first_ns > LONGEST_GAP_NS
-        return min(lanes, key=lambda it: it.head_ns)
+        return first
     going = min((it for it in lanes if it not in waiting), key=lambda it: it.due_ns)
     if waiting and going.step is Step.PLAIN and going.step_ns > LONGEST_GAP_NS:
         going.break_off(Step.JUMP)  # it keeps no beat by which to know that
@@ -242,11 +252,15 @@ def _next_lane(lanes: Sequence[_Lane[Item]], end_ns: int) -> _Lane[Item]:
     return going
 
 
-def _warning(name: str, step: Step, step_ns: int, t: float) -> str:
+def _warning(name: str, lane: _Lane[Item], t: float) -> str:
+    step, step_ns = lane.step, lane.step_ns
     length, at = _in_words(abs(step_ns) / SECOND_NS), f"at {t:.1f} s"
     way = "back" if step_ns < 0 else "ahead"
     if step is Step.GAP:
         what = f"{name} has a gap of {length} {at}: nothing is known during it"
+    elif lane.may_be_outage:
+        most = _in_words(LONGEST_GAP_NS / SECOND_NS)
+        what = f"{name} jumped ahead by {length} {at}: it is played as a gap, cut to {most}"
     elif step is Step.JUMP:
         what = f"{name} jumped {way} by {length} {at}: the run's time goes on from where it was"
     else:

@@ -26,11 +26,18 @@ def played(*lanes):
     return *times, [round(it.t, 3) for it in events if isinstance(it, Broken)], warnings
 
 
-@pytest.mark.parametrize("start", [YEARS, 100 + 3600, 100 + 63, 100.2, 90, 0])
+@pytest.mark.parametrize("start", [YEARS, 100 + 90_000, 100.2, 90, 0])
 def test_a_jump_either_way_takes_no_time(start):
     times, breaks, [warning] = played(lane([*tenths(100), *tenths(start)]))
     assert (times, breaks) == (pytest.approx(tenths(0, 20)), [1])
     assert f"jumped {'back' if start < 101 else 'ahead'}" in warning
+
+
+@pytest.mark.parametrize("start", [100 + 62, 100 + 3600])
+def test_a_long_outage_is_played_as_the_longest_gap(start):
+    times, breaks, [warning] = played(lane([*tenths(100), *tenths(start)]))
+    assert (times, breaks) == (pytest.approx([*tenths(0), *tenths(61)]), [1])
+    assert "a gap, cut to 60 s" in warning
 
 
 @pytest.mark.parametrize("start", [YEARS, 7200])
@@ -80,12 +87,12 @@ def test_jitter_is_no_news():
     assert played(lane([0, 0.2, 0.1, 0.3])) == ([0, 0.2, 0.2, 0.3], [], [])
 
 
-@pytest.mark.parametrize("start", [0, 5000])
-def test_lanes_jump_together_and_keep_their_offset(start):
+@pytest.mark.parametrize(("start", "at"), [(0, 9), (5000, 69), (YEARS, 9)])
+def test_lanes_jump_together_and_keep_their_offset(start, at):
     pictures = lane([*tenths(50, 90), *tenths(start + 0.3)], 0.1)
     sound = lane([*tenths(50), *tenths(start)], 0.1, steady=True)
     seen, heard, _, [_] = played(pictures, sound)
-    assert (seen[90:], heard[10:]) == (pytest.approx(tenths(9.3)), pytest.approx(tenths(9)))
+    assert (seen[90:], heard[10:]) == (pytest.approx(tenths(at + 0.3)), pytest.approx(tenths(at)))
 
 
 def test_a_long_hole_in_one_lane_is_no_jump():

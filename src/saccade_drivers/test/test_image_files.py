@@ -108,6 +108,8 @@ def test_a_folder_plays_in_counting_order_without_its_strays(tmp_path, caplog):
         "cam0.1700000000.25.png cam0.1700000000.5.png",
         "2025-03-01_14.10.21.25.png 2025-03-01_14.10.21.5.png 2025-03-01_14.10.22.0.png",
         "t_-1.5.png t_-1.25.png t_-0.5.png t_0.0.png t_5e-05.png t_0.25.png",
+        "page_-01.png page_-02.png page_-12.png",
+        "t_-2.png t_-1.png t_0.png t_1.png",
         "frame-1.png frame-2.png frame-10.png",
         "take1.2.png take1.9.png take1.10.png take1.11.png take2.1.png",
         "12.5000000.png 12.38333333.png 12.105000000.png",  # seconds and bare nanoseconds

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from saccade_core.observations import Region
-from saccade_drivers.sensors import Break, Picture, Sound
+from saccade_drivers.sensors import SAMPLE_RATE_HZ, Break, Picture, Sound
 from saccade_drivers.sensors.file import open_file
+from saccade_drivers.sensors.sound_file import SoundFile
 from saccade_drivers.settings.pictures import PictureSettings
 
 RATE_HZ, MILLISECOND = 48_000, Fraction(1, 1000)
@@ -83,7 +84,7 @@ def around(resumed):
         (around(45), around(45), 50, 5, ([1.5], [1.5])),
         (range(60), around(45), 50, 5, ([], [1.5])),
         (around(45), range(60), 50, 5, ([1.5], [])),
-        (around(36000), around(36000), 36005, 2, ([1.5], [1.5])),
+        (around(36000), around(36000), 36005, 62, ([1.5], [1.5])),
         (range(60), [it for it in range(60) if it % 10 < 7], 50, 5, ([], [])),
     ],
     ids=["both drop out", "sound alone", "pictures alone", "an hour's jump", "short holes"],
@@ -117,6 +118,35 @@ def test_the_still_screen_of_a_screen_recording_is_no_gap(play, caplog):
     changes = [0, 4, 5, 9, 10, 11, 16, *range(18, 40), *range(140, 160)]
     samples = play(clip(changes, flash=150, kind="mp4"))
     assert (seen_at(samples), breaks(samples), caplog.text) == (15, ([], []), "")
+
+
+def scrolls(count, every):
+    return [every * n + it for n in range(count) for it in range(30)]
+
+
+@pytest.mark.parametrize("kind", ["mp4", "matroska"])
+@pytest.mark.parametrize(
+    "changes",
+    [scrolls(4, 130), scrolls(4, 900), [*range(0, 120, 20), *range(300, 380, 20)]],
+    ids=["screencast", "long stills", "slides"],
+)
+def test_stills_that_recur_are_no_gaps(play, caplog, changes, kind):
+    samples = play(clip(changes, flash=changes[-1], kind=kind))
+    assert (seen_at(samples), breaks(samples)) == (pytest.approx(changes[-1] / 10), ([], []))
+    assert "gap" not in caplog.text
+
+
+def test_sound_tells_stills_from_dropouts(play):
+    assert breaks(play(clip(scrolls(3, 100), range(230)))) == ([], [])
+    assert breaks(play(clip(scrolls(4, 100), scrolls(4, 100)))) == ([3, 13, 23], [3, 13, 23])
+
+
+def test_sound_that_is_stamped_in_bursts_is_played_whole(tmp_path):
+    (tmp_path / "clip").write_bytes(clip(sounds=range(40)))
+    with closing(SoundFile(tmp_path / "clip")) as sound:
+        frames = enumerate(it.item for it in sound.frames())
+        chunks = [chunk for n, it in frames for chunk in sound.take(it, n // 4 * 0.4)]
+    assert sum(len(it.samples) for it in chunks) / SAMPLE_RATE_HZ == pytest.approx(4, abs=0.05)
 
 
 def test_a_video_is_dated_by_its_creation_time_until_its_clock_jumps(play):

@@ -191,7 +191,10 @@ class Feed:
         if others := tuple(it for it in probes if it not in silences):
             pause = np.zeros(SAMPLE_RATE_HZ, np.float32)
             self._send("audio", Audio(t, self.source.name, others, pause))
-        self._send_unknown(t, silences)
+        if silences:
+            self._send(
+                "audio", Audio(t, self.source.name, tuple(silences), np.zeros(0, np.float32))
+            )
 
     def _send_unknown(self, t: float, probes: Iterable[Probe]) -> None:
         if unknown := tuple(Reading(probe.key, math.nan) for probe in probes):

@@ -57,6 +57,7 @@ class SoundEvents:
         self._sound_at_s = 0.0
         self._loud_at_s = self._tone_at_s = self._impact_at_s = -math.inf
         self._holding: set[ProbeKey] = set()  # the probes last reported as 1
+        self._unknown: set[ProbeKey] = set()
 
     def prepare(self, probe: Probe) -> None:
         if probe.text not in AUDIO_EVENTS:
@@ -64,14 +65,20 @@ class SoundEvents:
             raise BadInput(f'unknown audio event "{probe.text}": choose from {known}')
 
     def hear(self, samples: Samples, probes: Sequence[Probe]) -> list[Reading]:
+        """No samples mean that the sound has broken off: these probes are unknown until more."""
         readings = []
         texts = {probe.key: probe.text for probe in probes}
+        if not len(samples):
+            self._sound_at_s = self._heard * _FRAME_S
+            self._unknown.update(texts)
+            return [Reading(key, math.nan) for key in texts]
         for frame in self._framer.cut(samples):
             events = self._step(frame)
             holding = {key for key, text in texts.items() if events.get(text)}
-            changed = holding ^ self._holding
+            changed = (holding ^ self._holding) | self._unknown
             readings += [Reading(key, float(key in holding)) for key in texts if key in changed]
             self._holding = holding
+            self._unknown.difference_update(texts)
         return readings
 
     def _step(self, samples: Samples) -> dict[str, bool]:

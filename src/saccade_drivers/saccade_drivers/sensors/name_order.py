@@ -17,6 +17,17 @@ def in_counting_order(paths: Iterable[Path]) -> list[Path]:
     such name shows that all its like hold a counter after the point.
     """
     names = {path: list(_pieces(path.name)) for path in paths}
+    # A hyphen that comes before every one of a series of integers, as in page_-01, is no sign.
+    signed = {
+        place
+        for pieces in names.values()
+        for place, number in pieces
+        if number and not re.fullmatch(r"-\d+", number)
+    }
+    names = {
+        path: [(place, it if place in signed else it.removeprefix("-")) for place, it in pieces]
+        for path, pieces in names.items()
+    }
     counters = {
         place
         for pieces in names.values()

@@ -11,7 +11,7 @@ import numpy as np
 
 from saccade_core.errors import BadInput
 from saccade_core.observations import SOUND_KINDS, Region
-from saccade_core.timeline import Stamped
+from saccade_core.timeline import JITTER_NS, Stamped
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples, Sound
 from saccade_drivers.sensors.media_tracks import open_media, play_tracks, stamp_ns
 from saccade_drivers.sensors.mono import CHUNK_SAMPLES, MonoChunks
@@ -52,7 +52,7 @@ class SoundFile:
 
     def take(self, frame: av.AudioFrame, t: float) -> Iterator[Sound]:
         """Samples are counted for as long as the count agrees with the stamps."""
-        if t < self._fed_t - _DRIFT_S:
+        if t < self._fed_t - JITTER_NS / 1e9:  # sound that is stamped on arrival comes in bursts
             return  # there is more sound than time for it
         if t > self._fed_t + _DRIFT_S:
             self._mono = MonoChunks()  # it held less than a chunk, whose time has passed

@@ -23,6 +23,7 @@ from saccade_drivers.sensors.frame_pixels import FramePixels, is_deep
 from saccade_drivers.sensors.levels import Levels
 from saccade_drivers.sensors.media_tracks import open_media, play_tracks, stamp_ns
 from saccade_drivers.sensors.resizing import fit
+from saccade_drivers.sensors.still_spells import StillSpells
 
 _USUAL_FPS = 25  # for a stream that states neither times nor a rate
 _SLACK_S = 0.5  # by which an intact stream may end before its stated length
@@ -60,7 +61,7 @@ class VideoFile:
         self._damaged = False
         self._flagged = 0  # packets, less one for each break: MPEG-TS flags any seam as damage
         self._frame_s = self._stated_s = 0.0  # known once decoding has begun
-        self._animation = False
+        self._animation, self._track = False, 0
         self._frames = self._decode()
         first = next(self._frames, None)
         if first is None:
@@ -79,18 +80,18 @@ class VideoFile:
         return play_tracks(self._path, self)
 
     def frames(self) -> Iterator[Stamped[av.VideoFrame]]:
-        rate, played_s = _FrameRate(), 0.0
+        stills, played_s = StillSpells(self._path), 0.0
         first_ns = stamp_ns(self._first[0]) or 0
         for frame, place in chain([self._first], self._frames):
             ns, length_s = stamp_ns(frame), self._length_s(frame)
             if ns is None:
                 played_s += length_s
             else:
-                rate.add(ns)
+                stills.add(ns, round(length_s * 1e9), self._track)
                 played_s = max(played_s, (ns - first_ns) / 1e9 + length_s)
                 # MP4 stretches a frame over any gap that follows it.
                 length_s = min(length_s, max(self._frame_s, JITTER_NS / 1e9), LONGEST_GAP_NS / 1e9)
-            steady = False if self._animation or rate.varies else None
+            steady = False if self._animation or stills.occur else None
             yield Stamped(frame, ns, round(length_s * 1e9), steady=steady, place=place)
         self._damaged |= played_s < self._stated_s - _SLACK_S
 
@@ -123,6 +124,7 @@ class VideoFile:
                 return
             self._frame_s = 1 / float(track.guessed_rate or track.average_rate or _USUAL_FPS)
             self._stated_s = _stated_length_s(container, track)
+            self._track = track.index
             self._animation = container.format.name in ("gif", "apng")
             try:
                 for packet in container.demux(track):
@@ -136,26 +138,6 @@ class VideoFile:
                 self._damaged = True
                 with suppress(av.FFmpegError):
                     yield from ((frame, place) for frame in track.decode(None))
-
-
-class _FrameRate:
-    """A screen recorder writes a frame only when something has changed: its pauses are no gaps."""
-
-    def __init__(self) -> None:
-        self._last_ns: int | None = None
-        self._interval_ns = self._frames = self._changes = 0
-
-    def add(self, ns: int) -> None:
-        if self._last_ns is not None:
-            before_ns, self._interval_ns = self._interval_ns, ns - self._last_ns
-            if before_ns and not before_ns / 1.5 <= self._interval_ns <= before_ns * 1.5:
-                self._changes += 1
-        self._last_ns, self._frames = ns, self._frames + 1
-
-    @property
-    def varies(self) -> bool:
-        """More often than a camera's does, which drops a frame now and then."""
-        return self._changes > max(5, self._frames / 10)
 
 
 def _stated_length_s(container: InputContainer, track: av.VideoStream) -> float:

@@ -36,6 +36,7 @@ class BagFolder:
         self.counts: Counter[str] = Counter()  # as far as they are known before all is read
         self._promised: Counter[str] | None = None
         self._first: tuple[Path, StorageFile] | None = None  # kept open, as unpacking is slow
+        self._sorts: dict[Path, bool] = {}
         self._told: set[str] = set()
         try:
             self._files = self._find_files()
@@ -127,7 +128,7 @@ class BagFolder:
     def _open(self, path: Path) -> StorageFile:
         if self._first and path == self._first[0]:
             return self._first[1]
-        storage = open_storage(path, self._scratch)
+        storage = open_storage(path, self._scratch, self._sorts)
         for stream in storage.counts:
             listed = self.topics.get(stream.topic, stream)
             qos = listed.qos if listed.latched else stream.qos

@@ -25,13 +25,18 @@ def head_of(path: Path) -> bytes:
         return file.read(32)
 
 
-def open_storage(path: Path, scratch: Path | None) -> StorageFile:
-    """A copy that it needs is made in `scratch`, and has no name there once it is open."""
-    head = head_of(path)
+def open_storage(
+    path: Path, scratch: Path | None, sorts: dict[Path, bool] | None = None
+) -> StorageFile:
+    """A copy that it needs is made in `scratch`, and has no name there once it is open.
+
+    Choosing a file's order is slow, so that is done at its first opening, and kept in `sorts`.
+    """
+    head, sorts = head_of(path), {} if sorts is None else sorts
     journal = path.with_name(f"{path.name}-wal")
     unmerged = head.startswith(SQLITE) and journal.is_file() and journal.stat().st_size
     if not (unmerged or head.startswith(ZSTD)):
-        return _open_plain(path, head)
+        return _open_plain(path, head, sorts, path)
     if scratch:
         scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bag-", dir=scratch) as folder:
@@ -45,10 +50,10 @@ def open_storage(path: Path, scratch: Path | None) -> StorageFile:
             with path.open("rb") as packed, copy.open("wb") as plain:
                 reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
                 shutil.copyfileobj(reader, plain)
-        return _open_plain(copy, head_of(copy))
+        return _open_plain(copy, head_of(copy), sorts, path)
 
 
-def _open_plain(path: Path, head: bytes) -> StorageFile:
+def _open_plain(path: Path, head: bytes, sorts: dict[Path, bool], original: Path) -> StorageFile:
     if head.startswith(ROS_1):
         return Ros1File(path)
     own: SqliteFile | McapFile
@@ -63,6 +68,9 @@ def _open_plain(path: Path, head: bytes) -> StorageFile:
         raise ValueError(
             "it is neither MCAP nor sqlite3, nor a ROS 1 bag" if head else "it is empty"
         )
+    if original not in sorts:
+        sorts[original] = own.sorts
+    own.sorts = sorts[original]
     if plugin:
         with suppress(ImportError, RuntimeError):  # ROS lacks it, or its plugin refuses the file
             return Rosbag2File(path, plugin, own)

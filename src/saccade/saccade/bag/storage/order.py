@@ -26,6 +26,11 @@ def sorts_by_time(written: Iterable[tuple[int, int]]) -> bool:
     by_topic = np.argsort(topics, kind="stable")
     own_back = np.zeros(len(stamps))
     own_back[by_topic[1:]] = -np.diff(stamps[by_topic]) * (np.diff(topics[by_topic]) == 0)
-    between = back[(back > _LEAST_NS) & (back < LONGEST_PAUSE_NS) & (own_back[1:] <= _LEAST_NS)]
-    within = np.concatenate([own_back[own_back > _LEAST_NS], back[back >= LONGEST_PAUSE_NS]])
+    # A step of a day is a clock's or a stray's, unless a new topic starts where the file did.
+    starts = np.zeros(len(stamps), bool)
+    starts[np.unique(topics, return_index=True)[1]] = True
+    starts &= abs(stamps - stamps[0]) < LONGEST_PAUSE_NS
+    leaps = (back >= LONGEST_PAUSE_NS) & ~starts[1:]
+    between = back[(back > _LEAST_NS) & ~leaps & (own_back[1:] <= _LEAST_NS)]
+    within = np.concatenate([own_back[own_back > _LEAST_NS], back[leaps]])
     return bool(between.clip(max=_MOST_NS).sum() >= 2 * within.clip(max=_MOST_NS).sum())

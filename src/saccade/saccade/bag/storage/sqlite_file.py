@@ -44,7 +44,9 @@ class SqliteFile:
     @cached_property
     def sorts(self) -> bool:
         query = "SELECT topic_id, timestamp FROM messages ORDER BY id"
-        return sorts_by_time(self._database.execute(query))
+        with suppress(Exception):  # `messages` meets the same damage, and raises
+            return sorts_by_time(self._database.execute(query))
+        return False
 
     def messages(self, topics: Collection[str]) -> Iterator[Stored]:
         keys = ",".join(str(int(key)) for key, it in self._streams.items() if it.topic in topics)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from rclpy.qos import QoSProfile, qos_profile_sensor_data
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage
 
@@ -36,6 +36,8 @@ from saccade_core.senses.events import SensePlan
 LOOKUP_PERIOD_S = 0.5  # of new topics, and of new viewers
 EAGER_PERIOD_S = 0.05  # of topics that have no publisher yet, whose first messages would be lost
 RATE_PERIOD_S = 2.0
+# Best effort suits any publisher. The queue is deep, as lost messages would look like a gap.
+CLOCK_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class Capture(AgentNode):
@@ -60,7 +62,7 @@ class Capture(AgentNode):
         if isinstance(flow, SimClock):
             flow.across_a_gap = loop.router.across_a_gap
             on_clock = partial(self._on_clock, flow)
-            self.ros.create_subscription(Clock, "/clock", on_clock, qos_profile_sensor_data)
+            self.ros.create_subscription(Clock, "/clock", on_clock, CLOCK_QOS)
         self._demands: dict[str, Demand] = {}
         self._lookup_due = self._topics_due = 0.0
         self._counted: tuple[float, dict[str, int]] = 0.0, {}
