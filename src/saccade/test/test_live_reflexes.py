@@ -146,8 +146,8 @@ def test_topics_and_gauges_drive_the_gamepad_and_midi(saccade, ros, jack, monkey
     run.says("utterance", "the battery is silent")
 
     run.node("actuator").kill()
-    eventually(lambda: not any(joys[-1].axes) and len(jack.received()) == 2)
-    assert jack.received()[1].type == "note_off"
+    run.until(lambda: not any(joys[-1].axes))
+    assert [it.type for it in run.until(lambda: jack.received()[1:])] == ["note_off"]
     run.says("warning", "actuator died, and is back")
 
 
