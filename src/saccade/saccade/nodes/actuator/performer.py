@@ -1,6 +1,7 @@
 """Performs the core's effects on the devices and the robot, under the guardian and the stop."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,8 @@ from saccade_core.errors import BadInput
 
 RETRY_DEVICE_S = 2.0
 STOP_POLL_S = 0.05  # for the stop file, while anything is held or a script runs
+# The display server often wakes on this core. It passes a key on before the book-keeping begins.
+RIGHT_OF_WAY_S = 0.0002
 
 
 class Performer:
@@ -112,7 +115,7 @@ class Performer:
     def perform(self, outputs: list[acting.Output]) -> None:
         if self._guardian:
             self._guardian.held.cover(self.core.releases)
-        faults, stopping = {}, False
+        faults, stopping, sent_input = {}, False, False
         for output in outputs:
             if isinstance(output, Effect):
                 stopping = stopping or self.controls.stop_waits
@@ -120,9 +123,13 @@ class Performer:
                     continue
                 try:
                     self._apply(output)
+                    sent_input = sent_input or device_of(output) == "desktop"
                 except Exception as error:  # each library has its own way to lose a device
                     faults[device_of(output)] = error
             elif not self.closing:
+                if sent_input:
+                    sent_input = False
+                    time.sleep(RIGHT_OF_WAY_S)
                 self._pass_on(output)
         if self._guardian:
             held = (*self.core.releases, *self.robot.callers.goals)
