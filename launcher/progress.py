@@ -11,10 +11,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 REPEAT_EVERY_S = 10.0
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Log:
@@ -50,24 +51,41 @@ class Log:
         def progress() -> str:
             return f"  {time.monotonic() - started:3.0f} s  {latest}"
 
-        with (
-            self._path.open("w") as log,
-            subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env
-            ) as process,
-            _repeating(progress),
-        ):
-            try:
-                for line in process.stdout or ():
-                    log.write(line)
-                    latest = line.strip() or latest
-                    _show(progress())
-            except KeyboardInterrupt:
-                process.send_signal(signal.SIGINT)  # the signal may have been for us alone
-                raise
+        with self._path.open("w") as log, _repeating(progress), _running(command, env) as process:
+            for line in process.stdout or ():
+                log.write(line)
+                latest = line.strip() or latest
+                _show(progress())
         _show("")
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
+
+
+@contextlib.contextmanager
+def _running(command: Sequence[str], env: dict[str, str]) -> Iterator[subprocess.Popen[str]]:
+    """Passes an interruption on, which may have been for this process alone. One that comes while
+    the command starts is put off until there is a process to pass it to."""
+    caught: list[int] = []
+    handlers = {it: signal.signal(it, lambda got, _: caught.append(got)) for it in STOP_SIGNALS}
+
+    def restore() -> None:
+        while handlers:
+            signal.signal(*handlers.popitem())
+        while caught:
+            signal.raise_signal(caught.pop())
+
+    try:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env
+        ) as process:
+            try:
+                restore()
+                yield process
+            except KeyboardInterrupt:
+                process.send_signal(signal.SIGINT)
+                raise
+    finally:
+        restore()
 
 
 @contextlib.contextmanager

@@ -153,6 +153,25 @@ def test_a_signal_to_the_launcher_alone_ends_its_set_up(tmp_path, number):
     )
 
 
+def test_a_signal_that_comes_while_a_step_starts_ends_that_step(tmp_path, monkeypatch):
+    started = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, *words, **options):
+            super().__init__(*words, **options)
+            started.append(self)
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            progress.Log(tmp_path).call("sleep", "100")
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert started[0].wait() == -signal.SIGINT
+
+
 def test_progress_comes_in_whole_lines_where_there_is_no_terminal(tmp_path, monkeypatch):
     monkeypatch.setattr(progress, "REPEAT_EVERY_S", 0.01)
     monkeypatch.setattr(sys, "stderr", (tmp_path / "shown").open("w"))
