@@ -114,6 +114,10 @@ def test_what_format_1_kept_in_strings_is_read_as_fields():
     assert all(it.text.endswith(it.body) for it in lines)
 
 
+def test_a_format_1_table_rounds_small_numbers_as_it_did():
+    assert {it.payload.keeps_digits for it in Bag(BAG).entries({"rule_table"})} == {False}
+
+
 def test_a_format_1_listing_carryover_and_journal_are_converted():
     text = '[SCREEN OCR t=1.00 changes] gone "a; \\"b\\"" 1,2 3x4; obj cup 5,6 7x8'
     signal = SimpleNamespace(t=1.0, text=text, tokens=9, source="screen", sense="screen")

@@ -141,6 +141,16 @@ def test_a_hang_ends_a_run_that_restarts_nothing(saccade, monkeypatch):
     assert any(it.startswith("reflect hung") for it in run.texts("warning"))
 
 
+def test_a_run_ends_well_though_ros_never_shuts_down(saccade, tmp_path):
+    (hooks := tmp_path / "hooks").mkdir()
+    (hooks / "sitecustomize.py").write_text(
+        "import rclpy, time\nrclpy.shutdown = lambda: time.sleep(3600)\n"
+    )
+    environment = os.environ | {"PYTHONPATH": f"{hooks}{os.pathsep}{os.environ['PYTHONPATH']}"}
+    run = saccade("run", "--sensor", "stub", *STUB, "--duration", 0.1, environment=environment)
+    assert run.finish().err == ""
+
+
 def test_a_second_agent_is_refused_and_a_reader_is_not(saccade):
     run = saccade("run", "--sensor", "stub", *STUB).ready()
     run.until(lambda: len(run.events("percept")) > 1)

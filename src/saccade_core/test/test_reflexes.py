@@ -265,3 +265,15 @@ def test_reflexes_match_the_plain_contract_through_reorderings(specs, scene, dat
         reflexes.step(table(*data.draw(st.permutations(texts))))
     expected = [(f"r{i}", t) for i, spec in enumerate(specs) for t in second_by_second(spec, scene)]
     assert sorted(fired) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("value", "keeps_digits", "said"),
+    [(3.9e-8, True, "0.000000039"), (-1.25e-5, True, "-0.0000125"), (2.6e-6, False, "0.000003")],
+)
+def test_a_small_number_is_said_as_it_is(value, keeps_digits, said):
+    text = '[gauge.p]\nread = "number"\n[[rule]]\ntrigger = { p = "<1" }\naction = \'v "{p}"\''
+    reflexes = Reflexes()
+    reflexes.step(RuleTable(1, (RuleFile("rules.toml", text),), keeps_digits=keeps_digits))
+    [command] = reflexes.step(Observation(0, (Reading(Probe(Kind.NUMBER).key, value),)))
+    assert command.clx == f'v "{said}"'

@@ -30,6 +30,8 @@ def upgrade(topic: str, message: Any) -> None:
     elif topic == "carryover":
         for entry in message.entries:
             entry.name = entry.probe
+    elif topic == "rule_table":
+        message.keeps_digits = False
     elif topic == "signals":
         _split_line(message)
     elif topic in ("observations", "presses", "demands"):

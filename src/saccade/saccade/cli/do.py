@@ -57,6 +57,7 @@ def do(
         "reflect_backend": "off",
         "goal": "",
         "lockstep": False,
+        "nice": False,  # it has no reflex to make way for, and someone waits for its answer
         "duration": 0.0,
         "nodes": [],
         "peers": [],

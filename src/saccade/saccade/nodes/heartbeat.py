@@ -4,6 +4,7 @@ import mmap
 import struct
 
 _COUNT = struct.Struct("Q")
+_EXIT = _COUNT.size  # the place of one byte: the exit code plus 1, or 0 until it is known
 
 
 class Heartbeat:
@@ -13,11 +14,19 @@ class Heartbeat:
     """
 
     def __init__(self) -> None:
-        self._memory = mmap.mmap(-1, _COUNT.size)
+        self._memory = mmap.mmap(-1, _EXIT + 1)
 
     @property
     def count(self) -> int:
         return int(_COUNT.unpack_from(self._memory)[0])
+
+    @property
+    def exit_code(self) -> int | None:
+        """Once the nodes have done all their work, and only ROS is left to shut down."""
+        return self._memory[_EXIT] - 1 if self._memory[_EXIT] else None
+
+    def finish(self, exit_code: int) -> None:
+        self._memory[_EXIT] = exit_code + 1
 
     def beat(self) -> None:
         _COUNT.pack_into(self._memory, 0, self.count + 1)

@@ -9,6 +9,7 @@ import sys
 import time
 import traceback
 from collections.abc import Sequence
+from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 
@@ -64,7 +65,15 @@ def host(
             large_messages=large_messages,
             peers=peers,
         ):
-            code = _spin(classes, nodes, heartbeat, notices)
+            executor = _executor()
+            try:
+                code = _final_code(_spin(executor, classes, nodes, heartbeat, notices), nodes)
+                heartbeat.finish(code)
+                return code
+            finally:
+                executor.shutdown()
+                for node in nodes:
+                    node.ros.destroy_node()
     except BadInput as error:
         print(f"saccade: {error}", file=sys.stderr)
         # What stands in a successor's way, such as an unplugged camera, may pass.
@@ -72,6 +81,11 @@ def host(
     except Exception:
         traceback.print_exc()
         code = CRASHED
+    return _final_code(code, nodes)
+
+
+def _final_code(code: int, nodes: list[AgentNode]) -> int:
+    """A crash before any work ends the run, as a restart would only repeat it."""
     if code != CRASHED:
         return code
     for node_state in AgentNode.node_states:
@@ -82,18 +96,21 @@ def host(
     return CRASHED if has_worked else 1
 
 
+def _executor() -> Any:
+    try:
+        from rclpy.experimental import EventsExecutor
+    except ImportError:  # early releases of Jazzy lack it
+        return SingleThreadedExecutor()
+    return EventsExecutor()
+
+
 def _spin(
+    executor: Any,
     classes: Sequence[type[AgentNode]],
     nodes: list[AgentNode],
     heartbeat: Heartbeat,
     notices: int | None,
 ) -> int:
-    try:
-        from rclpy.experimental import EventsExecutor as Executor
-    except ImportError:  # early releases of Jazzy lack it
-        Executor = SingleThreadedExecutor
-    executor = Executor()
-
     signalled: list[int] = []
     try:
         for node_class in classes:
@@ -127,9 +144,6 @@ def _spin(
         _shut_down([node for node in nodes if node.name == EVERY_HOST])
         if signal.SIGINT in signalled or any(node.phase is Phase.ENDED for node in nodes):
             _wait_for_recorder(nodes)
-        executor.shutdown()
-        for node in nodes:
-            node.ros.destroy_node()
     terminated = signalled[:1] == [signal.SIGTERM]
     return max(node.exit_code for node in nodes) or (TERMINATED if terminated else 0)
 

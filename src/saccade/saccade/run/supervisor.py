@@ -8,6 +8,7 @@ import contextlib
 import gc
 import importlib
 import json
+import math
 import os
 import signal
 import sys
@@ -32,6 +33,7 @@ from saccade.settings.nodes import EVERY_HOST
 EXIT_WITHIN_S = 1.6
 SELF_EXIT_WITHIN_S = 10.0  # nobody is waiting on a signal, and a killed node's exit code is lost
 AFTER_RECORDER_S = 0.4  # for the nodes that were waiting for it
+ROS_SHUTDOWN_WITHIN_S = 5.0  # it can hang for good, when a node has done all its work
 ENDING_ROUND_S = 0.1
 RESTART_AFTER_S = 0.1  # any further back-off is the successor's own
 WAITING = (
@@ -52,6 +54,7 @@ class _Child:
     heartbeat: Heartbeat
     watchdog: Watchdog
     hang: str = ""  # why it was killed
+    shut_down_by: float = math.inf
 
     @property
     def name(self) -> str:
@@ -81,6 +84,22 @@ class _Children(dict[int, _Child]):
             sys.argv[1:] = arguments
             nodes.main(child.heartbeat, self._notices)
         self[pid] = child
+
+    def reap(self, codes: dict[int, int]) -> None:
+        """Notes the exit codes of those that have ended, and kills any that only fails to exit."""
+        with contextlib.suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                codes[ended[0]] = self.code_of(*ended)
+        for pid, child in self.items():
+            if pid not in codes and child.heartbeat.exit_code is not None:
+                now = time.monotonic()
+                child.shut_down_by = min(child.shut_down_by, now + ROS_SHUTDOWN_WITHIN_S)
+                if now >= child.shut_down_by:
+                    os.kill(pid, signal.SIGKILL)
+
+    def code_of(self, pid: int, status: int) -> int:
+        told = self[pid].heartbeat.exit_code if pid in self else None
+        return os.waitstatus_to_exitcode(status) if told is None else told
 
     def kill_hung(self) -> None:
         full = not has_room(1, 2)
@@ -121,7 +140,7 @@ def _supervise() -> int:
         asked = received in STOP_SIGNALS
         if received == signal.SIGALRM:
             children.kill_hung()
-        _reap(codes)
+        children.reap(codes)
         if restarts and codes and not asked and not {*codes.values()} & _ENDS_THE_RUN:
             # A signal to the whole group may have reached a node first.
             time.sleep(RESTART_AFTER_S)
@@ -159,12 +178,6 @@ def _warn(text: str) -> None:
         print_warning(text)
 
 
-def _reap(codes: dict[int, int]) -> None:
-    with contextlib.suppress(ChildProcessError):
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
-
-
 def _end(children: _Children, codes: dict[int, int], unfinished: Path, *, asked: bool) -> bool:
     """A recorder gets longer than the others, and so do the nodes that hold what it lacks.
 
@@ -185,19 +198,20 @@ def _end(children: _Children, codes: dict[int, int], unfinished: Path, *, asked:
             break
         recording = recording or unfinished.exists()
         finishing, now = recording and recorder not in codes, time.monotonic()
-        _reap(codes)
+        children.reap(codes)
         if finishing and now < began + RECORDER_FINISH_WITHIN_S:
             deadline = max(deadline, now + AFTER_RECORDER_S)
-        if finishing and now > began + within_s and recorder not in codes and not announced:
+        behind = recorder not in codes and children[recorder].heartbeat.exit_code is None
+        if finishing and behind and now > began + within_s and not announced:
             announced = True
             _warn(WAITING)
             for pid in children.keys() - codes.keys() - {recorder}:
                 if children[pid].heartbeat.count:  # it has not begun to leave: it hangs
                     os.kill(pid, signal.SIGKILL)
-    cut_off = recording and recorder not in codes
+    cut_off = recording and recorder not in codes and children[recorder].heartbeat.exit_code is None
     for pid in children.keys() - codes.keys():
         os.kill(pid, signal.SIGKILL)
-        codes[pid] = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        codes[pid] = children.code_of(*os.waitpid(pid, 0))
     return cut_off
 
 

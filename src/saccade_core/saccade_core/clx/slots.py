@@ -22,12 +22,14 @@ _Slot = Variable | Placeholder | TextTemplate
 _CONTROL = re.compile(f"[{CONTROL_CHARACTERS}]")
 
 
-def fill(script: Script, values: Mapping[str, float | str]) -> Script:
+def fill(script: Script, values: Mapping[str, float | str], *, keep_digits: bool = True) -> Script:
     """Replaces every placeholder.
 
     A number is rounded and clamped to what its place allows. In text, control characters become
     spaces, so that a value cannot press Enter. A value that is missing, or is not a finite number
     where one stands, raises `ClxError`.
+
+    A number in text has six decimals at most, or, under 0.001 with `keep_digits`, six digits.
     """
 
     def value_of(placeholder: Placeholder) -> float | str:
@@ -37,7 +39,9 @@ def fill(script: Script, values: Mapping[str, float | str]) -> Script:
 
     def filled(slot: _Slot) -> object:
         if isinstance(slot, TextTemplate):
-            return "".join(p if isinstance(p, str) else _as_text(value_of(p)) for p in slot.parts)
+            return "".join(
+                p if isinstance(p, str) else _as_text(value_of(p), keep_digits) for p in slot.parts
+            )
         if isinstance(slot, Variable):
             return slot
         value = value_of(slot)
@@ -81,9 +85,11 @@ def read(variable: Variable, variables: Mapping[str, float | Duration]) -> float
     return variable.bounds.checked(-value if variable.negated else value)
 
 
-def _as_text(value: float | str) -> str:
+def _as_text(value: float | str, keep_digits: bool) -> str:
     if isinstance(value, str):
         return _CONTROL.sub(" ", value)
+    if keep_digits and abs(value) < 0.001:
+        return spell(float(f"{value:.6g}"))
     return spell(round(float(value), 6)) if math.isfinite(value) else "unknown"
 
 

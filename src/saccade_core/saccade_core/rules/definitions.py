@@ -55,6 +55,7 @@ class RuleTable:
     version: int
     files: tuple[RuleFile, ...]
     velocities: tuple[str, ...] = ()  # the ROS outputs that stop the robot when all values are 0
+    keeps_digits: bool = True  # of a small number in text; bags of format 1 rounded it
 
 
 class Place(NamedTuple):

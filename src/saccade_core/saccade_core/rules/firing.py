@@ -44,6 +44,7 @@ class Reflexes:
         self.devices: frozenset[str] = frozenset()  # the effectors that they use
         self._table = Table()
         self._velocities: tuple[str, ...] = ()
+        self._keeps_digits = True
         self._holds: dict[RuleState, RuleHold] = {}  # what `holding` gives
         self._scans: dict[str, Rule] = {}
         self._faulty: dict[ProbeKey, list[str]] = {}  # devices that have met a `diagnostics` probe
@@ -83,6 +84,7 @@ class Reflexes:
             return []
         if isinstance(event, RuleTable):
             self._table, self._velocities = parse_table(event.files), event.velocities
+            self._keeps_digits = event.keeps_digits
             self._shares = taken_for_shares(self._table.enabled_rules)
         else:
             self._scan(event)
@@ -229,7 +231,7 @@ class Reflexes:
             text = clx.render(script)
         elif rule.action.placeholders:
             try:
-                script = clx.fill(script, self._placeholders(rule))
+                script = clx.fill(script, self._placeholders(rule), keep_digits=self._keeps_digits)
             except BadInput as error:
                 cause = f"rule {rule.name} did not act: {cause_of(error)}"
                 self._warnings[rule.name] = f"{rule.action.place}: {cause}"

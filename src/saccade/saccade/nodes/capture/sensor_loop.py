@@ -16,6 +16,8 @@ from saccade_core.attention.events import Tick
 from saccade_core.observations import Source
 from saccade_drivers.sensors import Sensor
 
+SCRIPT_DRAIN_S = 120.0  # a run of one script is there for its answers, which may load a model
+
 
 class SensorLoop:
     """Runs on a thread of its own. The life cycle's `changed` guards `schedule`."""
@@ -47,7 +49,8 @@ class SensorLoop:
         phases.enter(Phase.ENDING)
         t = self._clock.t
         self._send_tick(Tick(t, last=True))
-        while not (waiting := phases.settle(self.drain_s)) and self._owes(t):
+        drain_s = SCRIPT_DRAIN_S if self._node.settings.script else self.drain_s
+        while not (waiting := phases.settle(drain_s)) and self._owes(t):
             self._chores(t)
         if waiting:
             self._node.warn(f"the run ends while {', '.join(waiting)} still had work in hand")
