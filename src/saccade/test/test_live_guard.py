@@ -71,6 +71,15 @@ def test_the_relay_passes_a_planner_on_until_the_wall(saccade, rover):
     run.until(lambda: rover.now().turn == 0.5)
 
 
+def test_a_script_in_a_run_of_its_own_waits_for_its_subscriber(saccade, rover):
+    config, topic = rover.write_guide(saccade.folder), f"{rover.prefix}/late"
+    config.write_text(config.read_text().replace("/cmd_vel", "/late"))
+    done, twists = saccade("do", "ros drive 0.25 0", "--arm", "--config", config), []
+    done.until(lambda: rover.node.count_publishers(topic) == 2, 60)  # the guardian is up too
+    rover.node.create_subscription(Twist, topic, twists.append, 10)
+    assert done.finish().until(lambda: twists)[0].linear.x == 0.25
+
+
 def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, other_host):
     config, topic = rover.write_guide(saccade.folder), f"{rover.prefix}/cmd_vel"
     saccade("do", "ros drive 0.25 0; w 100ms", "--arm", "--config", config).finish()

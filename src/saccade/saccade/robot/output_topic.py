@@ -23,6 +23,7 @@ QOS = QoSProfile(
     liveliness_lease_duration=Infinite,
 )
 CONNECT_WITHIN_S = 3.0
+FIND_WITHIN_S = 7.0  # two rounds of DDS's announcements
 SECOND_NODE = "_twist"  # hidden
 OWN_NODES = ("actuator", "guardian", SECOND_NODE)
 UNKNOWN_NODE = "_NODE_NAME_UNKNOWN_"  # until its name has been discovered, or if it is plain DDS
@@ -70,7 +71,7 @@ class OutputTopic:
         self._types = ALWAYS_VELOCITIES if self._type in ALWAYS_VELOCITIES else (self._type,)
         self.publishers = {self._type: self._create(self._type)}
         self.mismatch: Mismatch | None = None
-        self._connect_by = -math.inf
+        self._connect_by = self._find_by = -math.inf
         self._rivals: set[str] = set()
 
     @property
@@ -83,6 +84,14 @@ class OutputTopic:
         return time.monotonic() < self._connect_by and not all(
             it.get_subscription_count() for it in self.publishers.values()
         )
+
+    @property
+    def searching(self) -> bool:
+        return time.monotonic() < self._find_by and not (self.readers or self.mismatch)
+
+    def search(self) -> None:
+        """For a first subscriber, which a process that has just started may not know of yet."""
+        self._find_by = time.monotonic() + FIND_WITHIN_S
 
     def publish(self, message: Any, stamp: Any) -> None:
         for type_name, publisher in self.publishers.items():

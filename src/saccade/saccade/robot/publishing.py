@@ -51,7 +51,7 @@ class Publishers:
 
     @property
     def connecting(self) -> bool:
-        return any(it.connecting for it in self._topics.values())
+        return any(it.connecting or it.searching for it in self._topics.values())
 
     @property
     def mismatches(self) -> dict[str, Mismatch]:
@@ -65,6 +65,11 @@ class Publishers:
     def due(self) -> float:
         times = (min(it.repeat_at, it.lapses_at) for it in self._motions.values())
         return min(times, default=math.inf)
+
+    def search(self, outputs: Iterable[str]) -> None:
+        """It is `connecting` until their topics have subscribers, for a few seconds at most."""
+        for name in self._declared.keys() & outputs:
+            self._topics[self._declared[name].outlet.target].search()
 
     def look_up(self, now: float) -> bool:
         """Follows the robot's subscribers, now and then. Returns whether `mismatches` changed."""

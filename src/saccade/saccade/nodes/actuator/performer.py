@@ -15,8 +15,9 @@ from saccade.nodes.actuator.releaser import Releaser
 from saccade.nodes.actuator.robot import Robot
 from saccade.nodes.run_clock import RunClock
 from saccade.ros.node import AgentNode
-from saccade_core import acting
+from saccade_core import acting, clx
 from saccade_core.acting.held import rest_of
+from saccade_core.acting.ros_outputs import ros_statements
 from saccade_core.effects import Effect, RosEffect, device_of
 from saccade_core.errors import BadInput
 
@@ -65,6 +66,8 @@ class Performer:
             if held.releases:
                 self._node.warn("what an earlier actuator left held or moving is released")
         self.controls.start()
+        if (script := self._node.settings.script) and self._node.settings.arm:  # it is sent once
+            self.robot.publishers.search(it.name for it in ros_statements(clx.parse(script)))
 
     @property
     def busy(self) -> bool:
