@@ -184,6 +184,10 @@ def _end(children: _Children, codes: dict[int, int], unfinished: Path, *, asked:
     Returns whether it had to be cut short all the same.
     """
     recorder, began = children.recorder, time.monotonic()
+
+    def is_behind() -> bool:
+        return recorder not in codes and children[recorder].heartbeat.exit_code is None
+
     # One that is still starting has nothing to finish. One that ends by itself may be past its bag.
     recording = unfinished.exists() or not asked
     within_s = EXIT_WITHIN_S if asked else SELF_EXIT_WITHIN_S
@@ -201,14 +205,13 @@ def _end(children: _Children, codes: dict[int, int], unfinished: Path, *, asked:
         children.reap(codes)
         if finishing and now < began + RECORDER_FINISH_WITHIN_S:
             deadline = max(deadline, now + AFTER_RECORDER_S)
-        behind = recorder not in codes and children[recorder].heartbeat.exit_code is None
-        if finishing and behind and now > began + within_s and not announced:
+        if finishing and is_behind() and now > began + within_s and not announced:
             announced = True
             _warn(WAITING)
             for pid in children.keys() - codes.keys() - {recorder}:
                 if children[pid].heartbeat.count:  # it has not begun to leave: it hangs
                     os.kill(pid, signal.SIGKILL)
-    cut_off = recording and recorder not in codes and children[recorder].heartbeat.exit_code is None
+    cut_off = recording and is_behind()
     for pid in children.keys() - codes.keys():
         os.kill(pid, signal.SIGKILL)
         codes[pid] = children.code_of(*os.waitpid(pid, 0))

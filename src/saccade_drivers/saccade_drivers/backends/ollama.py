@@ -67,9 +67,7 @@ class Ollama(CataloguedModel["AsyncClient"]):
         import httpx
 
         import_module("ollama")  # now, so that the first call need not wait for it
-        url, key = self._endpoint.url, self._endpoint.key
-        headers = {"authorization": f"Bearer {key}"} if key else {}
-        transport = self._transport(httpx)
+        url, headers, transport = self._endpoint.url, self._authorization(), self._transport(httpx)
         return httpx.AsyncClient(base_url=url, headers=headers, follow_redirects=True, **transport)
 
     def _completion(self, client: "AsyncClient", model: str, request: ModelRequest) -> Completion:

@@ -65,13 +65,14 @@ class CataloguedModel(RemoteModel[Client]):
         super().load()
         self.sees(Role.GLANCE)  # asked now, so that the first glance need not wait for it
 
+    def _authorization(self) -> dict[str, str]:
+        return {"authorization": f"Bearer {key}"} if (key := self._endpoint.key) else {}
+
     @cached_property
     def _own_api(self) -> "AsyncClient":
         import httpx2
 
-        key = self._endpoint.key
-        headers = {"authorization": f"Bearer {key}"} if key else {}
-        transport = self._transport(httpx2)
+        headers, transport = self._authorization(), self._transport(httpx2)
         return httpx2.AsyncClient(base_url=self._root or "", headers=headers, **transport)
 
     def _have_loaded(self, model: str, window: int = 0) -> int:

@@ -40,7 +40,7 @@ _written: list[str] = []
 
 @contextlib.contextmanager
 def in_force(
-    *, large: bool, peers: Sequence[str], found: discovery.Discovery, shared_memory: bool = True
+    *, large: bool, peers: Sequence[str], found: discovery.Discovery, shared_memory: bool
 ) -> Iterator[None]:
     """In a real file: Fast DDS takes a path that it cannot resolve as leave to open up."""
     text = _tailored(large, peers, found, shared_memory)
@@ -65,7 +65,7 @@ def discard() -> None:
 
 
 def _tailored(
-    large: bool, peers: Sequence[str], found: discovery.Discovery, shared_memory: bool = True
+    large: bool, peers: Sequence[str], found: discovery.Discovery, shared_memory: bool
 ) -> bytes:
     root = ElementTree.fromstring(LOOPBACK.read_text().replace(f' xmlns="{XMLNS}"', ""))
     segment, udp = root.iter("transport_descriptor")
