@@ -3,3 +3,4 @@
 Meta meta      # run, sender and number
 string source  # sensor name
 Region region  # of the view
+bool again     # its readings have not settled: send it with the next frame, changed or not
