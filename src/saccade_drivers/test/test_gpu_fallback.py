@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 import pytest
 
-from saccade_drivers.perceivers.ocr_models import model_file
-from saccade_drivers.perceivers.onnx_sessions import (
+from saccade_drivers.networks.onnx_sessions import (
     GPU,
     PROCESSOR,
     import_onnxruntime,
     open_session,
 )
+from saccade_drivers.perceivers.ocr_models import model_file
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device"
 

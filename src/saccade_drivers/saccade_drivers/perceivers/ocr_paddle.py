@@ -11,9 +11,9 @@ import numpy as np
 
 from saccade_core.errors import Unavailable
 from saccade_drivers import extras
+from saccade_drivers.networks.onnx_sessions import import_onnxruntime, open_session
 from saccade_drivers.perceivers import ocr_models
 from saccade_drivers.perceivers.ocr_models import Corners, OcrResult, model_file
-from saccade_drivers.perceivers.onnx_sessions import import_onnxruntime, open_session
 from saccade_drivers.sensors import Pixels
 
 INSTALL = (

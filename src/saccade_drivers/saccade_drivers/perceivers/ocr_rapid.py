@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from saccade_drivers.networks.onnx_sessions import open_session
 from saccade_drivers.perceivers import ocr_models
 from saccade_drivers.perceivers.ocr_models import Corners, OcrResult, model_file
-from saccade_drivers.perceivers.onnx_sessions import open_session
 from saccade_drivers.sensors import Pixels
 
 
