@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import groupby
 
 from saccade_core.commands import Origin
+from saccade_core.objects import Counted, Polygon
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules.definitions import FORMAT_VERSION, Condition, Gauge, Rule, Table
 from saccade_core.rules.parsing.triggers import EVENTS
@@ -26,6 +27,7 @@ _MEASURES: Mapping[Kind, Callable[[Probe], _Fields]] = {
     Kind.COLOR: lambda probe: {"color": probe.text, "tolerance": int(probe.level)},
     Kind.DARK: lambda probe: {"dark": int(probe.level)},
     Kind.NUMBER: lambda probe: {"read": "number"},
+    Kind.COUNT: lambda probe: _count(*Counted.parse(probe.text), probe.level),
     Kind.CHANGE: lambda probe: {"change": probe.text or _duration(probe.level)},
 }
 _MENTIONS = {
@@ -50,6 +52,10 @@ def _gauge(probe: Probe) -> _Fields:
     if probe.kind is Kind.WATCH:
         return {"watch": probe.text}
     return {"source": probe.source or None, "region": probe.region, **_MEASURES[probe.kind](probe)}
+
+
+def _count(name: str, polygon: Polygon, confidence: float) -> _Fields:
+    return {"count": name, "polygon": polygon or None, "confidence": confidence or None}
 
 
 def _max_age(probe: Probe) -> _Fields:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput, quoted, shortened
+from saccade_core.objects import Counted
 from saccade_core.observations import (
     PICTURE_KINDS,
     SENSOR_NAMES,
@@ -101,6 +102,13 @@ def _check_region(gauge: Gauge, sources: tuple[Source, ...]) -> None:
             f"region = {list(region)} is off the {source.width}x{source.height} picture of "
             f"{source.name}: x + width and y + height must stay within it"
         )
+    if gauge.probe.kind is Kind.COUNT and source and source.width:
+        for x, y in Counted.parse(gauge.probe.text).polygon:
+            if x > source.width or y > source.height:
+                raise gauge.region_place.error(
+                    f"the polygon's corner [{x}, {y}] is off the {source.width}x{source.height} "
+                    f"picture of {source.name}"
+                )
 
 
 def _unserved(place: Place, rule: Rule, gauge: Gauge, sources: tuple[Source, ...]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from saccade_core.errors import quoted
+from saccade_core.objects import Counted
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules.definitions import DEFAULT_TOLERANCE, Gauge
 from saccade_core.rules.parsing import values
@@ -27,6 +28,14 @@ def _dark(fields: _Fields) -> Probe:
 def _read(fields: _Fields) -> Probe:
     values.choice(fields["read"], ["number"])
     return Probe(Kind.NUMBER)
+
+
+def _count(fields: _Fields) -> Probe:
+    corners, least = fields.get("polygon"), fields.get("confidence")
+    if corners and "region" in fields:
+        raise corners.error("does not go with region: keep one of them")
+    counted = Counted(values.label(fields["count"]), values.polygon(corners) if corners else ())
+    return Probe(Kind.COUNT, text=str(counted), level=values.confidence(least) if least else 0.0)
 
 
 def _change(fields: _Fields) -> Probe:
@@ -78,6 +87,7 @@ _MEASURES: Mapping[str, tuple[Callable[[_Fields], Probe], tuple[str, ...]]] = {
     "color": (_color, ("region", "source", "tolerance")),
     "dark": (_dark, ("region", "source")),
     "read": (_read, ("region", "source")),
+    "count": (_count, ("region", "polygon", "source", "confidence")),
     "change": (_change, ("region", "source")),
     "topic": (_topic, ("field", "equals", "contains", "max_age")),
     "watch": (_watch, ()),
@@ -107,5 +117,5 @@ def read_gauge(entry: TomlValue) -> Gauge:
         probe = replace(probe, region=values.region(fields["region"]))
     if "source" in fields:
         probe = replace(probe, source=values.source(fields["source"]))
-    part = fields.get("region") or fields.get("field") or entry  # of the picture or the message
+    part = fields.get("region") or fields.get("polygon") or fields.get("field") or entry
     return Gauge(entry.key, probe, entry.place, part.place)

@@ -166,9 +166,7 @@ def _qualified(probe: Probe, entry: TomlValue) -> Probe:
         return replace(probe, region=values.region(entry))
     if entry.key == "source":
         return replace(probe, source=values.source(entry))
-    if not (confidence := values.share(entry)):
-        raise entry.error("would match anything: give more than 0, or leave it out")
-    return replace(probe, level=confidence)
+    return replace(probe, level=values.confidence(entry))
 
 
 def _event(entry: TomlValue, probe: Probe, region: TomlValue | None) -> Gauge:

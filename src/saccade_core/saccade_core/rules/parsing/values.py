@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from saccade_core import clx
 from saccade_core.errors import BadInput, suggestion
+from saccade_core.objects import Polygon, polygon_fault
 from saccade_core.observations import Region
 from saccade_core.rules.parsing.document import TomlValue
 from saccade_core.topic_probes import is_topic
@@ -66,6 +67,12 @@ def share(entry: TomlValue) -> float:
     return _amount(match)
 
 
+def confidence(entry: TomlValue) -> float:
+    if not (least := share(entry)):
+        raise entry.error("would match anything: give more than 0, or leave it out")
+    return least
+
+
 def whole(entry: TomlValue, least: int, most: int) -> int:
     number = _whole(entry)
     if number is None or not least <= number <= most:
@@ -110,6 +117,19 @@ def region(entry: TomlValue) -> Region:
     if not found.fits(_LARGEST_PICTURE, _LARGEST_PICTURE):
         raise entry.error("is off any picture: x and y count from 0 at the source's top left")
     return found
+
+
+def polygon(entry: TomlValue) -> Polygon:
+    corners = []
+    for corner in entry.items():
+        match [_whole(item) for item in corner.items()]:
+            case [int(x), int(y)] if max(x, y) <= _LARGEST_PICTURE:
+                corners.append((x, y))
+            case _:
+                raise entry.error("should be corners in whole pixels: [[x, y], [x, y], [x, y]]")
+    if fault := polygon_fault(corners):
+        raise entry.error(fault)
+    return tuple(corners)
 
 
 def color(entry: TomlValue) -> str:
