@@ -108,6 +108,7 @@ def _measures(probe: Probe) -> str:
         if probe.text
         else f"change in {probe.level:g} s",
         Kind.NUMBER: "number read",
+        Kind.COUNT: f"count of {probe.text}",
         Kind.TOPIC: f"{probe.source} {probe.text}",
     }.get(probe.kind, "from another node")
 
