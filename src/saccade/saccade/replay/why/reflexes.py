@@ -12,7 +12,9 @@ from saccade_core.rules.parsing.rule import SCAN_PREFIX
 from saccade_core.rules.rule_state import ROUNDING_S
 from saccade_core.topic_probes import Mention
 
-_GAUGES = frozenset({Kind.COLOR, Kind.DARK, Kind.CHANGE, Kind.NUMBER, Kind.TOPIC, Kind.NAMED})
+_GAUGES = frozenset(
+    {Kind.COLOR, Kind.DARK, Kind.CHANGE, Kind.NUMBER, Kind.COUNT, Kind.TOPIC, Kind.NAMED}
+)
 
 
 def causes(command: Command, evidence: Evidence) -> Iterator[str]:
