@@ -90,6 +90,7 @@ class Feed:
         self._last_crops: dict[Region, Pixels] = {}
         self._last_views: dict[Region, Pixels] = {}
         self._stale_views: set[Region] = set()
+        self._unsettled: set[Region] = set()  # to be viewed with the next frame, changed or not
         self._views_out: dict[Region, float] = {}  # unanswered, and when each was sent
         self._snippets: dict[Region, list[tuple[float, Pixels]]] = defaultdict(list)
         self._snippet_debt_t = -SNIPPET_BURST_S
@@ -260,11 +261,14 @@ class Feed:
     ) -> dict[Region, tuple[Probe, ...]]:
         groups: dict[Region, tuple[Probe, ...]] = {}
         for probe in self._probes:
-            region = probe.region or Region(0, 0, picture.width, picture.height)
+            whole = Region(0, 0, picture.width, picture.height)
+            region = probe.region or whole
             if probe.kind not in kinds:
                 continue
             if region.fits(picture.width, picture.height):
-                groups[region] = (*groups.get(region, ()), probe)
+                # A crop would cut objects in two, and lose them as they cross its edge.
+                shown = whole if probe.kind is Kind.COUNT else region
+                groups[shown] = (*groups.get(shown, ()), probe)
             else:
                 size = f"{picture.width}x{picture.height}"
                 self._warn(f"the region {list(region)} lies outside {self.source.spec} ({size})")
@@ -298,9 +302,13 @@ class Feed:
     def views_wanted(self) -> bool:
         return bool(self._stale_views - self._views_out.keys())
 
-    def view_answered(self, region: Region) -> None:
+    def view_answered(self, region: Region, *, again: bool = False) -> None:
         with self._lock:
             self._views_out.pop(region, None)
+            if again:
+                self._unsettled.add(region)
+            else:
+                self._unsettled.discard(region)
 
     def send_views(self, t: float) -> None:
         """One view of a region at a time: a slow perceiver gets the newest pixels, not a queue."""
@@ -308,12 +316,14 @@ class Feed:
             regions = sorted(self._stale_views - self._views_out.keys())
             self._stale_views.difference_update(regions)
             picture, viewed, last = self._picture, self._viewed, self._last_views
+            picture_t = self._picture_t
         for region in regions:
             if picture and _differs(last, region, pixels := picture.crop(region)):
                 with self._lock:
                     self._views_out[region] = t
                 crop = Crop(region, viewed[region], pixels)
-                self._send("views", Crops(t, self.source.name, (crop,)))
+                header = self._header(picture_t, picture)
+                self._send("views", Crops(t, self.source.name, (crop,), header))
 
     def send_snippets(self) -> None:
         with self._lock:
@@ -331,6 +341,11 @@ class Feed:
         with self._lock:
             picture, t, stale = self._picture, self._picture_t, self._frame_stale
             self._frame_stale, framed = False, {} if self._expired else self._framed
+            if picture and not self._expired:
+                for region in self._unsettled & self._viewed.keys():
+                    self._last_views.pop(region, None)
+                    self._stale_views.add(region)
+            self._unsettled.clear()
         if picture is None or not stale:
             return
         pixels = picture.crop(Region(0, 0, picture.width, picture.height))

@@ -64,6 +64,7 @@ class Crops:
     t: float
     source: str
     crops: tuple[Crop, ...]
+    header: Header = NO_HEADER
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +85,7 @@ class Readings:
 class ViewDone:
     source: str
     region: Region
+    again: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -99,7 +99,7 @@ class Capture(AgentNode):
             self._loop.schedule.look = True
 
     def on_views_done(self, done: ViewDone, meta: Meta) -> None:
-        self._loop.feeds[done.source].view_answered(done.region)
+        self._loop.feeds[done.source].view_answered(done.region, again=done.again)
 
     def on_sense_plan(self, plan: SensePlan, meta: Meta) -> None:
         if (
