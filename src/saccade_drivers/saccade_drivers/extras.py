@@ -18,7 +18,7 @@ from saccade_drivers.program import program
 _EXTRA_OF_MODULE = {
     module: extra
     for extra, modules in {
-        "local": ("torch", "transformers", "tokenizers"),
+        "local": ("torch", "transformers", "tokenizers", "onnx", "ml_dtypes"),
         "vision": ("onnxruntime", "rapidocr", "omegaconf"),
         "speech": ("faster_whisper", "ctranslate2"),
         "desktop": ("Xlib", "mss", "evdev"),
