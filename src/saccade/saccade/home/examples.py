@@ -38,24 +38,7 @@ class Example(BaseModel):
     correction: bool = False  # of a verdict, on the page
     sensor: str = ""  # empty: it is of any sensor
     region: Region | None = None  # the part that the answer is about; None: whichever is watched
-
-    @classmethod
-    def of(
-        cls,
-        image: bytes,
-        met: bool,
-        origin: str,
-        sensor: str = "",
-        region: Region | None = None,
-        *,
-        correction: bool = False,
-    ) -> "Example":
-        """One picture may be an example for each of its regions."""
-        id_ = _digest(image + repr(tuple(region or ())).encode())
-        origin = origin.encode(errors="replace").decode()[-200:]  # a file's name may be any bytes
-        return cls(
-            id=id_, met=met, origin=origin, correction=correction, sensor=sensor, region=region
-        )
+    photo: bool = False  # not a sensor's picture, so regions and masks have no place in it
 
     @property
     def side(self) -> str:
@@ -126,10 +109,8 @@ class Examples:
             before = {it.id: it for it in self.read()}
             after = dict(before)
             for example, _ in new.values():
-                earlier = before.get(example.id)
-                if earlier and not earlier.correction:
-                    example = example.model_copy(update={"correction": False})
-                after[example.id] = example
+                correction = example.correction and before.get(example.id, example).correction
+                after[example.id] = example.model_copy(update={"correction": correction})
             if len(after) > MAX_EXAMPLES:
                 raise BadInput(
                     f"that would be {len(after)} examples, and a watch takes {MAX_EXAMPLES}: "
@@ -181,6 +162,11 @@ class Examples:
         for id_ in {it.id for it in before} - {it.id for it in after}:
             for path in (self.folder / FEATURES).glob(f"{id_}-*"):
                 path.unlink(missing_ok=True)
+
+
+def id_of(image: bytes, region: Region | None) -> str:
+    """One picture may be an example for each of its regions."""
+    return _digest(image + repr(tuple(region or ())).encode())
 
 
 def key_of(text: str) -> str:

@@ -153,7 +153,15 @@ class Edits:
 
     def _keep(self, correction: feedback.Correction, comment: str) -> Json:
         path = feedback.keep(self._home, self._settings.run_id, correction, comment)
-        return {"told": f"Noted in memory, and saved as a case: `saccade eval {path}`"}
+        told = f"Noted in memory, and saved as a case: `saccade eval {path}`"
+        with self._api.reading() as run_state:
+            attention = run_state.attention
+        try:
+            if feedback.teach(self._home, self._settings.run_id, correction, attention):
+                told += ". The watch goes by it from now on, in pictures like this one."
+        except BadInput as error:
+            told += f". It is no example, though: {error}"
+        return {"told": told}
 
     def _sources(self) -> tuple[Source, ...]:
         with self._api.reading() as run_state:

@@ -1,17 +1,17 @@
-"""Keeps a person's "wrong" or "missed one": a case for `saccade eval`, and a note in memory."""
+"""Keeps a person's "wrong" or "missed one": an example, a case for `eval` and a note in memory."""
 
 import datetime
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from saccade.home import files
+from saccade.home import examples, files
 from saccade.home.cases import FORMAT_VERSION, LOCAL_ONLY_FILE
 from saccade.home.memory import Memory
 from saccade.models import pictures
 from saccade.web.run_state import RunState
 from saccade.web.timeline import Lane, Row
-from saccade_core.attention.events import Frame
+from saccade_core.attention.events import Attention, Frame
 from saccade_core.attention.lines import cut
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
@@ -86,6 +86,30 @@ def keep(home: Path, run_id: str, correction: Correction, comment: str) -> Path:
         files.write(path, f"{earlier}\n{line}\n".lstrip("\n"), durable=True)
     Memory(home).append(MEMORY_NAME, _note(correction, comment))
     return path
+
+
+def teach(home: Path, run_id: str, correction: Correction, attention: Attention) -> bool:
+    """Makes it an example of its watch, if a picture is all that the watch is judged on.
+
+    A watch that is judged on sound too would otherwise go deaf while the picture stands still.
+    """
+    frame, region = correction.frame, correction.region
+    if not (frame and correction.watch) or frame.blank:
+        return False
+    sensors = {it.sensor for it in attention.watches if it.text == correction.watch}
+    others = (it for it in attention.sources if not it.pictured and sensors & {"", it.name})
+    if attention.glance_traits.reads and not region and any(others):
+        return False
+    example = examples.Example(
+        id=examples.id_of(frame.image, region),
+        met=correction.should_alert,
+        origin=f"{run_id}@{frame.t:.1f}",
+        correction=True,
+        sensor=frame.source,
+        region=region,
+    )
+    examples.Examples(home, correction.watch).add([(example, frame.image)])
+    return True
 
 
 def _keep_picture(folder: Path, frame: Frame, region: Region | None) -> str:

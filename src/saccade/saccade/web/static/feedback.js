@@ -6,7 +6,7 @@ import { h, show } from "./dom.js";
 import { lasting } from "./format.js";
 import { closeSheet, openSheet } from "./sheet.js";
 
-const WHAT_IT_DOES = "It becomes a case for saccade eval, and a note in memory.";
+const WHAT_IT_DOES = "It becomes an example for its watch, a case for saccade eval, and a note in memory.";
 
 // `body` gives the request, less the comment.
 function feedbackForm(name, words, body, ...fields) {
