@@ -8,6 +8,7 @@ from saccade.graph.messages import Phase, Speaking
 from saccade.nodes import recognition
 from saccade.settings import Settings
 from saccade_core.observations import Kind, Probe
+from saccade_drivers import registry
 
 STOP = Probe(Kind.KEYWORD, text="stop")
 
@@ -41,7 +42,7 @@ def test_a_perceiver_is_told_that_the_agent_speaks(node, monkeypatch):
         hear=lambda *_: calls.append("quiet") or [],
         hear_over_own_voice=lambda *_: calls.append("speaking") or [],
     )
-    monkeypatch.setattr(recognition.registry, "load", lambda *_: lambda settings: perceiver)
+    monkeypatch.setattr(registry, "load", lambda *_: lambda settings: perceiver)
     audio = SimpleNamespace(source="mic", samples=(), probes=[STOP])
     node.on_audio(audio, None)
     node.on_speaking(Speaking(text="Top."), None)

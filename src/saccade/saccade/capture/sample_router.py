@@ -2,10 +2,11 @@
 
 import math
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Protocol
 
 from saccade.capture.clock import CaptureClock
 from saccade.capture.feed import Feed
@@ -16,19 +17,32 @@ from saccade.capture.schedule import EPSILON_S
 from saccade.capture.silences import Silences
 from saccade.capture.topic_gauges import TopicGauges
 from saccade.graph.messages import Readings
-from saccade.ros.node import AgentNode
+from saccade.settings import Settings
 from saccade_core.observations import PICTURE_KINDS, Kind, Probe, Reading, Source, source_of
 from saccade_drivers.sensors import Break, Message, Picture, Sample, Sensor
+
+
+class Host(Protocol):
+    """The capture node, or what stands in for it in `find`."""
+
+    settings: Settings
+
+    def send(self, topic: str, payload: object, /) -> object: ...
+    def warn(self, text: str, /) -> None: ...
+    def post(self, call: Callable[..., object], *arguments: object) -> None: ...
 
 
 class SampleRouter:
     def __init__(
         self,
-        node: AgentNode,
+        node: Host,
         sensors: Mapping[Source, Sensor],
         clock: CaptureClock,
         hangs: Hangs,
+        *,
+        restarted: bool = False,
     ) -> None:
+        self._restarted = restarted
         self._node, self._now, self._hangs = node, clock.now, hangs
         self._held: list[Reading] = []  # while it hangs
         self._reporting = threading.Lock()
@@ -90,7 +104,7 @@ class SampleRouter:
         for source in sources:
             own = (it for it, by in served.items() if by is source and it not in heard_at)
             self.feeds[source.name].plan(own, self._now())
-        if self._node.node_state.restarted:
+        if self._restarted:
             self.gauges.disown(self._now())
             for feed in self.feeds.values():
                 feed.disown(self._now())

@@ -1,16 +1,11 @@
-"""Reads the pixel gauges, and puts all readings and ticks into one numbered order."""
+"""The node in which pixel gauges are read, and all readings become observations."""
 
-import math
-from collections.abc import Iterable
 from typing import Any
 
+from saccade.capture.observer import Observer
 from saccade.graph.messages import Crops, Demand, Glanced, Meta, Readings, WatchStates
 from saccade.ros.node import AgentNode
 from saccade_core.attention.events import Tick
-from saccade_core.observations import PICTURE_KINDS, Kind, Observation, Probe, ProbeKey, Reading
-from saccade_drivers.perceivers.pixels import PixelGauges
-
-RESTATE_PERIOD_S = 5.0  # all readings are sent again, which mends what a slow reader lost
 
 
 class Perception(AgentNode):
@@ -18,104 +13,28 @@ class Perception(AgentNode):
 
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
-        self._gauges = PixelGauges()
-        self._wanted: dict[str, frozenset[ProbeKey]] = {}  # by the node that asks
-        self._latest: dict[ProbeKey, Reading] = {}
-        self._verdicts: dict[ProbeKey, float] = {}  # of the watches
-        self._unknown_since: dict[ProbeKey, float] = {}  # of probes whose camera has stopped
-        self._t = 0.0
-        self._restated = -math.inf
+        self._observer = Observer(self.send)
 
     def on_crops(self, crops: Crops, meta: Meta) -> None:
-        readings = [
-            self._gauges.read(crops.t, crops.source, crop.pixels, probe)
-            for crop in crops.crops
-            for probe in crop.probes
-        ]
-        self._observe(crops.t, self._current(crops.t, readings))
+        self._observer.on_crops(crops)
 
     def on_recognitions(self, found: Readings, meta: Meta) -> None:
-        self._observe_each(found.t, self._current(found.t, found.readings))
+        self._observer.on_recognitions(found)
 
     def on_readings(self, sensed: Readings, meta: Meta) -> None:
-        for reading in sensed.readings:
-            if math.isnan(reading.value) and reading.probe.kind in PICTURE_KINDS:
-                self._unknown_since[reading.probe] = sensed.t
-        self._observe_each(sensed.t, sensed.readings)
-
-    def _current(self, t: float, readings: Iterable[Reading]) -> list[Reading]:
-        """Less those that a slow perceiver gives of a picture from before its camera stopped."""
-        current = [it for it in readings if t >= self._unknown_since.get(it.probe, t)]
-        for reading in current:
-            self._unknown_since.pop(reading.probe, None)
-        return current
-
-    def _known(self, readings: Iterable[Reading]) -> list[Reading]:
-        return [it for it in readings if it.probe not in self._unknown_since]
-
-    def _observe_each(self, t: float, readings: Iterable[Reading]) -> None:
-        """A word is 1 and then 0 in one breath: each value needs an observation of its own."""
-        batch: dict[ProbeKey, Reading] = {}
-        for reading in readings:
-            if reading.probe in batch:
-                self._observe(t, batch.values())
-                batch = {}
-            batch[reading.probe] = reading
-        if batch:
-            self._observe(t, batch.values())
+        self._observer.on_readings(sensed)
 
     def on_ticks(self, tick: Tick, meta: Meta) -> None:
-        self._forget_unwanted()
-        readings = {reading.probe: reading for reading in self._known(self._gauges.tick(tick.t))}
-        if tick.t >= self._restated + RESTATE_PERIOD_S:
-            self._restated = tick.t
-            readings = self._latest | readings
-        self._observe(tick.t, readings.values())
+        self._observer.on_ticks(tick)
 
     def on_glanced(self, glanced: Glanced, meta: Meta) -> None:
-        for shot in glanced.shots:
-            if resets := self._known(self._gauges.glanced(shot.t, shot.source)):
-                self._observe(glanced.t, resets)
+        self._observer.on_glanced(glanced)
 
     def on_watch_states(self, states: WatchStates, meta: Meta) -> None:
-        """A watch that is neither met nor unmet, as it rests or is gone, is unknown."""
-        verdicts = {_watch_key(it): float(it in states.met) for it in states.met + states.unmet}
-        before, self._verdicts = self._verdicts, verdicts
-        wanted = frozenset[ProbeKey]().union(*self._wanted.values())
-        changed = sorted(key for key in wanted if before.get(key) != verdicts.get(key))
-        if changed:
-            self._observe(self._t, [Reading(key, verdicts.get(key, math.nan)) for key in changed])
+        self._observer.on_watch_states(states)
 
     def on_demands(self, demand: Demand, meta: Meta) -> None:
-        fresh = meta.number == 1  # a node that was restarted knows no reading
-        before = frozenset[ProbeKey]() if fresh else self._wanted.get(meta.node, frozenset())
-        self._wanted[meta.node] = frozenset(probe.key for probe in demand.probes)
-        self._forget_unwanted()
-        # Capture answers the same demand, and its answer may have got here first.
-        new = sorted(self._wanted[meta.node] - before)
-        new += [key for key in self._latest if key.device and key.of_device("") in new]
-        standing = self._latest | {key: Reading(key, it) for key, it in self._verdicts.items()}
-        if known := [standing[key] for key in new if key in standing]:
-            self._observe(self._t, known)
-
-    def _forget_unwanted(self) -> None:
-        wanted = frozenset[ProbeKey]().union(*self._wanted.values())
-        self._latest = {key: it for key, it in self._latest.items() if key.of_device("") in wanted}
-        self._unknown_since = {key: t for key, t in self._unknown_since.items() if key in wanted}
-        self._gauges.keep(wanted)
-
-    def _observe(self, t: float, readings: Iterable[Reading]) -> None:
-        self._t = max(self._t, t)
-        observation = Observation(self._t, tuple(readings))
-        self.send("observations", observation)
-        self._latest.update((reading.probe, reading) for reading in observation.readings)
-        awaited = self._wanted.get("actuator", frozenset())
-        if answers := tuple(it for it in observation.readings if it.probe in awaited):
-            self.send("awaited", Observation(self._t, answers))
-
-
-def _watch_key(name: str) -> ProbeKey:
-    return Probe(Kind.WATCH, text=name).key
+        self._observer.on_demands(demand, meta.node, fresh=meta.number == 1)
 
 
 NODE = Perception

@@ -1,10 +1,11 @@
 """The slow perceivers (OCR, templates, detection, voice), in a process off the reflex path."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from saccade.capture.recogniser import WAITING, Recogniser, driver_for
 from saccade.graph.messages import (
     Audio,
     Crop,
@@ -20,7 +21,6 @@ from saccade.home.folder import rule_files
 from saccade.nodes.own_speech import OwnSpeech
 from saccade.ros.node import AgentNode
 from saccade.ros.worker import Worker
-from saccade.settings import Settings
 from saccade.settings.nodes import nodes_of
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
@@ -29,78 +29,19 @@ from saccade_core.observations import (
     SOUND_KINDS,
     Kind,
     Probe,
-    ProbeKey,
     Reading,
     source_of,
 )
 from saccade_core.rules import parse_table
-from saccade_drivers import registry
 from saccade_drivers.perceivers.own_words import is_own
 
-WAITING = "the rules that need this wait; the others run"
 
-
-class _Lane:
+class _Lane(Recogniser):
     """One perceiver on a thread of its own, so that a page of OCR never delays a keyword."""
 
     def __init__(self, node: AgentNode, kind: Kind) -> None:
+        super().__init__(kind, node.settings, node.warn)
         self.worker = Worker(node, kind.value)
-        self._kind = kind
-        self._settings: Settings = node.settings
-        self._warn = node.warn
-        self._perceiver: Any = None
-        self._usable: dict[ProbeKey, bool] = {}
-        self.failure = ""  # why the perceiver cannot be opened
-
-    def prepare(self, probes: Iterable[Probe]) -> None:
-        """A new demand tries each probe again: its model or template may be there by now."""
-        self._usable.clear()
-        self._open()
-        self._ready(probes)
-
-    def read(self, crop: Crop, probes: list[Probe]) -> list[Reading]:
-        return self._ask(
-            probes, lambda ready: self._perceiver.read(crop.pixels, crop.region, ready)
-        )
-
-    def hear(self, audio: Audio, probes: list[Probe], speaking: bool) -> list[Reading]:
-        def ask(ready: list[Probe]) -> Any:
-            if speaking and hasattr(self._perceiver, "hear_over_own_voice"):
-                return self._perceiver.hear_over_own_voice(audio.samples, ready)
-            return self._perceiver.hear(audio.samples, ready)
-
-        return self._ask(probes, ask)
-
-    def _ask(self, probes: list[Probe], ask: Callable[[list[Probe]], Any]) -> list[Reading]:
-        if self._perceiver is None and not self.failure:  # the input has overtaken its demand
-            self._open()
-        ready = self._ready(probes)
-        try:
-            return list(ask(ready)) if ready else []
-        except Exception as error:  # a library that chokes on one input must not end the run
-            self._warn(f"the {self._kind} perceiver failed: {error}")
-            return []
-
-    def _ready(self, probes: Iterable[Probe]) -> list[Probe]:
-        return [] if self.failure else [probe for probe in probes if self._can_read(probe)]
-
-    def _open(self) -> None:
-        try:
-            if self._perceiver is None:
-                self._perceiver = registry.load("perceiver", self._kind)(self._settings)
-            self.failure = ""
-        except BadInput as error:
-            self.failure = str(error)
-
-    def _can_read(self, probe: Probe) -> bool:
-        if probe.key not in self._usable:
-            try:
-                self._perceiver.prepare(probe)
-                self._usable[probe.key] = True
-            except BadInput as error:
-                self._warn(f"{error} ({WAITING})")
-                self._usable[probe.key] = False
-        return self._usable[probe.key]
 
 
 class Recognition(AgentNode):
@@ -207,11 +148,9 @@ class Recognition(AgentNode):
             self.send("recognitions", Readings(audio.t, tuple(found)))
 
     def _by_lane(self, source: str, probes: Iterable[Probe]) -> dict[_Lane, list[Probe]]:
-        """Kinds that one class serves share it. Sound has a past, so each source gets its own."""
         lanes: dict[_Lane, list[Probe]] = defaultdict(list)
         for probe in probes:
-            driver = registry.find("perceiver", probe.kind).value
-            key = driver, source if probe.kind in SOUND_KINDS else ""
+            key = driver_for(source, probe)
             if key not in self._lanes:
                 self._lanes[key] = _Lane(self, probe.kind)
             lanes[self._lanes[key]].append(probe)

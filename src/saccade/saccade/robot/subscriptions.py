@@ -14,9 +14,9 @@ from saccade.robot.camera import IMAGE_TYPES
 from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.message_types import Decoder, installed
 from saccade.robot.summaries import LOG
+from saccade.robot.topic_suggestion import topic_suggestion
 from saccade.ros.transport import is_closed
 from saccade.settings import Settings
-from saccade_core.errors import suggestion
 from saccade_drivers.sensors import Message
 
 ABSENT_AFTER_S = 2.0
@@ -219,13 +219,3 @@ class Subscriptions:
         """Once: a sensor speaks for the gauges of its topic."""
         for listener in [it for it in topic.listeners if it.is_sensor] or topic.listeners:
             listener.on_problem(topic.name, cause)
-
-
-def topic_suggestion(topic: str, others: list[str]) -> str:
-    """Offers the same name in another namespace, or else a misspelling; in brackets, or empty."""
-    last = topic.rpartition("/")[2]
-    moved = [it for it in others if topic.endswith(it) or it.endswith(f"/{last}")]
-    # A long namespace in common would make any two names look alike.
-    alike = [it for it in others if suggestion(last, [it.rpartition("/")[2]], likeness=0.8)]
-    question = suggestion(topic, moved or alike, '"{}"'.format, 0.0 if moved else 0.8)
-    return question and f" ({question})"

@@ -30,7 +30,8 @@ class SensorLoop:
     ) -> None:
         self._node, self._phases, self._hangs = node, phases, hangs
         self._clock, self._changed = phases.clock, phases.changed
-        self.router = SampleRouter(node, sensors, self._clock, hangs)
+        restarted = node.node_state.restarted
+        self.router = SampleRouter(node, sensors, self._clock, hangs, restarted=restarted)
         self.feeds = self.router.feeds
         self.schedule = Schedule(1 / node.settings.capture_fps, self.frame_lag_s)
         self.stopping = threading.Event()

@@ -1,7 +1,6 @@
 """Decides where the messages for each topic's probes come from: a bag, or else the ROS graph."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,16 +10,16 @@ from saccade_msgs.msg import Gauge
 
 from saccade.capture.hangs import Hangs
 from saccade.capture.topic_gauges import TopicGauges
+from saccade.capture.topic_names import NAMED_TOPIC, by_topic, written_topics
 from saccade.graph.messages import Phase
 from saccade.robot.lateness import Lateness, subscribe_stamped
-from saccade.robot.subscriptions import DEPTH, Subscriptions, topic_suggestion
+from saccade.robot.subscriptions import DEPTH, Subscriptions
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
+from saccade.robot.topic_suggestion import topic_suggestion
 from saccade.ros.node import AgentNode
-from saccade_core.observations import Kind, Probe, Reading, source_of, topic_of
-from saccade_core.topic_probes import is_topic
+from saccade_core.observations import Kind, Probe, Reading
 from saccade_drivers.sensors import Message
 
-NAMED_TOPIC = "gauges"
 # It is there before its publishers are, and best effort matches every one of them.
 NAMED_QOS = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -52,25 +51,13 @@ class TopicRoutes:
 
     def plan(self, probes: Iterable[Probe], thresholds: Iterable[Reading]) -> dict[Probe, str]:
         """Returns the full name of each probe's topic."""
-        names, written = {}, {}
-        for probe in probes:
-            topic = topic_of(probe)
-            if probe.is_bare_silence and not source_of(probe, self._node.sources):
-                topic = probe.source
-            if probe.kind is Kind.NAMED:
-                names[probe] = self._named
-            elif is_topic(topic):
-                names[probe] = self._subscriptions.resolved(topic)
-                written[names[probe]] = topic
-            elif topic:
-                self._warn(f'"{topic}" cannot be the name of a ROS topic; its rules wait')
+        topics = written_topics(probes, self._node.sources, self._warn)
+        names = {probe: self._subscriptions.resolved(topic) for probe, topic in topics.items()}
+        written = {names[it]: topic for it, topic in topics.items() if it.kind is not Kind.NAMED}
         awaited = (it.text for it in names if it.kind is Kind.NAMED)
         self._lateness = {it: self._lateness.get(it) or Lateness() for it in awaited}
         self._logged = any(it.kind in (Kind.LOG, Kind.DIAGNOSTIC) for it in names)
-        by_topic = defaultdict(list)
-        for probe, name in names.items():
-            by_topic[name].append(probe)
-        self._gauges.plan(by_topic, thresholds, self._now())
+        self._gauges.plan(by_topic(names), thresholds, self._now())
 
         live = written.keys() - self._recorded.keys()
         for name in sorted(self._live - live):
