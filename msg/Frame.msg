@@ -8,3 +8,5 @@ Region region                      # origin and size in the source; against the 
 string digest                      # BLAKE2b of the image data, 8 bytes, in hex
 sensor_msgs/CompressedImage image  # in a bag, a whole frame's is on view/SOURCE/compressed
 bool blank                         # a live sensor's all-black picture, which is not watched
+string doubt                       # why no absence may be concluded from it; empty if one may
+bool perishable                    # a camera's, which tells only of its own moment
