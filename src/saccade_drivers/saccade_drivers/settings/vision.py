@@ -20,9 +20,27 @@ class VisionSettings(Section):
     template_score: float = Field(
         default=0.9, gt=0, le=1, description="The score at which a template matches; 1 is exact."
     )
+    detector_size_px: int = Field(
+        default=640,
+        ge=128,
+        le=1280,
+        description="The default detector sees a picture scaled to the area of a square this wide.",
+    )
+    detector_confidence: float = Field(
+        default=0.9,
+        gt=0,
+        le=1,
+        description="The confidence at which the default detector takes an object to be there.",
+    )
+    detector_fps: float = Field(
+        default=2.0,
+        gt=0,
+        le=1000,
+        description="The most pictures a second that the default detector reads for a rule.",
+    )
     yolo_model: str = Field(
         default="",
-        description="A YOLO detection model: an .onnx file from ultralytics, or .pt weights.",
+        description="A YOLO in place of the default detector: ultralytics' .onnx or .pt file.",
     )
     yolo_python: str = Field(
         default="", description="A Python that has ultralytics, to export .pt weights with."
