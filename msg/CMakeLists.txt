@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(saccade_msgs)
 
 find_package(ament_cmake REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
@@ -16,7 +17,7 @@ foreach(kind msg srv)
   endforeach()
 endforeach()
 
-rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES sensor_msgs std_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 
 # Compiled one by one, the generated files spend minutes reading the same headers. So they are
 # joined where their names allow it, and share a precompiled header where not.
