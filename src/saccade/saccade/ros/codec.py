@@ -13,6 +13,7 @@ from saccade_msgs import msg as ros
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs import msg as std
 
+from saccade_core.objects import Polygon
 from saccade_core.observations import Header, Kind, ProbeKey, Region
 from saccade_core.senses.events import Wav
 from saccade_drivers.sensors import Pixels, Samples
@@ -131,6 +132,10 @@ _SPECIAL: dict[Any, _Codec] = {
     str: _Codec(wire_text, str),
     Region: _Codec(_encode_region, _decode_region),
     Region | None: _Codec(_encode_region, _decode_region),
+    Polygon: _Codec(
+        lambda corners: [number for corner in corners for number in corner],
+        lambda numbers: tuple(zip(numbers[::2], numbers[1::2], strict=True)),
+    ),
     Header: _Codec(_encode_header, _decode_header),
     ProbeKey: _Codec(_encode_key, _decode_key),
     Pixels: _Codec(_encode_pixels, pixels_of),

@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from saccade_core.attention.plan import NO_PLAN, Plan
+from saccade_core.objects import Polygon
 from saccade_core.observations import NO_HEADER, Header, Region, Source
 from saccade_core.senses.events import Signal
 
@@ -43,11 +45,14 @@ class Watch:
     quiet_from_min: int = 0  # after local midnight
     quiet_to_min: int = 0  # the same as `quiet_from_min`: no quiet hours
     snoozed_until_unix_s: float = 0.0
+    plan: Plan = NO_PLAN
+    severity: str = ""  # of its incidents; empty for the default
 
     @property
     def name(self) -> str:
-        """Tells it from a watch of the same words on another sensor or region."""
-        scope = " ".join(map(str, (self.sensor, *(self.region or ())))).strip()
+        """Tells it from a watch of the same words on another sensor, region or polygon."""
+        corners = (f"{x},{y}" for x, y in self.plan.polygon)
+        scope = " ".join(map(str, (self.sensor, *(self.region or ()), *corners))).strip()
         return f"{self.text} ({scope})" if scope else self.text
 
     def rests(self, today: Today, t: float) -> bool:
@@ -162,6 +167,8 @@ class Frame:
     image: bytes = field(repr=False)
     blank: bool = False  # a live sensor's all-black picture, which is not to be watched
     header: Header = NO_HEADER
+    doubt: str = ""  # why no absence may be concluded from it, such as "frozen"
+    perishable: bool = False  # a camera's, which tells only of its own moment; a screen's stands
 
 
 def digest_of(image: bytes) -> str:
@@ -183,21 +190,28 @@ class Shot:
     digest: str
     moment: Moment = Moment.GLANCED
     region: Region | None = None  # the model is shown this crop alone
+    polygon: Polygon = ()  # or this part
 
     @classmethod
     def of(
-        cls, frame: Frame, moment: Moment = Moment.GLANCED, region: Region | None = None
+        cls,
+        frame: Frame,
+        moment: Moment = Moment.GLANCED,
+        region: Region | None = None,
+        polygon: Polygon = (),
     ) -> "Shot":
-        return cls(frame.t, frame.source, frame.digest, moment, region)
+        return cls(frame.t, frame.source, frame.digest, moment, region, polygon)
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
     watch: str  # its name, which the verdict repeats
-    open: bool = False  # it has an incident now
+    open: bool = False  # it has an incident now, or is being timed
     text: str = ""  # its words; empty if they are its name
     sensor: str = ""  # empty: all of them
     shots: tuple[int, ...] = ()  # the positions of those that it is about; (): all, or none
+    plan: Plan = NO_PLAN
+    severity: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,10 +231,17 @@ class ModelRequest:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """On the whole of a watch's words at one moment, however long they have held."""
+
     watch: str
     met: bool
     score: float = 0.0
     source: str = ""  # where it came nearest to holding, if the model can tell
+    unknown: bool = False  # neither met nor not met
+    note: str = ""  # what it rests on, or why it is unknown
+    tracks: tuple[int, ...] = ()  # the ids of the objects that were counted
+    settled: bool = True  # if not, the same picture may give another verdict next time
+    held_s: float = 0.0  # by Glance's books, of a watch that must last
 
 
 @dataclass(frozen=True, slots=True)
@@ -298,7 +319,7 @@ class Percept:
     summary: str
     salience: float
     escalate: bool
-    watches: tuple[str, ...]  # those that are met
+    watches: tuple[str, ...]  # those that are met, and have lasted if they must
     opened: tuple[str, ...]  # those whose incident starts here
     shots: tuple[Shot, ...]
     questions: tuple[Question, ...] = ()
