@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from saccade.robot.battery_scale import BatteryScale, full_for
-from saccade.robot.message_fields import FieldReader, NotNamed, NoValue
+from saccade.robot.message_fields import FieldReader
+from saccade.robot.no_value import NotNamed, NoValue
 from saccade_core.errors import quoted, suggestion
+from saccade_core.observations import Region
 
 NAME_WAIT_S = 2.0  # for another publisher to be heard, before a name is taken for a mistake
 MOST_NAMES = 200
@@ -15,10 +17,16 @@ NAMES_SHOWN = 8
 
 class FieldGauge:
     def __init__(
-        self, topic: str, text: str, battery: BatteryScale, warn: Callable[[str], None]
+        self,
+        topic: str,
+        text: str,
+        battery: BatteryScale,
+        warn: Callable[[str], None],
+        region: Region | None = None,
+        masks: Sequence[Region] = (),
     ) -> None:
         self._topic, self._warn = topic, warn
-        self._reader = FieldReader(text, battery)
+        self._reader = FieldReader(text, battery, region, masks)
         self.by_name = self._reader.by_name
         self._thresholds: Sequence[float] = ()
         self._warned: set[str] = set()

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -100,6 +100,16 @@ def _protected(sensor: Sensor, spec: str, settings: Settings, name: str) -> Sens
             sensor = WithoutWindows(sensor, settings.excluded_windows)
         on_failure.pop_all()
     return Masked(sensor, masks) if masks and sensor.kinds & PICTURE_KINDS else sensor
+
+
+def masks_on(topic: str, settings: Settings, sources: Sequence[Source]) -> list[Region]:
+    """Those of an image topic that a gauge reads, whether or not a sensor shows it."""
+    aliases = {"", topic, f"topic:{topic}"}
+    for source in (it for it in sources if topic in it.topics[:1]):
+        first = next(it for it in sources if it.spec == source.spec)
+        aliases |= {source.name, first.name, source.spec}
+        aliases |= {kind_of(source.spec), written_topic(source)}
+    return _masks(settings, aliases)
 
 
 def _masks(settings: Settings, aliases: set[str]) -> list[Region]:

@@ -4,15 +4,16 @@ import math
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from saccade.capture.gauge_throttle import Row
 from saccade.capture.schedule import EPSILON_S
+from saccade.capture.sources import masks_on
 from saccade.capture.topic_meter import TopicMeter
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS
 from saccade.settings import Settings
-from saccade_core.observations import Probe, Reading
+from saccade_core.observations import Probe, Reading, Source
 from saccade_drivers.sensors import Message
 
 
@@ -24,8 +25,13 @@ class TopicGauges:
     """
 
     def __init__(
-        self, settings: Settings, report: Callable[[Row, float], None], warn: Callable[[str], None]
+        self,
+        settings: Settings,
+        report: Callable[[Row, float], None],
+        warn: Callable[[str], None],
+        sources: Sequence[Source] = (),
     ) -> None:
+        self._sources = sources  # by whose names a mask may go
         self._settings, self._report, self._warn = settings, report, warn
         self._lock = threading.Lock()
         self._meters: dict[str, TopicMeter] = {}
@@ -71,15 +77,15 @@ class TopicGauges:
             marks[threshold.probe].append(threshold.value)
         with self._lock:
             self._expire(t)
-            self._meters = {
-                topic: self._meters.get(topic)
-                or TopicMeter(topic, self._settings, self.ownership, self._warn)
-                for topic in probes
-            }
+            self._meters = {it: self._meters.get(it) or self._new_meter(it) for it in probes}
             for topic, meter in self._meters.items():
                 meter.plan(probes[topic], marks)
                 self._send(meter.throttle.flush(t) + meter.measure_again(t), t)
         self.restate(t)
+
+    def _new_meter(self, topic: str) -> TopicMeter:
+        masks = masks_on(topic, self._settings, self._sources)
+        return TopicMeter(topic, self._settings, self.ownership, self._warn, masks)
 
     def take(self, message: Message, t: float, behind_s: float = 0.0) -> None:
         """A recording that is played `behind_s` late has not stopped, and expires that late."""

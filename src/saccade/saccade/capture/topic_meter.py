@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from saccade.capture.field_gauge import FieldGauge
 from saccade.capture.freshness import STREAM_TYPES, Freshness
@@ -14,7 +14,7 @@ from saccade.robot.battery_scale import BatteryScale
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.settings import Settings
-from saccade_core.observations import Kind, Probe, ProbeKey
+from saccade_core.observations import Kind, Probe, ProbeKey, Region
 from saccade_drivers.sensors import Message
 
 LONG_AGO_S = 1e6  # more than any `max_age`
@@ -54,9 +54,14 @@ class _Series:
 
 class TopicMeter:
     def __init__(
-        self, topic: str, settings: Settings, ownership: Ownership, warn: Callable[[str], None]
+        self,
+        topic: str,
+        settings: Settings,
+        ownership: Ownership,
+        warn: Callable[[str], None],
+        masks: Sequence[Region] = (),
     ) -> None:
-        self._topic, self._warn = topic, warn
+        self._topic, self._warn, self._masks = topic, warn, masks
         self.throttle = GaugeThrottle(1 / settings.topic_gauge_hz)
         self.mentions = Mentions(ownership, settings.run_id, warn)
         self._expiry_due = self._backlog_due = math.inf
@@ -76,7 +81,7 @@ class TopicMeter:
     def plan(self, probes: list[Probe], thresholds: Mapping[ProbeKey, list[float]]) -> None:
         self._fields = {
             it.key: self._fields.get(it.key)
-            or FieldGauge(self._topic, it.text, self._battery, self._warn)
+            or FieldGauge(self._topic, it.text, self._battery, self._warn, it.region, self._masks)
             for it in probes
             if it.kind is Kind.TOPIC
         }

@@ -105,6 +105,16 @@ class Images:
         return pixels
 
 
+def depths_of(image: Any) -> Any:
+    """Rows of whole millimetres, or of floating-point metres. Raises `BadImage`."""
+    is_packed = hasattr(image, "format")
+    values, _, _ = _decompressed(image) if is_packed else _viewed(image)
+    if values.shape[2] != 1 or values.dtype.str[1:] not in ("u2", "f4", "f8"):
+        form = image.format if is_packed else image.encoding
+        raise BadImage(f"its {form[:40]!r} is no depth: that is 16UC1, 32FC1 or compressedDepth")
+    return values[..., 0]
+
+
 def _viewed(image: Any) -> tuple[Any, str, int]:
     """The message's own memory as rows, columns and channels; how to read those; and the bits in
     use, where the encoding says that they are fewer than 16."""

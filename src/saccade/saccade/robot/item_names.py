@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-NAME_LISTS = ("name", "names", "joint_names")
+NAME_LISTS = ("name", "names", "joint_names", "interface_names")
 NAME_FIELDS = ("name", "key", "child_frame_id")
 
 

@@ -3,33 +3,26 @@
 import array
 import dataclasses
 import math
+import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from saccade.robot.battery_scale import BatteryScale, is_percentage
 from saccade.robot.item_names import name_list, own_names
+from saccade.robot.no_value import NotNamed, NoValue
+from saccade.robot.orientation import angles, tilt_of_vector
 from saccade.robot.range_returns import LIMITS, distances
 from saccade_core.errors import suggestion
-from saccade_core.observations import NO_HEADER, Header
-from saccade_core.topic_probes import FieldTest, Named, path_of, wraps
+from saccade_core.observations import NO_HEADER, Header, Region
+from saccade_core.topic_probes import ANGLES, NEAREST, NORM, FieldTest, Named, parse_field, wraps
 
 LISTS = (list, tuple, array.array, np.ndarray)
 _REDUCE: dict[str, Callable[[Any], Any]] = {"min": np.min, "max": np.max, "mean": np.mean}
-
-
-class NoValue(Exception):
-    """It says why, and what to write instead."""
-
-
-class NotNamed(NoValue):
-    """The message is about other items than the one that the field names."""
-
-    def __init__(self, name: str, others: Sequence[str]) -> None:
-        super().__init__(f'nothing in it is named "{name}"')
-        self.name, self.others = name, others
+_NUMBER_AS_TEXT = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
+NO_ESTIMATE = -1  # as the first number of a covariance
 
 
 @cache
@@ -77,13 +70,28 @@ def number_of(value: Any) -> float | None:
 
 
 class FieldReader:
-    """Without a `battery`, a BatteryState's percentage is read as it was sent."""
+    """Without a `battery`, a BatteryState's percentage is read as it was sent.
 
-    def __init__(self, text: str, battery: BatteryScale | None = None) -> None:
+    `region` and `masks` are of a depth image.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        battery: BatteryScale | None = None,
+        region: Region | None = None,
+        masks: Sequence[Region] = (),
+    ) -> None:
         self.field, self._test, words = FieldTest.parse(text)
         self._words = words.casefold()
-        self._reduction, self._steps = path_of(self.field) or ("", (self.field,))
+        self._function, self._steps, scope = parse_field(self.field)
         self._battery = battery
+        if self._function == NEAREST:
+            from saccade.robot.nearest import nearest  # OpenCV
+
+            self._nearest = partial(nearest, scope=scope, region=region, masks=masks)
+        self._is_geometric = self._function in (*ANGLES, NORM)
+        self._unmeasured = False  # the covariance beside what was last found says so
         self.by_name = any(isinstance(step, Named) for step in self._steps)
         # Of the last message that was read:
         self.items: Sequence[str] = ()  # the names of the items that it took by their place
@@ -91,17 +99,24 @@ class FieldReader:
 
     def read(self, message: Any) -> float:
         """Raises `NoValue`."""
+        if self._function == NEAREST:
+            return self._nearest(message)
         value = self.find(message)
-        if self._reduction:
+        if self._is_geometric:
+            number = _norm(value) if self._function == NORM else _angle(value, self._function)
+            return math.nan if self._unmeasured else number
+        if self._function:
             return self._reduce(value)
         if self._test:
             if not isinstance(value, str):
                 raise NoValue(f"it is not text: leave out {self._test}, and compare it in the rule")
             text = " ".join(value.split()).casefold()
             return float(self._words == text if self._test == "equals" else self._words in text)
-        if (number := number_of(value)) is not None:
-            return number
+        if (plain := number_of(value)) is not None:
+            return plain
         if isinstance(value, str):
+            if _NUMBER_AS_TEXT.fullmatch(value):  # as all values of a diagnostic status are
+                return float(value)
             raise NoValue('it is text: add equals = "..." or contains = "..." to the gauge')
         if isinstance(value, LISTS):
             raise NoValue(f'it is a list: write "{self.field}[0]" or "min({self.field})"')
@@ -122,10 +137,10 @@ class FieldReader:
             else:
                 names = own_names(value) or _listed_names(parents) or ()
                 if len(names) == len(value):
-                    chosen = _placed(names, step, self._reduction)
+                    chosen = _placed(names, step, self._function)
                     self.items = [chosen] if isinstance(chosen, str) else chosen
-                value = _placed(value, step, self._reduction)
-        if self._reduction in _REDUCE and all(isinstance(step, str) for step in self._steps):
+                value = _placed(value, step, self._function)
+        if self._function in _REDUCE and all(isinstance(step, str) for step in self._steps):
             self.items = name_list(message) or ()
         return value
 
@@ -139,20 +154,45 @@ class FieldReader:
             raise NoValue(
                 f"there is no {name}: {advice}" if names else f"nothing can have a {name}"
             )
+        if self._is_geometric:
+            covariance = getattr(value, f"{name}_covariance", ())
+            self._unmeasured = len(covariance) > 0 and covariance[0] == NO_ESTIMATE
         if self._battery and is_percentage(name, names):
             self.is_charge = True
             return self._battery.share(value)
-        return field_of(value, name, finite=self._reduction == "mean")
+        return field_of(value, name, finite=self._function == "mean")
 
     def _reduce(self, value: Any) -> float:
-        if not isinstance(value, (*LISTS, str) if self._reduction == "len" else LISTS):
-            raise NoValue(f"it is no list: leave out {self._reduction}()")
-        if self._reduction == "len":
+        if not isinstance(value, (*LISTS, str) if self._function == "len" else LISTS):
+            raise NoValue(f"it is no list: leave out {self._function}()")
+        if self._function == "len":
             return float(len(value))
         if (numbers := numbers_of(value)) is None:
             raise NoValue("its items are no numbers: name a field of theirs, as in max(items.x)")
         with np.errstate(all="ignore"):
-            return float(_REDUCE[self._reduction](numbers)) if numbers.size else math.nan
+            return float(_REDUCE[self._function](numbers)) if numbers.size else math.nan
+
+
+def _angle(value: Any, which: str) -> float:
+    parts = fields_of(value)
+    if parts == ("x", "y", "z", "w"):
+        return float(getattr(angles(value), which, math.nan))
+    if parts == ("x", "y", "z") and which == "tilt":
+        return tilt_of_vector(value)
+    raise NoValue(f"it is no quaternion{_further(parts)}")
+
+
+def _norm(value: Any) -> float:
+    parts = fields_of(value)
+    if parts in (("x", "y"), ("x", "y", "z"), ("x", "y", "z", "w")):
+        value = [getattr(value, it) for it in parts]
+    if not isinstance(value, LISTS) or (numbers := numbers_of(value)) is None:
+        raise NoValue(f"it is no vector{_further(parts)}")
+    return math.hypot(*numbers.tolist()) if 0 < numbers.size == len(value) else math.nan
+
+
+def _further(parts: Sequence[str]) -> str:
+    return f": add one of {', '.join(parts)}" if parts and parts[0] != "x" else ""
 
 
 def numbers_of(items: Any) -> Any:

@@ -46,7 +46,8 @@ def render_table(table: Table) -> str:
 def _gauge(probe: Probe) -> _Fields:
     if probe.kind is Kind.TOPIC:
         field, test, words = FieldTest.parse(probe.text)
-        return {"topic": probe.source, "field": field, test: words or None, **_max_age(probe)}
+        beside = {test: words or None, "region": probe.region, **_max_age(probe)}
+        return {"topic": probe.source, "field": field, **beside}
     if probe.kind is Kind.NAMED:
         return _max_age(probe)
     if probe.kind is Kind.WATCH:

@@ -18,7 +18,7 @@ from saccade_core.observations import (
     topic_of,
 )
 from saccade_core.rules.definitions import Gauge, Place, Rule, Table
-from saccade_core.topic_probes import FieldTest, is_empty, path_of
+from saccade_core.topic_probes import FieldTest, is_empty, parse_field
 
 _USUAL_SENSOR = {
     **dict.fromkeys(PICTURE_KINDS, "screen"),
@@ -61,8 +61,7 @@ def check_slices(table: Table) -> None:
     """Apart from parsing, so that a bag whose table has an empty slice can still be replayed."""
     for gauge in (it for it in table.gauges if it.probe.kind is Kind.TOPIC):
         field = FieldTest.parse(gauge.probe.text).field
-        _, steps = path_of(field) or ("", ())
-        if any(isinstance(step, slice) and is_empty(step) for step in steps):
+        if any(isinstance(step, slice) and is_empty(step) for step in parse_field(field).steps):
             raise gauge.region_place.error(
                 f"field = {quoted(field)} has an empty slice: it must start before it ends, as in "
                 "[150:211], or wrap round from a negative start, as in [-30:30]"
@@ -97,6 +96,8 @@ def _needs_a_sensor(probe: Probe) -> bool:
 
 def _check_region(gauge: Gauge, sources: tuple[Source, ...]) -> None:
     region, source = gauge.probe.region, source_of(gauge.probe, sources)
+    if source and (topic := topic_of(gauge.probe)) and not source.is_called(topic):
+        return  # a bag carries that topic, but has the pictures of another
     if region and source and source.width and not region.fits(source.width, source.height):
         raise gauge.region_place.error(
             f"region = {list(region)} is off the {source.width}x{source.height} picture of "

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from saccade_core.errors import quoted
+from saccade_core.errors import BadInput, quoted
 from saccade_core.objects import Counted
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules.definitions import DEFAULT_TOLERANCE, Gauge
 from saccade_core.rules.parsing import values
 from saccade_core.rules.parsing.document import TomlValue
 from saccade_core.rules.parsing.triggers import check_gauge_name
-from saccade_core.topic_probes import NEVER, FieldTest, normal_field, path_of
+from saccade_core.topic_probes import NEAREST, NEVER, FieldTest, normal_field, parse_field
 
 _Fields = Mapping[str, TomlValue]
 
@@ -52,17 +52,15 @@ def _topic(fields: _Fields) -> Probe:
     if not field:
         raise fields["topic"].error('needs a field beside it, such as field = "percentage"')
     written = normal_field(values.text(field))
-    if not (path := path_of(written)):
-        raise field.error(
-            'should be a path such as "pose.position.x", "ranges[3]" or "min(ranges)", '
-            "or name an item in quotes, as in 'effort[\"elbow\"]'"
-        )
-    reduction, steps = path
-    if not reduction and any(isinstance(step, slice) for step in steps):
-        raise field.error(f'is many numbers: write "min({written})", or max, mean or len')
+    try:
+        function, _, scope = parse_field(written)
+    except BadInput as error:
+        raise field.error(str(error)) from None
+    if "region" in fields and (function != NEAREST or scope):
+        raise fields["region"].error('is for a depth image, with field = "nearest()"')
     tests = [fields[key] for key in ("equals", "contains") if key in fields]
-    if len(tests) > 1 or (tests and reduction):
-        raise tests[-1].error(f"does not go with {reduction or tests[0].key}")
+    if len(tests) > 1 or (tests and function):
+        raise tests[-1].error(f"does not go with {function or tests[0].key}")
     test = (tests[0].key, values.label(tests[0])) if tests else ()
     text = str(FieldTest(written, *test))
     return Probe(Kind.TOPIC, source=topic, text=text, level=_max_age_s(fields))
@@ -89,7 +87,7 @@ _MEASURES: Mapping[str, tuple[Callable[[_Fields], Probe], tuple[str, ...]]] = {
     "read": (_read, ("region", "source")),
     "count": (_count, ("region", "polygon", "source", "confidence")),
     "change": (_change, ("region", "source")),
-    "topic": (_topic, ("field", "equals", "contains", "max_age")),
+    "topic": (_topic, ("field", "equals", "contains", "max_age", "region")),
     "watch": (_watch, ()),
 }
 _KEYS = (*_MEASURES, *dict.fromkeys(key for _, beside in _MEASURES.values() for key in beside))
