@@ -22,10 +22,12 @@ string KIND_LOG="log"
 string KIND_DIAGNOSTIC="diagnostic"
 string KIND_WATCH="watch"
 string KIND_NAMED="named"
+string KIND_EXPRESSION="expression"
 
 string kind    # one of KIND_*
 string source  # sensor or topic; empty for the first that can serve
 Region region  # none for the whole picture
 string text    # the colour, words, class or name, by kind
 float64 level  # the tolerance, brightness, seconds or confidence, by kind
-string device  # for a diagnostic: the one status that is meant; empty for any
+string device  # for a diagnostic: the one status that is meant; empty for any. For a topic:
+               # "heard" or "count" for the time or the number of its messages, in place of its value

@@ -1,8 +1,9 @@
 """Commands, on their way from whoever decided them to the actuator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
+from saccade_core.carryover import NamedNumber
 from saccade_core.observations import NO_HEADER, Header
 
 
@@ -23,6 +24,11 @@ class Command:
     rule: str = ""  # its id, else its position from 1
     by_input: bool = False  # the person's own key, button or note triggered it
     shadow: bool = False  # of a learned rule on probation: logged, and never performed
+    # Only a rule that speaks has these. They describe its incident, and decide nothing.
+    severity: str = field(default="", compare=False)
+    values: tuple[NamedNumber, ...] = field(default=(), compare=False)  # of gauges and windows
+    trigger: str = field(default="", compare=False)  # in words
+    camera: str = field(default="", compare=False)  # the source whose pictures it reads
 
 
 @dataclass(frozen=True, slots=True)

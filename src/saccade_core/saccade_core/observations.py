@@ -57,6 +57,7 @@ class Kind(StrEnum):
     DIAGNOSTIC = "diagnostic"  # 1 while a status on `source` is at `level` or more; see `Mention`
     WATCH = "watch"  # 1 while Glance finds the watch named `text` met, 0 while it does not
     NAMED = "named"  # the gauge `text`, as another node publishes it; `level` is its `max_age`
+    EXPRESSION = "expression"  # `text`, which is computed from other gauges and never measured
 
 
 PIXEL_KINDS = frozenset({Kind.COLOR, Kind.DARK, Kind.DARK_COUNT, Kind.CHANGE})
@@ -65,6 +66,10 @@ PICTURE_KINDS = PIXEL_KINDS | RECOGNISED_KINDS
 SOUND_KINDS = frozenset({Kind.KEYWORD, Kind.SOUND})
 INPUT_KINDS = frozenset({Kind.KEY, Kind.PAD, Kind.NOTE})
 TOPIC_KINDS = frozenset({Kind.TOPIC, Kind.LOG, Kind.DIAGNOSTIC})
+MESSAGE_KINDS = frozenset({Kind.TOPIC, Kind.NAMED})
+# As the `device` of such a probe, these stand for its messages, whatever value those hold.
+HEARD = "heard"  # the time of the last; -inf before the first
+TALLY = "count"  # how many there have been
 # Words that a rule more likely means as a sensor than as a relative topic.
 SENSOR_NAMES = frozenset(
     {"screen", "webcam", "rtsp", "http", "mic", "file", "bag", "app", "key", "mouse", "pad", "midi"}
@@ -95,7 +100,7 @@ class Probe:
     region: Region | None = None  # None: the whole picture
     text: str = ""
     level: float = 0.0  # where it is a confidence, 0 stands for the perceiver's default
-    device: str = ""  # narrows a `diagnostics` probe to the status of one device
+    device: str = ""  # narrows a `diagnostics` probe to one device; see also `HEARD`
 
     @property
     def is_bare_silence(self) -> bool:
@@ -117,6 +122,7 @@ class Reading:
     probe: ProbeKey
     value: float
     box: Region | None = None  # where it was found, in the source's pixels
+    mention: str = ""  # the name and message of a log line or a status that matches, as a `Mention`
 
 
 @dataclass(frozen=True, slots=True)
