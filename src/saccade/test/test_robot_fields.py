@@ -30,6 +30,7 @@ from testbed.robot_bags import both_ways, image
 from testbed.robot_rules import RobotRules, gauge, rule
 
 NAN, INF = math.nan, math.inf
+JOINT_LISTS = "position", "velocity", "effort"
 BOX = "nearest(x=[0,2], y=[-0.3,0.3], z=[0.05,1])"
 
 
@@ -213,7 +214,7 @@ def without_orientation():
         ("tilt(linear_acceleration)", without_orientation(), math.atan2(3, 4)),
         ("norm(linear_acceleration)", without_orientation(), 5),
         ("norm()", Vector3(x=1.0, y=NAN), NAN),
-        ("norm(velocity[1:])", JointState(velocity=[9.0, 3.0, 4.0]), 5),
+        ("norm(velocity[1:])", JointState(**dict.fromkeys(JOINT_LISTS, (9.0, 3.0, 4.0))), 5),
         ("values['C'].value", DiagnosticStatus(values=[KeyValue(key="C", value="41.5")]), 41.5),
     ],
 )

@@ -1,4 +1,4 @@
-"""What stands in the brackets of `nearest(...)`: a sector of a scan, a box in a cloud, or nothing."""
+"""What `nearest(...)` looks at: a sector of a scan, a box in a cloud, or everything."""
 
 import math
 import re
