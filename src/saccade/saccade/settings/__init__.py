@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from saccade.settings.attention import AttentionSettings
 from saccade.settings.demonstration import DemonstrationSettings
 from saccade.settings.graph import GraphSettings
+from saccade.settings.incidents import IncidentSettings
 from saccade.settings.learning import LearningSettings
 from saccade.settings.recording import RecordingSettings
 from saccade.settings.ros_outputs import OutputSettings
@@ -33,6 +34,7 @@ LIVE = {
 class Settings(
     PageSettings,
     RecordingSettings,
+    IncidentSettings,
     OutputSettings,
     TopicSettings,
     DemonstrationSettings,

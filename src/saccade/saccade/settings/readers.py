@@ -29,7 +29,7 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         *(PictureSettings, TopicSettings, PrivacySettings, DemonstrationSettings),
         "sensor duration on_sensor_failure transport jpeg_quality snippet_kb_per_s",
         "glance_backend glance_model glance_max_dim",
-        "mic_index midi_api pad_dead_zone pad_trigger_threshold",
+        "mic_index midi_api pad_dead_zone pad_trigger_threshold pose_topic",
     ),
     "perception": (),
     "rule_executor": ("rules ros_outputs",),
@@ -37,6 +37,7 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         SpeakerSettings,
         "speaker arm arm_on_open_network model_input stop_hotkey pause_s max_age_s tap_s",
         "max_commands_per_s verbs outputs windows ros_outputs midi_api midi_port transport peers",
+        "agent_name pose_topic",
     ),
     "recognition": (VisionSettings, SoundSettings, "rules"),
     "senses": (

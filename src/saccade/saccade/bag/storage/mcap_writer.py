@@ -1,5 +1,6 @@
 """Writes one MCAP file of a bag."""
 
+import re
 import sys
 from collections.abc import Mapping
 from typing import BinaryIO
@@ -10,6 +11,7 @@ from saccade import __version__
 from saccade.bag.storage import FileSummary, Stored, Stream
 
 CHUNK_BYTES = 1 << 20
+_IDL = re.compile(rb"^\s*module\s+\w+\s*\{", re.MULTILINE)
 
 
 class McapWriter:
@@ -33,7 +35,8 @@ class McapWriter:
     def add(self, stored: Stored) -> None:
         stream = stored.stream
         if stream not in self._channels:
-            schema = self._mcap.register_schema(stream.ros_type, "ros2msg", stream.definition)
+            form = "ros2idl" if _IDL.search(stream.definition) else "ros2msg"
+            schema = self._mcap.register_schema(stream.ros_type, form, stream.definition)
             about = {"offered_qos_profiles": stream.qos, "topic_type_hash": stream.type_hash}
             self._channels[stream] = self._mcap.register_channel(stream.topic, "cdr", schema, about)
         self._mcap.add_message(self._channels[stream], stored.log_ns, stored.data, stored.first_ns)

@@ -15,7 +15,7 @@ UNFINISHED = "saccade_unfinished"
 
 
 def write(folder: Path, parts: Iterable[FileSummary], version: str, *, finished: bool) -> None:
-    """Raises `OSError`."""
+    """`version` is that of our format; empty for a plain bag. Raises `OSError`."""
     parts = list(parts)
     counts = sum((part.counts for part in parts), Counter[Stream]())
     topics = [
@@ -41,7 +41,7 @@ def write(folder: Path, parts: Iterable[FileSummary], version: str, *, finished:
         "compression_mode": "",
         "relative_file_paths": [part.name for part in parts],
         "files": [{"path": part.name, **_extent([part])} for part in parts],
-        "custom_data": own,
+        "custom_data": own if version else None,
         "ros_distro": "jazzy",
     }
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
