@@ -5,6 +5,8 @@ from difflib import get_close_matches
 
 LONGEST_QUOTE = 60
 LONGEST_NAME = 255  # of a ROS topic. Comparing takes quadratic time
+# As the `extra` of a warning: part of a recording could not be read.
+DAMAGE = {"damage": True}
 
 
 class BadInput(Exception):

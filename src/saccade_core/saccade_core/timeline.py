@@ -13,7 +13,7 @@ published on change, is plain time.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice
@@ -46,7 +46,7 @@ class Step(StrEnum):
     JUMP = "jump"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # frozen ones take four times as long to make
 class Stamped(Generic[Item]):
     item: Item
     ns: int | None  # None: it follows the one before
@@ -56,7 +56,7 @@ class Stamped(Generic[Item]):
     place: int = 0  # in the file, where that has several lanes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Placed(Generic[Item]):
     item: Item
     t: float
@@ -165,6 +165,17 @@ class _Lane(Generic[Item]):
             else:
                 self.break_off(step_of(self.step_ns, self._broken_beat_ns(head, self._last_ns)))
 
+    def run_on(self, now_ns: int) -> Generator[Placed[Item], None, int]:
+        """A lane that is alone, for as long as its steps are plain. Returns the time reached."""
+        offset_ns, plain = self.offset_ns, Step.PLAIN
+        while (head := self.head) and self.step is plain:
+            if (due_ns := self.head_ns + offset_ns) > now_ns:
+                now_ns = due_ns
+            yield Placed(head.item, now_ns / SECOND_NS, self.number, now_ns - offset_ns, self.jumps)
+            self.end_ns = now_ns + head.length_ns
+            self.advance()
+        return now_ns
+
     def break_off(self, step: Step) -> None:
         self.step, self.untold, self.waiting = step, step is not Step.PLAIN, step is Step.JUMP
         if self.untold and not self._length_ns:
@@ -208,6 +219,9 @@ def play(
     now_ns, warned = 0, False
     while left := [it for it in every if it.head]:
         lane = _next_lane(left, max(it.end_ns for it in every))
+        if len(left) == 1 and lane.step is Step.PLAIN and not lane.waiting:
+            now_ns = yield from lane.run_on(now_ns)
+            continue
         now_ns = max(now_ns, lane.due_ns)
         t = now_ns / SECOND_NS
         if lane.step is not Step.PLAIN and not warned:
@@ -220,6 +234,38 @@ def play(
             yield Placed(lane.head.item, t, lane.number, now_ns - lane.offset_ns, lane.jumps)
             lane.end_ns = now_ns + lane.head.length_ns
             lane.advance()
+
+
+def telling(
+    items: Iterable[Item],
+    stamp_of: Callable[[Item], tuple[str, int]],
+    wanted: Callable[[Item], bool],
+) -> Iterator[Item]:
+    """Those that are wanted, and of the others only what `play` needs to give them the same times:
+    each track's beats, the items round any uneven step, and the last.
+
+    `stamp_of` gives an item's track and stamp.
+    """
+    beats_ns: dict[str, int] = {}
+    last_ns = alert = 0
+    held: list[Item] = []
+    for item in items:
+        track, ns = stamp_of(item)
+        if not 0 <= ns - last_ns <= JITTER_NS - _BURST_NS:
+            alert = _LOOK_AHEAD + 1
+            yield from held
+        last_ns = ns
+        if track not in beats_ns or not -_BURST_NS < ns - beats_ns[track] < _BURST_NS:
+            beats_ns[track] = ns
+        elif not (alert or wanted(item)):
+            held = [item]
+            continue
+        if alert:
+            alert -= 1
+        if held:
+            held = []
+        yield item
+    yield from held
 
 
 def _next_lane(lanes: Sequence[_Lane[Item]], end_ns: int) -> _Lane[Item]:

@@ -10,8 +10,6 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from rclpy.serialization import deserialize_message
-
 from saccade.bag.storage import ROS_1_FORM
 
 log = logging.getLogger(__name__)
@@ -63,16 +61,21 @@ class Decoder:
             type_name, definition
         )
         self._ways: list[_Decode] = []
+        self._likeliest: _Decode | None = None  # the last that worked
         self._lock = threading.Lock()  # a topic's gauges and its sensor have different threads
 
     def __call__(self, data: bytes) -> Any:
         """None, with a warning, for a message that cannot be read."""
+        if likeliest := self._likeliest:
+            try:
+                return likeliest(data)
+            except Exception:  # it is tried again below, with the others
+                pass
         with self._lock:
             for way in self._each_way():
                 with suppress(Exception):  # each library has its own way to refuse
                     message = way(data)
-                    if way is not self._ways[0]:
-                        self._ways.sort(key=lambda it: it is not way)
+                    self._likeliest = way
                     return message
         if self._ways:
             log.warning("%s has a message that is no %s: skipped", self._topic, self._type)
@@ -96,6 +99,8 @@ def _ways(type_name: str, definition: str) -> Iterator[_Decode]:
     if definition.strip() and (store := _defined(type_name, definition)):
         yield _by(store, type_name)
     if message_class := installed(type_name):
+        from rclpy.serialization import deserialize_message  # which `find` rarely needs
+
         yield lambda data: deserialize_message(data, message_class)
     for distribution in _DISTRIBUTIONS:
         if type_name in (store := _standard(distribution)).fielddefs:

@@ -15,7 +15,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
-from saccade_core.errors import BadInput
+from saccade_core.errors import DAMAGE, BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
 from saccade_core.timeline import JITTER_NS, LONGEST_GAP_NS, Stamped
 from saccade_drivers.sensors import Alive, Break, Picture, Pixels, Sample
@@ -106,7 +106,8 @@ class VideoFile:
     def end(self) -> Iterator[Alive]:
         end_t = self._last_t + min(self._last_s, LONGEST_GAP_NS / 1e9)
         if self._damaged or self._flagged > 0:
-            logging.warning("%s is damaged or cut short: played %.1f s of it", self._path, end_t)
+            text = "%s is damaged or cut short: played %.1f s of it"
+            logging.warning(text, self._path, end_t, extra=DAMAGE)
         yield Alive(end_t)
 
     def _length_s(self, frame: av.VideoFrame) -> float:

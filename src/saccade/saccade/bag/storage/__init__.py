@@ -6,7 +6,7 @@ holds. A new format is a class that follows `StorageFile`, and a line in `format
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple, Protocol
@@ -59,6 +59,10 @@ class StorageFile(Protocol):
 
     def messages(self, topics: Collection[str]) -> Iterator[Stored]:
         """In the order that `order` chooses. It raises where the file is damaged or cut short."""
+
+    def outline(self, from_ns: Mapping[str, int]) -> Iterator[Stored]:
+        """Every message, in the same order. Only those of these topics, from these stamps on, are
+        sure to have their data: the others come from the file's index, where it has one."""
 
     def close(self) -> None: ...
 

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 import yaml
@@ -12,13 +12,13 @@ import zstandard
 from saccade.bag.storage import StorageFile, Stored, Stream
 from saccade.bag.storage.formats import ZSTD, head_of, open_storage
 from saccade.bag.storage.metadata import NAME as METADATA
-from saccade_core.errors import BadInput
+from saccade_core.errors import DAMAGE, BadInput
 from saccade_core.text_files import decode
 
 WANTED = "name a rosbag2 folder, or an .mcap, .db3 or .bag file"
-_STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)
+STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)
 # `rosbag reindex` keeps the file that it has mended as `.orig.bag`.
-_ROS_1_NAME = re.compile(r"[^.].*(?<!\.orig)\.bag(\.active)?", re.IGNORECASE)
+ROS_1_NAME = re.compile(r"[^.].*(?<!\.orig)\.bag(\.active)?", re.IGNORECASE)
 _MOST_NAMED = 5  # topics, in one warning
 
 log = logging.getLogger(__name__)
@@ -34,6 +34,7 @@ class BagFolder:
         self.path, self._scratch = path.parent if path.name == METADATA else path, scratch
         self.topics: dict[str, Stream] = {}
         self.counts: Counter[str] = Counter()  # as far as they are known before all is read
+        self.read: Counter[str] = Counter()  # so far, in the latest reading
         self._promised: Counter[str] | None = None
         self._first: tuple[Path, StorageFile] | None = None  # kept open, as unpacking is slow
         self._sorts: dict[Path, bool] = {}
@@ -58,10 +59,10 @@ class BagFolder:
         for name in listed:
             if not present.keys() & {name, f"{name}.zstd", name.removesuffix(".zstd")}:
                 self._warn(f"{path} lacks {name}, which its {METADATA} lists")
-        names = {name for name in present if name in listed or _STORAGE_NAME.fullmatch(name)}
+        names = {name for name in present if name in listed or STORAGE_NAME.fullmatch(name)}
         # `ros2 bag play` leaves an unpacked copy beside each compressed file, whole or not.
         names -= {PurePosixPath(it).stem for it in names if it.endswith((".zstd", ".zst"))}
-        names = names or set(filter(_ROS_1_NAME.fullmatch, present))
+        names = names or set(filter(ROS_1_NAME.fullmatch, present))
         if not names:
             inner = max(path.glob(f"*/{METADATA}"), default=None)
             advice = f"name one bag, such as {inner.parent}" if inner else WANTED
@@ -137,12 +138,24 @@ class BagFolder:
 
     def messages(self, topics: Collection[str] | None = None) -> Generator[Stored, None, None]:
         """All that can be read. One reading at a time."""
-        read: Counter[str] = Counter()
+        return self._read(
+            lambda file: file.messages(topics or {it.topic for it in file.counts}), topics is None
+        )
+
+    def outline(self, from_ns: Mapping[str, int]) -> Generator[Stored, None, None]:
+        """All messages, as the bag's time depends on every topic's stamps. Only those of these
+        topics, from these stamps on, are sure to have their data."""
+        return self._read(lambda file: file.outline(from_ns), True)
+
+    def _read(
+        self, messages_of: Callable[[StorageFile], Iterable[Stored]], whole: bool
+    ) -> Generator[Stored, None, None]:
+        self.read = read = Counter()
         for path in self._files:
             storage = None
             try:
                 storage = self._open(path)
-                for stored in storage.messages(topics or {it.topic for it in storage.counts}):
+                for stored in messages_of(storage):
                     read[stored.stream.topic] += 1
                     yield stored
             except Exception as error:
@@ -150,7 +163,7 @@ class BagFolder:
             finally:
                 if storage and not (self._first and storage is self._first[1]):
                     storage.close()
-        if topics is None:
+        if whole:
             self._compare(read)
 
     def _compare(self, found: Counter[str]) -> None:
@@ -169,7 +182,7 @@ class BagFolder:
     def _warn(self, text: str) -> None:
         if text not in self._told:
             self._told.add(text)
-            log.warning("%s", text)
+            log.warning("%s", text, extra=DAMAGE)
 
     def close(self) -> None:
         if self._first:

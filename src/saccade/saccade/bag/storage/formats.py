@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -103,6 +103,9 @@ class Rosbag2File:
         for _ in range(sum(count for it, count in self.counts.items() if it.topic in topics)):
             topic, data, log_ns = self._reader.read_next()
             yield Stored(streams[topic], log_ns, log_ns, data)
+
+    def outline(self, from_ns: Mapping[str, int]) -> Iterator[Stored]:
+        return self._own.outline(from_ns)
 
     def close(self) -> None:
         self._reader = None

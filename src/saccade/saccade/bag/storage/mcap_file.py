@@ -7,17 +7,19 @@ without its whole index.
 
 import contextlib
 import io
+import math
 import struct
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from mcap.data_stream import ReadDataStream
 from mcap.opcode import Opcode
-from mcap.reader import SeekingReader
-from mcap.records import Channel, Chunk, Metadata, MetadataIndex, Schema, Statistics
+from mcap.records import Channel, Chunk, ChunkIndex, Metadata, MetadataIndex, Schema, Statistics
 from mcap.stream_reader import get_chunk_data_stream
 
 from saccade.bag.storage import FileSummary, Stored, Stream
@@ -116,9 +118,7 @@ class McapFile:
         indexed = False
         for opcode, start, length in self._walk():
             if opcode == Opcode.MESSAGE_INDEX:
-                data, indexed = self._read(start, length), True
-                channel, size = _INDEX.unpack_from(data)
-                listed = _ENTRY.iter_unpack(data[_INDEX.size : _INDEX.size + size])
+                (channel, listed), indexed = _entries(self._read(start, length), 0), True
                 entries += [(offset, channel, log_ns) for log_ns, offset in listed]
             elif entries:
                 yield from (it[1:] for it in sorted(entries))
@@ -133,10 +133,41 @@ class McapFile:
             if not self.finished:
                 raise EOFError
             return
-        self._file.seek(0)
-        reader = SeekingReader(self._file, validate_crcs=True)
-        for _, channel, it in reader.iter_messages(frozenset(topics)):
-            yield Stored(self._streams[channel.id], it.log_time, it.publish_time, it.data)
+        chunks = (it for it in self._chunks() if self._holds(it, dict.fromkeys(topics, 0)))
+        yield from _merged(chunks, lambda it: self._unpack(_place_of(it), topics.__contains__))
+
+    def outline(self, from_ns: Mapping[str, int]) -> Iterator[Stored]:
+        def read(chunk: ChunkIndex) -> list[Stored]:
+            if self._holds(chunk, from_ns):
+                return self._unpack(_place_of(chunk), bool)
+            return self._listed(chunk)
+
+        if self.sorts:
+            return _merged(self._chunks(), read)
+        return self.messages({it.topic for it in self.counts})
+
+    def _chunks(self) -> Iterator[ChunkIndex]:
+        """By their first stamps."""
+        data = self._read(self._summary_start or 0, -1)[: -_FOOTER.size]
+        found = (data[start:end] for kind, start, end in _split(data) if kind == Opcode.CHUNK_INDEX)
+        ordered = sorted(found, key=lambda it: int.from_bytes(it[:8], "little"))
+        return (_parse(ChunkIndex, it) for it in ordered)
+
+    def _holds(self, chunk: ChunkIndex, from_ns: Mapping[str, int]) -> bool:
+        """Whether it may have a message of these topics, from these stamps on."""
+        topics = (self._streams[channel].topic for channel in chunk.message_index_offsets)
+        wanted = any(from_ns.get(it, math.inf) <= chunk.message_end_time for it in topics)
+        return wanted or not chunk.message_index_offsets
+
+    def _listed(self, chunk: ChunkIndex) -> list[Stored]:
+        """Its messages without their data."""
+        data = self._read(chunk.chunk_start_offset + chunk.chunk_length, chunk.message_index_length)
+        found = []
+        for _, start, _ in _split(data):
+            channel, entries = _entries(data, start)
+            stream = self._streams[channel]
+            found += [Stored(stream, log_ns, log_ns, b"") for log_ns, _ in entries]
+        return found
 
     def as_written(self, wanted: Wanted) -> Iterator[Stored]:
         """It opens only the chunks that hold a wanted topic. An unfinished file ends with its last
@@ -188,9 +219,9 @@ class McapFile:
             data = stream.read(size)
         else:
             data = self._read(at - _RECORD.size, _RECORD.size + length)
-        found = []
+        found, message = [], int(Opcode.MESSAGE)
         for opcode, start, end in _split(data):
-            if opcode == Opcode.MESSAGE:
+            if opcode == message:
                 channel, _, log_ns, first_ns = _MESSAGE.unpack_from(data, start)
                 if wanted((on := self._streams[channel]).topic):
                     found.append(Stored(on, log_ns, first_ns, data[start + _MESSAGE.size : end]))
@@ -226,6 +257,31 @@ class McapFile:
     def _read(self, start: int, length: int) -> bytes:
         self._file.seek(start)
         return self._file.read(length)
+
+
+def _merged(
+    chunks: Iterable[ChunkIndex], read: Callable[[ChunkIndex], list[Stored]]
+) -> Iterator[Stored]:
+    """By their stamps. It holds only what overlaps the next chunk in time."""
+    stamp = attrgetter("log_ns")
+    waiting: list[Stored] = []
+    for chunk in chunks:
+        earlier = bisect_left(waiting, chunk.message_start_time, key=stamp)
+        yield from waiting[:earlier]
+        del waiting[:earlier]
+        waiting += read(chunk)
+        waiting.sort(key=stamp)
+    yield from waiting
+
+
+def _place_of(chunk: ChunkIndex) -> _Place:
+    return Opcode.CHUNK, chunk.chunk_start_offset + _RECORD.size, chunk.chunk_length - _RECORD.size
+
+
+def _entries(data: bytes, start: int) -> tuple[int, Iterator[tuple[int, int]]]:
+    """Of a message index: its channel, and the stamp and offset of each message."""
+    channel, size = _INDEX.unpack_from(data, start)
+    return channel, _ENTRY.iter_unpack(data[start + _INDEX.size : start + _INDEX.size + size])
 
 
 def _summary_start(file: BinaryIO) -> int | None:

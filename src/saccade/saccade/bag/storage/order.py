@@ -5,9 +5,6 @@ was set back, it would shuffle two stretches of time into each other.
 """
 
 from collections.abc import Iterable
-from itertools import chain
-
-import numpy as np
 
 from saccade_core.timeline import LONGEST_PAUSE_NS, SECOND_NS
 
@@ -19,18 +16,22 @@ def sorts_by_time(written: Iterable[tuple[int, int]]) -> bool:
 
     A clock takes each topic back with it. A converter goes back only between two topics.
     """
-    topics, stamps = np.fromiter(chain.from_iterable(written), np.float64).reshape(-1, 2).T
-    back = -np.diff(stamps)
-    if not (back > _LEAST_NS).any():
-        return True
-    by_topic = np.argsort(topics, kind="stable")
-    own_back = np.zeros(len(stamps))
-    own_back[by_topic[1:]] = -np.diff(stamps[by_topic]) * (np.diff(topics[by_topic]) == 0)
-    # A step of a day is a clock's or a stray's, unless a new topic starts where the file did.
-    starts = np.zeros(len(stamps), bool)
-    starts[np.unique(topics, return_index=True)[1]] = True
-    starts &= abs(stamps - stamps[0]) < LONGEST_PAUSE_NS
-    leaps = (back >= LONGEST_PAUSE_NS) & ~starts[1:]
-    between = back[(back > _LEAST_NS) & ~leaps & (own_back[1:] <= _LEAST_NS)]
-    within = np.concatenate([own_back[own_back > _LEAST_NS], back[leaps]])
-    return bool(between.clip(max=_MOST_NS).sum() >= 2 * within.clip(max=_MOST_NS).sum())
+    latest: dict[int, int] = {}
+    first_ns = last_ns = between_ns = within_ns = 0
+    goes_back = False
+    for topic, ns in written:
+        if not latest:
+            first_ns = last_ns = ns
+        back_ns, own_back_ns = last_ns - ns, latest.get(topic, ns) - ns
+        if own_back_ns > _LEAST_NS:
+            within_ns += min(own_back_ns, _MOST_NS)
+        if back_ns > _LEAST_NS:
+            goes_back = True
+            # A step of a day is a clock's or a stray's, unless a new topic starts with the file.
+            starts = topic not in latest and abs(ns - first_ns) < LONGEST_PAUSE_NS
+            if back_ns >= LONGEST_PAUSE_NS and not starts:
+                within_ns += _MOST_NS
+            elif own_back_ns <= _LEAST_NS:
+                between_ns += min(back_ns, _MOST_NS)
+        last_ns = latest[topic] = ns
+    return not goes_back or between_ns >= 2 * within_ns

@@ -1,15 +1,25 @@
 """Reads a ROS 1 `.bag` file: finished, or left by a recorder that was killed."""
 
+import heapq
 import io
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
 from rosbags.rosbag1 import Reader, ReaderError
-from rosbags.rosbag1.reader import Header, RecordType, decompressors, read_bytes, read_uint32
+from rosbags.rosbag1.reader import (
+    Header,
+    IndexData,
+    RecordType,
+    decompressors,
+    read_bytes,
+    read_uint32,
+)
 from rosbags.typesys.msg import normalize_msgtype
 
 from saccade.bag.storage import ROS_1_FORM, Stored, Stream
@@ -89,6 +99,24 @@ class Ros1File:
                 yield Stored(self._streams[key], ns, ns, data)
         if not self._indexed:
             raise EOFError("it has no index")
+
+    def outline(self, from_ns: Mapping[str, int]) -> Iterator[Stored]:
+        if not (self._indexed and self._sorts):
+            return self.messages(self._latched)
+        starts = {key: from_ns.get(it.topic, math.inf) for key, it in self._streams.items()}
+        wanted = [it for it in self._indexed.connections if starts[it.id] < math.inf]
+        start_ns = min(from_ns.values(), default=0)
+        read = self._indexed.messages(wanted, start=start_ns) if wanted else ()
+        listed = (
+            self._listed(key, index, start_ns if starts[key] < math.inf else math.inf)
+            for key, index in self._indexed.indexes.items()
+        )
+        whole = (Stored(self._streams[it.id], ns, ns, data) for it, ns, data in read)
+        return heapq.merge(whole, *listed, key=attrgetter("log_ns"))
+
+    def _listed(self, key: int, index: Iterable[IndexData], end_ns: float) -> Iterator[Stored]:
+        stream = self._streams[key]
+        return (Stored(stream, it.time, it.time, b"") for it in index if it.time < end_ns)
 
     def _as_written(self) -> Iterator[tuple[int, int, bytes]]:
         self._file.seek(len(VERSION))

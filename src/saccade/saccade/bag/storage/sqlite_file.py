@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -50,7 +50,20 @@ class SqliteFile:
 
     def messages(self, topics: Collection[str]) -> Iterator[Stored]:
         keys = ",".join(str(int(key)) for key, it in self._streams.items() if it.topic in topics)
-        rows = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({keys})"
+        return self._select(f"data FROM messages WHERE topic_id IN ({keys})")
+
+    def outline(self, from_ns: Mapping[str, int]) -> Iterator[Stored]:
+        cases = "".join(
+            f"WHEN topic_id = {int(key)} AND timestamp >= {int(from_ns[it.topic])} THEN data "
+            for key, it in self._streams.items()
+            if it.topic in from_ns
+        )
+        data = f"CASE {cases}ELSE x'' END" if cases else "x''"
+        keys = ",".join(str(int(key)) for key in self._streams)
+        return self._select(f"{data} FROM messages WHERE +topic_id IN ({keys})")
+
+    def _select(self, data_from: str) -> Iterator[Stored]:
+        rows = f"SELECT topic_id, timestamp, {data_from}"
         order = "timestamp, id" if self.sorts else "id"
         for key, log_ns, data in self._database.execute(f"{rows} ORDER BY {order}"):
             yield Stored(self._streams[key], log_ns, log_ns, data)
