@@ -26,7 +26,7 @@ def live_names(settings: Settings) -> frozenset[str]:
 
 def harmless_name(topic: str, ros_type: str, live: Collection[str]) -> str:
     """An action's and a service's own topics lie below its name, and start with `_`."""
-    if ros_type in MOTION_TYPES and not topic.startswith(f"{PREFIX}/"):
+    if ros_type in MOTION_TYPES:
         topic = PREFIX + topic
     while any(topic == name or topic.startswith(f"{name}/_") for name in live):
         topic = PREFIX + topic

@@ -59,15 +59,15 @@ def _converted(messages: Iterable[Stored], live_names: Collection[str]) -> Itera
                 plain, convert = portable(stream)
                 name = harmless_name(plain.topic, plain.ros_type, live_names)
                 while any(name == it.topic for it, _ in forms.values()):  # a name has one type
-                    name = harmless_name(f"{name}_2", plain.ros_type, live_names)
+                    name = harmless_name(f"{name}_2", "", live_names)
                 form = forms[key] = plain._replace(topic=name), convert
-            data = form[1](data)
+            converted = form[1](data)
         except Exception as error:  # of the library that reads ROS 1's types
             if stream.topic not in unreadable:
                 unreadable.add(stream.topic)
                 log.warning("messages on %s cannot be converted: %s", stream.topic, error)
             continue
-        yield Stored(form[0], log_ns, first_ns, data)
+        yield Stored(form[0], log_ns, first_ns, converted)
 
 
 def _in_order(messages: Iterable[Stored], spool: BinaryIO) -> Iterator[Stored]:

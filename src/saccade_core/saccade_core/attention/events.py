@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from saccade_core.attention.plan import NO_PLAN, Plan
+from saccade_core.carryover import NamedNumber
 from saccade_core.objects import Polygon
 from saccade_core.observations import NO_HEADER, Header, Region, Source
 from saccade_core.senses.events import Signal
@@ -363,3 +364,6 @@ class Utterance:
     local_only: bool = False  # it rests on a local-only sensor, so no hosted voice may read it
     snapshot: bytes = field(default=b"", repr=False)  # a JPEG of what it is about
     unconfirmed: bool = False  # Focus could not judge it, so it is told on Glance's word
+    severity: str = ""  # of its incident; empty if it is none, as a goal's words
+    seen_t: float = 0.0  # the capture time of what it is about
+    values: tuple[NamedNumber, ...] = ()  # those that fired it

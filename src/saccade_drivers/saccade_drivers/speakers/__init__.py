@@ -13,11 +13,12 @@ Opening is cheap, and raises `BadInput` for what is missing. A speaker may also 
 
 import time
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Protocol
 
 from saccade_core.attention.events import Utterance
+from saccade_core.incidents import Incident
 
 
 class Speaker(Protocol):
@@ -32,16 +33,22 @@ class Alert(Utterance):
     id: str = field(default_factory=lambda: uuid.uuid4().hex)  # the same in every attempt
     due_s: float = field(default_factory=time.time)  # since the epoch
     late: bool = False  # its text then says when it was due
+    incident: Incident | None = None  # less its snapshot; None for the words of a goal
 
     @classmethod
-    def of(cls, it: Utterance) -> "Alert":
+    def of(cls, it: Utterance, incident: Incident | None = None) -> "Alert":
         if isinstance(it, Alert):
             return it
         # Names of files and text from screens can hold surrogates, which no encoding accepts.
-        text, watch, reason = (
-            words.encode(errors="replace").decode() for words in (it.text, it.watch, it.reason)
-        )
-        return cls(it.t, text, watch, reason, it.local_only, it.snapshot, it.unconfirmed)
+        parts = {each.name: getattr(it, each.name) for each in fields(Utterance)}
+        for name in ("text", "watch", "reason"):
+            parts[name] = parts[name].encode(errors="replace").decode()
+        if not incident:
+            return cls(**parts)
+        # `local_only` is all that a speaker has to heed.
+        withheld = incident.snapshot_local_only and not it.local_only
+        parts["snapshot"] = b"" if withheld else incident.snapshot
+        return cls(**parts, id=incident.id, incident=replace(incident, snapshot=b""))
 
     @property
     def due(self) -> datetime:

@@ -23,7 +23,9 @@ _LAST_DUE_S = 1e11  # in the year 5138: beyond it lie times that no calendar can
 
 
 class _StoredAlert(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    model_config = ConfigDict(
+        ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="strings"
+    )
 
     version: Literal[1]
     alert: Alert

@@ -4,6 +4,7 @@ import base64
 import contextlib
 
 from saccade_core.attention.events import Utterance
+from saccade_drivers.incident_json import incident_json
 from saccade_drivers.settings.speakers import SpeakerSettings
 from saccade_drivers.speakers import Alert, Refused
 from saccade_drivers.speakers.service import Service
@@ -26,6 +27,7 @@ class Webhook:
         return self._post(alert, None)
 
     def _post(self, alert: Alert, snapshot: str | None) -> None:
+        about = incident_json(alert.incident) if alert.incident else {}
         body = {
             "id": alert.id,
             "text": alert.text,
@@ -35,6 +37,9 @@ class Webhook:
             "t": alert.t,
             "late": alert.late,
             "unconfirmed": alert.unconfirmed,
+            **{name: about.get(name) for name in ("agent", "rule", "severity", "values", "pose")},
+            "captured_time": about.get("time"),
+            "captured_t": about.get("t"),
             "snapshot": snapshot,
         }
         self._service.post(self._service.url, {"Idempotency-Key": alert.id}, json=body)

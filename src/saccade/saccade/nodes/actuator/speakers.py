@@ -10,6 +10,7 @@ from std_msgs.msg import String
 from saccade.nodes.actuator.voice_meter import VoiceMeter
 from saccade.settings import Settings
 from saccade_core.attention.events import Utterance
+from saccade_core.incidents import Incident
 from saccade_drivers import registry
 from saccade_drivers.speakers import Alert, Speaker
 from saccade_drivers.speakers.delivery import Delivery, DeliveryLimits
@@ -69,8 +70,8 @@ class Speakers:
         """First attempts are still in hand. Waiting for a retry does not count."""
         return any(delivery.busy for delivery in self._deliveries)
 
-    def say(self, utterance: Utterance) -> None:
-        alert = Alert.of(utterance)
+    def say(self, utterance: Utterance, incident: Incident | None = None) -> None:
+        alert = Alert.of(utterance, incident)
         for delivery in self._deliveries:
             delivery.submit(alert)
 
