@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from saccade_core.attention.events import Frame, Moment, Note, Percept, Question, Shot, Unjudged
+from saccade_core.attention.plan import NO_PLAN, Plan
 from saccade_core.senses.events import Signal
 
+NEXT_GLANCE_S = 2.0  # the longest interval at which the next glance is worth waiting for
 FRAMES_KEPT = 64  # of each source: enough to reach back past a slow glance
 
 Clip = list[tuple[Shot, bytes]]
@@ -32,6 +34,7 @@ class Case:
     spared_until: float = -math.inf  # a restored one gets this long, however old it is
     seen_at: str = ""  # the local date and time, if it is of an earlier run
     obstacle: str = ""  # why Focus's model cannot judge it
+    refuted: bool = False  # it was tentative, and the next glance did not bear it out
     told: bool = False  # as unconfirmed, while its call was still out
 
     @classmethod
@@ -49,6 +52,10 @@ class Case:
     @property
     def words(self) -> str:
         return (self.question and self.question.text) or self.watch
+
+    @property
+    def plan(self) -> Plan:
+        return self.question.plan if self.question else NO_PLAN
 
     @property
     def snapshot(self) -> bytes:
@@ -98,7 +105,7 @@ class FrameHistory:
         after = [] if reach is None else [it for it in later if it.t <= reach][-1:] or later[:1]
         parts = (frames[:at][-1:], frames[at : at + 1], after)
         return [
-            (Shot.of(frame, moment, shot.region), frame.image)
+            (Shot.of(frame, moment, shot.region, shot.polygon), frame.image)
             for moment, part in zip(Moment, parts, strict=True)
             for frame in part
         ]

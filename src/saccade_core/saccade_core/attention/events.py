@@ -1,7 +1,8 @@
 """What Glance and Focus take in and give out."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from saccade_core.attention.plan import NO_PLAN, Plan
@@ -228,6 +229,22 @@ class ModelRequest:
     prompt: str = ""  # all that is particular to this request; its watches count from 1
     sounds: tuple[bytes, ...] = field(default=(), repr=False, compare=False)  # WAV files
     images: tuple[bytes, ...] = field(default=(), repr=False, compare=False)  # one for each shot
+
+    def narrowed(self, questions: Sequence[Question]) -> "ModelRequest":
+        """With these questions in place of its own, and only the shots that they are about."""
+        if tuple(questions) == self.questions:
+            return self
+        kept = sorted({at for it in questions for at in it.shots})
+        if self.task is not Task.GLANCE:  # its one question is about them all
+            kept = list(range(len(self.shots)))
+        return replace(
+            self,
+            shots=tuple(self.shots[at] for at in kept),
+            images=tuple(self.images[at] for at in kept),
+            questions=tuple(
+                replace(it, shots=tuple(map(kept.index, it.shots))) for it in questions
+            ),
+        )
 
 
 @dataclass(frozen=True, slots=True)

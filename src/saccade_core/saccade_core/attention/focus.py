@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from saccade_core.attention import prompts
 from saccade_core.attention.call_limits import CAP_REACHED, CallLimits
-from saccade_core.attention.cases import Case, FrameHistory, cases_of
+from saccade_core.attention.cases import NEXT_GLANCE_S, Case, FrameHistory, cases_of
 from saccade_core.attention.events import (
     EARLY_S,
     Attention,
@@ -28,7 +28,8 @@ from saccade_core.attention.events import (
 )
 from saccade_core.attention.goal import Goal
 from saccade_core.attention.lines import BACKGROUND, Lines, cut, is_private, may_read, newest_sound
-from saccade_core.attention.wording import beyond_scoring
+from saccade_core.attention.plan import NO_PLAN
+from saccade_core.attention.wording import read_plan
 from saccade_core.carryover import Carryover
 from saccade_core.commands import Command, Result
 from saccade_core.senses.events import Sense, Signal, quoted
@@ -36,7 +37,6 @@ from saccade_core.senses.events import Sense, Signal, quoted
 MAX_WAITING = 32
 MAX_BILLED_FAILURES = 3  # the server is up, and its answer on this incident is of no use
 SURE_SCORE = 0.95  # needs no second frame; a half-visible head has scored 0.90 as "a dog"
-NEXT_GLANCE_S = 2.0  # the longest interval at which the next glance is worth waiting for
 GLANCE_PATIENCE_S = 10.0
 PATIENCE_S = 60.0  # with Focus, before an incident is told on Glance's word
 RESTORED_PATIENCE_S = 20.0  # for the first answer on one that an earlier run left
@@ -169,13 +169,16 @@ class Focus:
                 sources = {shot.source for shot in case.shots}
                 next_t = (shot.t for shot in percept.shots if shot.source in sources)
                 case.due, case.reach = self._now, max(next_t, default=percept.t)
+                case.refuted = case.plan.is_tentative and case.watch not in percept.watches
         for case in cases_of(percept) if percept.escalate else ():
             self._now = max(self._now, percept.t)
             case.due, case.reach = percept.t, percept.t + settings.follow_s + EARLY_S
             case.memory = self._recalled.notes
             origin_unix_s = self._allowance.today.origin_unix_s  # which tells runs apart
             case.id = digest_of(f"{origin_unix_s} {percept.t} {case.watch}".encode())
-            if not settings.focus_traits.reads:
+            if case.plan.is_tentative and settings.interval_s <= NEXT_GLANCE_S:
+                case.due, case.awaits_glance = self._now + GLANCE_PATIENCE_S, True
+            elif not settings.focus_traits.reads:
                 self._await_second_frame(case)
             if not (settings.patience_s and self._has(case.id)):
                 self._cases.append(case)
@@ -188,9 +191,14 @@ class Focus:
         """The run that left it may have had another model, and other local-only sensors."""
         case, traits = Case.restored(incident), self._settings.focus_traits
         case.memory, case.spared_until = self._recalled.notes, self._now + RESTORED_PATIENCE_S
+        if case.question and case.plan == NO_PLAN and not traits.reads:  # left by an older release
+            plan = read_plan(case.words)
+            if plan.ask != case.words or plan.obstacle:
+                case.question = replace(case.question, plan=plan)
+        unfit = case.plan.obstacle and not case.plan.taught
         if traits.hosted and self._is_private(case):
             case.obstacle = WITHHELD
-        elif not traits.reads and (not (case.clip and case.watch) or beyond_scoring(case.words)):
+        elif not traits.reads and (unfit or not (case.clip and case.watch)):
             case.obstacle = "Focus's model only scores watches on pictures"
         self._cases.append(case)
 
@@ -205,7 +213,7 @@ class Focus:
         """A model that scores frames confirms on two. Those that Glance scores cost it nothing."""
         settings = self._settings
         shared = not settings.glance_traits.reads
-        if shared and case.score >= SURE_SCORE:
+        if case.plan.lasting_s or (shared and case.score >= SURE_SCORE):
             case.reach = None
         elif shared and settings.interval_s <= NEXT_GLANCE_S:
             case.due, case.awaits_glance = self._now + GLANCE_PATIENCE_S, True
@@ -221,7 +229,7 @@ class Focus:
         for case in self._cases:
             if case.clip is None and (self._ended or self._now >= case.due - EARLY_S):
                 self._gather(case)
-        outputs: list[Output] = []
+        outputs = self._drop(lambda case: case.refuted, "the next glance did not bear it out")
         overflow = self._cases[:-MAX_WAITING]
         for case in self._take(lambda case: case in overflow):
             outputs += self._alert_unconfirmed(case, "too many incidents were waiting")
@@ -264,7 +272,7 @@ class Focus:
         if settings.patience_s and shots and not any(map(self._frame_history.reaches, shots)):
             case.clip, case.obstacle = [], "Focus was down when its pictures came"
         sensor = case.question.sensor if case.question else ""
-        whole = not any(shot.region for shot in case.shots)
+        whole = not any(shot.region or shot.polygon for shot in case.shots)
         case.lines = tuple(
             line
             for line in self._lines.since(case.percept.t - RECENT_S)
@@ -347,7 +355,7 @@ class Focus:
             settings,
             case.lines,
             memory=prompts.memory(settings, case.memory),
-            watch=quoted(case.question.text or case.watch) if case.question else "",
+            watch=prompts.watch(case.question) if case.question else "",
             glanced_t=f"{case.percept.t:.1f}",
             summary=request.context and quoted(cut(request.context, QUOTE_CHARACTERS)),
             utterances=prompts.listed(said),

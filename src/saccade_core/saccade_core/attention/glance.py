@@ -5,8 +5,9 @@ from collections import deque
 from dataclasses import replace
 from typing import NamedTuple
 
-from saccade_core.attention import prompts
+from saccade_core.attention import blindness, prompts
 from saccade_core.attention.call_limits import CallLimits
+from saccade_core.attention.cases import NEXT_GLANCE_S
 from saccade_core.attention.events import (
     EARLY_S,
     Attention,
@@ -21,8 +22,10 @@ from saccade_core.attention.events import (
     Tick,
     Today,
     Unchanged,
+    Verdict,
     Watch,
 )
+from saccade_core.attention.lasting import Lasting, has_lasted
 from saccade_core.attention.lines import BACKGROUND, Lines, cut, is_private, may_read, newest_sound
 from saccade_core.attention.rest import Rest, View
 from saccade_core.attention.tripwire_coverage import TripwireCoverage
@@ -36,6 +39,7 @@ ESCALATE_AGAIN_S = 30.0  # without watches, while the model keeps finding the sc
 RECENT_S = 10.0  # a line is shown for this long after the model first saw it
 UNREAD_S = 300.0  # and waits this long for that
 LINE_CHARACTERS = 3000
+SLOWEST_GLANCE_S = 90.0  # after a longer wait than this and a rest, a watch is timed afresh
 HISTORY_KEPT = 6
 SUMMARY_CHARACTERS = 200
 TRIPWIRES = "set: a change in the picture wakes you, so you can rest as long as you may"
@@ -61,6 +65,9 @@ class Glance:
         self._lines = Lines(LINE_CHARACTERS)
         self._history: deque[Percept] = deque(maxlen=HISTORY_KEPT)
         self._misses: dict[str, int] = {}  # open incidents: glances in a row that said no
+        self._tentative: set[str] = set()  # those that the next glance must bear out
+        self._lasting = Lasting()
+        self._blind: dict[str, str] = {}  # as of the last percept
         self._calm = MISSES_TO_CLOSE  # without watches: glances in a row that did not escalate
         self._escalated_t = -math.inf
         self._now = self._due = self._read_t = 0.0
@@ -104,7 +111,7 @@ class Glance:
                     self._due = min(self._due, self._glanced_t + self._settings.interval_s)
                     self._rest.end()
             case Frame():
-                self._latest[event.source], self._rest.unchanged = event, None
+                self._see(event)
             case Unchanged():
                 self._rest.unchanged = event
             case Signal() if not event.image:  # its frames show Glance more
@@ -121,11 +128,18 @@ class Glance:
                 return self._on_reply(event)
         return []
 
+    def _see(self, frame: Frame) -> None:
+        self._latest[frame.source], self._rest.unchanged = frame, None
+        for watch in self._settings.watches if frame.blank or frame.doubt else ():
+            if watch.sensor in ("", frame.source) and not blindness.serves(frame, watch):
+                self._lasting.go_blind(watch, frame.source, frame.t)
+
     def _adopt(self, settings: Attention) -> None:
         before, self._settings = self._settings, settings
         self._allowance.traits = settings.glance_traits
         if settings.watches != before.watches:
             self._due, self._watches_changed = min(self._due, self._now), True
+            self._lasting.keep_only([it for it in settings.watches if it in before.watches])
         if settings != before:
             self._rest.end()
         if (settings.prompts, settings.preferences) != (before.prompts, before.preferences):
@@ -141,6 +155,7 @@ class Glance:
     def _look(self) -> list[ModelRequest | Percept]:
         awake = self._awake()
         self._misses = {w.name: self._misses[w.name] for w in awake if w.name in self._misses}
+        self._lasting.keep_only(awake)
         on_time = self._now >= self._due - EARLY_S and not self._ended
         woken = self._woken and not self._allowance.failures
         if self._only_trips():
@@ -156,13 +171,15 @@ class Glance:
         if not (view.request.shots or view.news):
             return self._see_nothing(view)
         tripped, self._woken, self._watches_changed = self._woken, False, False
+        timing = not self._lasting.states().keys() <= self._misses.keys()
         if woken or not self._known:
             self._rest.end()
-        elif self._rest.leaves_out(view, self._known[0], tripped=tripped):
+        elif self._rest.leaves_out(view, self._known[0], tripped=tripped, timing=timing):
             self._due, self._read_t = self._now + self._settings.interval_s, self._now
             return []
         self._glanced_t = self._now
-        if self._known and not view.adds_to(self._known[0]):
+        settled = self._known and all(verdict.settled for verdict in self._known[1].verdicts)
+        if self._known and settled and not view.adds_to(self._known[0]):
             self._read_t = self._now
             return [self._perceive(view, self._known[1], repeated=True)]
         return [self._ask(view)]
@@ -178,6 +195,10 @@ class Glance:
         """The lines have all grown old, which ends an incident. A blank picture ends none."""
         self._read_t, self._calm = self._now, MISSES_TO_CLOSE
         self._rest.end()
+        if view.blind:
+            if view.blind == self._blind or not self._latest:
+                return []
+            return [self._perceive(view, Sighting("there is no picture to judge"), repeated=True)]
         if not self._misses or any(frame.blank for frame in self._latest.values()):
             return []
         return [self._perceive(view, Sighting("no sensor reports anything"), repeated=True)]
@@ -192,26 +213,35 @@ class Glance:
         recent = self._lines.since(max(self._read_t - RECENT_S, self._now - UNREAD_S))
         images: dict[Shot, bytes] = {}
         told: set[str] = set()
-        questions = []
+        questions, blind = [], {}
         for watch in watches:
+            plan = watch.plan
             own = {
-                Shot.of(frame, region=watch.region): frame.image
+                Shot.of(frame, region=watch.region, polygon=plan.polygon): frame.image
                 for frame in frames
-                if watch.sensor in ("", frame.source)
+                if watch.sensor in ("", frame.source) and blindness.serves(frame, watch)
             }
             # A sensor's lines tell of its whole picture, so a watch on a region goes without.
             telling = {
                 line.source
                 for line in recent
-                if watch.sensor in ("", line.source) and not watch.region
-                if line.sense not in BACKGROUND
+                if watch.sensor in ("", line.source) and not (watch.region or plan.polygon)
+                if line.sense not in BACKGROUND and plan.is_asked(reads=traits.reads)
             }
             images |= own
             told |= telling
             if watch.text and (own or telling):
                 at = tuple(map(list(images).index, own))
-                is_open = watch.name in self._misses
-                questions.append(Question(watch.name, is_open, watch.text, watch.sensor, at))
+                is_open = watch.name in self._misses or watch.name in self._lasting
+                questions.append(
+                    Question(
+                        watch.name, is_open, watch.text, watch.sensor, at, plan, watch.severity
+                    )
+                )
+            if (plan.is_absence or not telling) and (
+                cause := blindness.cause(watch, self._latest, settings)
+            ):
+                blind[watch.name] = cause
         lines = tuple(line for line in recent if line.source in told or line.sense in BACKGROUND)
         request = ModelRequest(
             self._now,
@@ -222,7 +252,7 @@ class Glance:
             sounds=newest_sound(lines, traits),
             images=tuple(images.values()),
         )
-        return View(request, lines, self._guards)
+        return View(request, lines, self._guards, blind)
 
     def _worded(self, view: View) -> ModelRequest:
         settings = self._settings
@@ -231,16 +261,19 @@ class Glance:
             + quoted(cut(it.summary, SUMMARY_CHARACTERS))
             for it in self._history
         )
-        return prompts.worded(
-            view.request,
+        asked = [it for it in view.request.questions if it.plan.is_asked(reads=True)]
+        request = view.request.narrowed(asked)  # the model is given no more than this
+        worded = prompts.worded(
+            request,
             settings,
             view.lines,
-            watches=prompts.watches(view.request),
+            watches=prompts.watches(request),
             history=prompts.listed(history),
             tripwires=TRIPWIRES * self._is_guarded(view, tuple(self._misses)),
             min_look_s=f"{settings.interval_s:g}",
             max_look_s=f"{max(settings.interval_s, settings.max_interval_s):g}",
         )
+        return replace(view.request, system=worded.system, prompt=worded.prompt)
 
     def _on_reply(self, reply: ModelReply) -> list[ModelRequest | Percept]:
         view = self._asked
@@ -249,6 +282,8 @@ class Glance:
         self._asked = None
         self._allowance.replied(reply, self._now)
         seen = reply.answer.sighting
+        if reply.error:
+            self._lasting.fail()
         if held := self._held:
             # Without an answer it counts as a no too: a second alert is better than a lost one.
             self._held = None
@@ -278,24 +313,30 @@ class Glance:
 
     def _perceive(self, view: View, seen: Sighting, *, repeated: bool) -> Percept:
         settings, request = self._settings, view.request
-        awake = [watch.name for watch in self._awake()]
-        yes = {verdict.watch for verdict in seen.verdicts if verdict.met}
-        met = tuple(watch for watch in awake if watch in yes)
-        opened = tuple(watch for watch in met if watch not in self._misses)
-        missed = {w: n + 1 for w, n in self._misses.items() if n + 1 < MISSES_TO_CLOSE}
-        self._misses = missed | dict.fromkeys(met, 0)
+        awake = {watch.name: watch for watch in self._awake()}
+        timed_before = self._lasting.states()
+        verdicts = self._verdicts(view, seen, awake)
+        met, opened = self._keep_incidents(verdicts, awake)
+        timed = self._lasting.states()
 
-        unconfirmed = opened or any(self._misses.values()) or self._watches_changed
+        # A watch that has now lasted opens an incident, though no verdict has changed.
+        turned = any(it not in timed_before for it in opened) or timed != timed_before
+        changed = turned or any(self._misses.values()) or self._watches_changed
         wanted_s = seen.next_look_s
         if not settings.glance_traits.reads and self._is_guarded(view, met):
             # A model that only scores names an interval only when it is in doubt.
             wanted_s = (settings.checks_rests and wanted_s) or math.inf
-        rest_s = 0.0 if unconfirmed else min(wanted_s, settings.max_interval_s)
+        left_s = (
+            awake[it.watch].plan.lasting_s - it.held_s
+            for it in verdicts
+            if it.watch in timed and it.watch not in self._misses
+        )
+        rest_s = 0.0 if changed or opened else min(wanted_s, settings.max_interval_s, *left_s)
 
         escalate = bool(opened)
         if not (settings.watches or request.questions):
             escalate = self._is_new_escalation(seen.escalate and not repeated, request.t)
-        self._plan(request.t, rest_s, verdict_changed=bool(unconfirmed))
+        self._plan(request.t, rest_s, verdict_changed=changed)
         # What the user says to the agent is for Focus, whatever the watches or the last escalation.
         if speech_t := max((it.t for it in view.lines if it.sense is Sense.VOICE), default=0.0):
             escalate |= seen.escalate and not repeated and speech_t > self._speech_t
@@ -312,9 +353,54 @@ class Glance:
             opened,
             request.shots,
             request.questions,
-            seen.verdicts,
+            verdicts,
             private,
         )
+
+    def _verdicts(self, view: View, seen: Sighting, awake: dict[str, Watch]) -> tuple[Verdict, ...]:
+        """Those of the models, less what a blind camera leaves unknown, and each with its time."""
+        self._blind = view.blind
+        # An absence is refuted by any one camera, whatever the others show.
+        verdicts = [it for it in seen.verdicts if not (it.met and it.watch in view.blind)]
+        known = {it.watch for it in verdicts}
+        verdicts += [
+            Verdict(watch, False, unknown=True, note=cause)
+            for watch, cause in view.blind.items()
+            if watch not in known
+        ]
+        return tuple(self._timed(it, awake.get(it.watch), view.request) for it in verdicts)
+
+    def _timed(self, verdict: Verdict, watch: Watch | None, request: ModelRequest) -> Verdict:
+        if not (watch and watch.plan.lasting_s):
+            return verdict
+        t, settings = request.t, self._settings
+        if watch.plan.is_absence:  # a camera that repeats a picture may have frozen
+            shots = (it for it in request.shots if watch.sensor in ("", it.source))
+            t = min((it.t for it in shots if self._latest[it.source].perishable), default=t)
+        longest_gap_s = max(settings.interval_s, settings.max_interval_s) + SLOWEST_GLANCE_S
+        return replace(verdict, held_s=self._lasting.held_s(watch, verdict, t, longest_gap_s))
+
+    def _keep_incidents(
+        self, verdicts: tuple[Verdict, ...], awake: dict[str, Watch]
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The watches that are met, and those of them whose incident opens."""
+        yes = {
+            it.watch
+            for it in verdicts
+            if it.met and it.watch in awake
+            if it.watch in self._misses or has_lasted(awake[it.watch], it)
+        }
+        unknown = {it.watch for it in verdicts if it.unknown}
+        met = tuple(watch for watch in awake if watch in yes)
+        opened = tuple(watch for watch in met if watch not in self._misses)
+        missed = {w: 0 if w in unknown else n + 1 for w, n in self._misses.items()}
+        # Focus drops a tentative incident that is not borne out, so it must be free to open again.
+        self._misses = {
+            w: n for w, n in missed.items() if n < MISSES_TO_CLOSE and w not in self._tentative
+        } | dict.fromkeys(met, 0)
+        awaited = self._settings.focus and self._settings.interval_s <= NEXT_GLANCE_S
+        self._tentative = {it for it in opened if awaited and awake[it].plan.is_tentative}
+        return met, opened
 
     def _plan(self, t: float, rest_s: float, *, verdict_changed: bool) -> None:
         interval_s = self._settings.interval_s

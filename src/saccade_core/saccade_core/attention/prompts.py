@@ -13,6 +13,7 @@ from saccade_core.attention.events import (
     Shot,
     Task,
 )
+from saccade_core.attention.plan import duration_text
 from saccade_core.senses.events import Signal, quoted
 
 PLACEHOLDER = re.compile(r"\{\{ *(\w+) *\}\}")
@@ -68,8 +69,19 @@ def watches(request: ModelRequest) -> str:
     return listed(f"{number}. {_watch(question, request)}" for number, question in numbered)
 
 
+def watch(question: Question) -> str:
+    """The user's own words, and what of them is not the model's to judge."""
+    words, plan = quoted(question.text or question.watch), question.plan
+    if plan.stated:
+        words += f" (it means {quoted(plan.condition)})"
+    if plan.lasting_s:
+        length = duration_text(plan.lasting_s)
+        words += f" (its {length} are timed for you: judge only whether it holds at this moment)"
+    return words
+
+
 def _watch(question: Question, request: ModelRequest) -> str:
-    words = quoted(question.text or question.watch)
+    words = watch(question)
     if question.shots and len(question.shots) < len(request.shots):
         words += f" (judge it on image {', '.join(str(at + 1) for at in question.shots)} only)"
     elif question.sensor:
@@ -79,4 +91,5 @@ def _watch(question: Question, request: ModelRequest) -> str:
 
 def _image(number: int, shot: Shot) -> str:
     part = f", its region {' '.join(map(str, shot.region))}" if shot.region else ""
+    part += ", with all but one part of it greyed out" * bool(shot.polygon)
     return f"{number}. {shot.source}{part}, at t={shot.t:.1f}{_MOMENTS[shot.moment]}"

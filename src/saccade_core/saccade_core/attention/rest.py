@@ -6,7 +6,7 @@ nothing, so its answer matters only if the next is a no too, and it can be asked
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from saccade_core.attention.events import EARLY_S, ModelRequest, Unchanged
 from saccade_core.attention.lines import BACKGROUND
@@ -23,6 +23,7 @@ class View:
     request: ModelRequest  # not yet worded
     lines: tuple[Signal, ...]
     guards: TripwireCoverage  # those that were set when it was taken, and so measure from it
+    blind: dict[str, str] = field(default_factory=dict)  # watches that lack a camera, and why
 
     @property
     def news(self) -> tuple[str, ...]:
@@ -44,7 +45,7 @@ class View:
             )
             for request in (self.request, known.request)
         )
-        return mine != theirs or self._has_news_for(known)
+        return mine != theirs or self.blind != known.blind or self._has_news_for(known)
 
     def _has_news_for(self, known: "View") -> bool:
         """Lines that have only grown old count while an incident, which may need them, is open."""
@@ -71,8 +72,11 @@ class Rest:
     def end(self) -> None:
         self._until = -math.inf
 
-    def leaves_out(self, view: View, known: View, *, tripped: bool) -> bool:
-        """Decides on one beat. If it is not left out, the rest is over."""
+    def leaves_out(self, view: View, known: View, *, tripped: bool, timing: bool) -> bool:
+        """Decides on one beat. If it is not left out, the rest is over.
+
+        While it is `timing` a watch, one no may matter.
+        """
         t, questions = view.request.t, view.request.questions
         if self.granted and not (self.unseen or view.differs_beyond_pixels(known)):
             same = self.unchanged == Unchanged(t, known.request.t) and not tripped
@@ -80,7 +84,7 @@ class Rest:
                 self._expects_same = same
             elif same:
                 return True
-            elif questions and all(question.open for question in questions):
+            elif questions and not timing and all(question.open for question in questions):
                 self.unseen = view
                 return True
         self.end()

@@ -1,0 +1,44 @@
+"""Gives a watch its plan: what the user has stated, then its words, and its examples."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from saccade.home import examples
+from saccade_core.attention.events import Watch
+from saccade_core.attention.plan import Plan
+from saccade_core.attention.wording import read_plan
+from saccade_core.attention.wording.counts import UNPLACED
+
+UNTAUGHT = "what it has not been taught: give it yes and no examples with `saccade watch teach`"
+
+
+def planned(watch: Watch, home: Path) -> Watch:
+    """From the watch as it is written. Raises `BadInput` if its examples cannot be read."""
+    written = watch.plan
+    read = read_plan(watch.text, in_polygon=bool(written.polygon))
+    plan = written if written.stated else replace(read, polygon=written.polygon)
+    if watch.region or plan.polygon:
+        plan = replace(plan, caveat=plan.caveat.partition(UNPLACED)[0].rstrip("; "))
+    teaching = examples.teaching_of(home, watch.text, watch.region)
+    plan = replace(
+        plan,
+        lasting_s=written.lasting_s or read.lasting_s,
+        taught=teaching.decides,
+        examples=teaching.revision,
+        obstacle=UNTAUGHT if written.taught and not teaching.decides else plan.obstacle,
+    )
+    return replace(watch, plan=plan)
+
+
+def read_as(watch: Watch, *, reads: bool) -> str:
+    """Of a planned watch, for a model that `reads` or not. Empty if it is taken word for word."""
+    plain = Plan(watch.text).described(reads=reads)
+    described = watch.plan.described(reads=reads)
+    return "" if described == plain else f"read as: {described}"
+
+
+def announced(watches: tuple[Watch, ...], *, reads: bool) -> Iterator[str]:
+    for watch in watches:
+        if reading := read_as(watch, reads=reads):
+            yield f'the watch "{watch.name}" is {reading}'

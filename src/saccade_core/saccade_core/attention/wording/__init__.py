@@ -1,0 +1,64 @@
+"""Reads a watch's everyday English into a plan, or says what in it a plan cannot carry."""
+
+import re
+from dataclasses import replace
+
+from saccade_core.attention.plan import Plan
+from saccade_core.attention.wording import counts, durations, negations, obstacles
+from saccade_core.attention.wording.phrases import match
+
+# Words in quotes are to be read in the picture, as in: the screen shows "No signal".
+_QUOTED = re.compile(r"""["“„«`][^"“”»`]*["“”»`]|(?<!\w)['‘].*?['’](?!\w)""")
+_HIDDEN = '""'
+_LEAD_IN = (
+    r"^(please )?((tell|alert|warn|notify) (me|us) |let (me|us) know |alert )?(when(ever)?|if) "
+)
+_SPELLED_OUT = {
+    r"\bno[- ]?one\b(?!-)|\bno body\b": "nobody",
+    r"\bcan'?t\b|\bcannot\b": "can not",
+    r"\b(is|are|was|were|does|do|has|have)n'?t\b": r"\1 not",
+    r"'s been\b": " has been",
+    r"\b(there|it|\w+(body|one|thing))'s\b|'s(?= (not|gone|missing|empty)\b)": r"\1 is",
+    r"\bthere're\b": "there are",
+    r"\bno longer\b": "not",
+    r" any ?more$| (right now|at all|at the moment)$| currently\b": "",
+    r"\bhas (not )?been( left)?\b": r"is \1",
+    r"\bhave (not )?been( left)?\b": r"are \1",
+    r"\b(stays|remains)\b(?! of\b)": "is",
+    r"\b(stay|remain)\b(?= )": "are",
+}
+
+
+def read_plan(text: str, *, in_polygon: bool = False) -> Plan:
+    """With a polygon, the detector tells whether a thing is in it. A model sees no boundary."""
+    quotes = _QUOTED.findall(text)
+    words, lasting_s = durations.split_off(_QUOTED.sub(_HIDDEN, text).replace("’", "'"))
+    words = _spelled_out(words)
+    plan = _read(words, timed=bool(lasting_s), in_polygon=in_polygon)
+    if obstacle := plan.obstacle or obstacles.find(plan.ask, negated=plan.negated):
+        return Plan(text, negated=plan.is_absence, lasting_s=lasting_s, obstacle=obstacle)
+    if plan == Plan(words) and not lasting_s:
+        return Plan(text)
+    ask = re.sub(_HIDDEN, lambda _: quotes.pop(0), plan.ask, count=len(quotes))
+    return replace(plan, ask=ask, lasting_s=lasting_s)
+
+
+def _spelled_out(words: str) -> str:
+    words = re.sub(_LEAD_IN, "", " ".join(words.split()).strip(" ,.?!"), flags=re.IGNORECASE)
+    for short, full in _SPELLED_OUT.items():
+        words = re.sub(short, full, words, flags=re.IGNORECASE)
+    return " ".join(words.split())
+
+
+def _read(words: str, *, timed: bool, in_polygon: bool) -> Plan:
+    if obstacle := obstacles.of_clauses(words):
+        return Plan(obstacle=obstacle)
+    negated = False
+    plan = counts.read(words, timed=timed)  # first, as "no more than two" is no negation
+    if not plan and (reading := negations.read(words)):
+        words, negated = reading
+        plan = counts.read(words, timed=timed)
+    plan = plan or Plan(words)
+    if in_polygon and match(r"(a|an|some\w*|any\w*|people|there) .*", plan.ask):
+        plan = replace(counts.of_presence(plan.ask) or plan, negated=plan.negated)
+    return replace(plan, negated=plan.negated != negated)

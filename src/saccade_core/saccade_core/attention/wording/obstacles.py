@@ -1,0 +1,84 @@
+"""What is left in a statement that a model which only scores one picture cannot judge."""
+
+import re
+
+from saccade_core.attention.wording.durations import UNIT
+from saccade_core.attention.wording.phrases import NUMBER
+
+_IS = r"(is|are|was|were|be|been|looks?|seems?|stands?|stays?|becomes?|goes|gets?|left)"
+_TEACH = "or teach the watch with `saccade watch teach`"
+_NEGATION = (
+    r"no(?!-(?!one)|\. ?\d)|not|nobody|nothing|none|nowhere|never|neither|nor|without|\w+n't"
+)
+_ABSENCE = (
+    r"absent|absence|missing|gone|lacks?|lacking|vacant|deserted|(dis|un)(appear|occupi)\w*"
+    r"|vanish\w*|un(attended|manned|staffed|supervised)|(free|clear|devoid) of"
+    r"|out of (view|sight|(the )?(frame|picture))|(has|have) left|(every(one|body)) left"
+    rf"|{_IS} (now |completely |all )?(empty|away)|^empty"
+)
+_LIMIT = (
+    rf"((more|fewer|less) than|at most|at least|only|exactly) {NUMBER}(?! ?(%|percent))"
+    rf"|too (many|few)|{NUMBER} or (more|fewer|less)|alone"
+)
+
+# What it is called, how it is recognised, and how else to say it.
+_KINDS = (
+    (
+        "this negation",
+        _NEGATION,
+        'deny the whole statement, as in "nobody is at the bench" or "the door is not shut", '
+        + _TEACH,
+    ),
+    (
+        "this absence",
+        _ABSENCE,
+        f'name what is not there, as in "there is no bottle on the bench", {_TEACH}',
+    ),
+    (
+        "this duration",
+        rf"(for|than|over|least|last|past|within) (about )?({NUMBER} ?|(an?|a few|several) ){UNIT}"
+        r"|too long|for (a while|a long time|some time|ages|hours|minutes|days)",
+        'give the least time that it must last, as in "the door is open for 5 minutes"',
+    ),
+    (
+        "this limit on a count",
+        _LIMIT,
+        f'start with the count, as in "more than two people are in view", {_TEACH}',
+    ),
+    (
+        "a sound",
+        r"heard|hears?|audible|sound of|noises?|beep(s|ing)?",
+        "write a rule with an `audio_event` or `voice_keyword` trigger",
+    ),
+)
+# One picture seldom shows these, so their negation would nearly always be met.
+_STILLNESS = (
+    "that nothing happens",
+    r"mov(e[sd]?|ing|ement)|motion|chang(e[sd]?|ing)|happen\w*|arrive[sd]|enter(s|ed)|c[ao]mes?",
+    "write a rule on a `change` gauge, or name what is not in view",
+)
+_VERB = r"\b(is|are|has|have|does|do)\b"
+_CLAUSES = rf"{_VERB}.*?(\b(and|or|but|while|when|unless|if|because)\b|[,;]).*{_VERB}"
+
+
+def find(statement: str, *, negated: bool) -> str:
+    """With what to do instead; empty if there is none."""
+    for kind, pattern, way in (*_KINDS, *[_STILLNESS] * negated):
+        if found := _search(pattern, statement):
+            return f'{kind} ("{found[0]}"): {way}'
+    return ""
+
+
+def of_clauses(words: str) -> str:
+    """A plan inverts or counts the whole of a watch, never one clause of it."""
+    found = _search(f"{_NEGATION}|{_ABSENCE}|{_LIMIT}", words)
+    if not (found and re.search(_CLAUSES, words, re.IGNORECASE)):
+        return ""
+    return (
+        f'"{found[0]}" in one of several statements: make each a watch, and join them in a rule '
+        "on their `watch` gauges"
+    )
+
+
+def _search(pattern: str, words: str) -> re.Match[str] | None:
+    return re.search(rf"\b({pattern})\b", words, re.IGNORECASE)
