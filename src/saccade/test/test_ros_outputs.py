@@ -99,7 +99,7 @@ def test_values_fill_nested_arrays_and_the_zero_keeps_what_is_fixed(load):
     )
     out = declared(load(keys))["out"]
     sent = over_the_wire(out.message(out.outlet.checked([1]), Time(sec=5)))
-    zero = over_the_wire(out.zero(Time()))
+    zero = over_the_wire(out.zero.filled((), Time))
     assert (out.outlet.target, sent.header.stamp.sec) == ("/saccade/arm", 5)
     assert [list(it.points[0].velocities) for it in (sent, zero)] == [[0, 1], [0, 0]]
     assert (zero.joint_names, zero.points[0].time_from_start.sec) == (["1", "no"], 2)

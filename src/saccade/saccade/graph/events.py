@@ -1,6 +1,7 @@
 """The events of a run, live or replayed, and the console's account of them."""
 
 import math
+import re
 import select
 import sys
 from typing import Any
@@ -15,6 +16,7 @@ from saccade_drivers.speakers.terminal import narrate, write_line
 
 Event = dict[str, Any]
 REPEAT_S = 1.0  # a firing that follows its like within this is not worth a line of its own
+_NUMBER = re.compile(r"-?[\d.]+")
 
 
 def event_of(payload: object, now: float) -> Event | None:
@@ -71,7 +73,7 @@ class Console:
 
     def __init__(self) -> None:
         self._met: object = None
-        self._fired: dict[str, float] = {}
+        self._fired: dict[tuple[object, str], float] = {}
 
     def show(self, event: Event) -> None:
         t = event["t"]
@@ -84,9 +86,11 @@ class Console:
                 why_not = f"; not performed: {reason}" if reason else ""
                 who = f"rule {rule}" if rule else event["origin"]
                 text = f"{clx}  ({who}{why_not})"
-                again = t - self._fired.get(text, -math.inf) < REPEAT_S
+                # A guard relays other numbers with each of a planner's commands.
+                like = _NUMBER.sub("", text) if clx.startswith("ros ") and rule else text
+                again = t - self._fired.get((rule, like), -math.inf) < REPEAT_S
                 self._fired = {it: at for it, at in self._fired.items() if t - at < REPEAT_S}
-                self._fired[text] = t
+                self._fired[rule, like] = t
                 narrate(t, "reflex" if rule else "do", text, passing=again or clx == "look")
             case {"kind": "percept", "summary": summary, "salience": salience} if (
                 event["escalate"] or event["watches"] != self._met

@@ -4,10 +4,11 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
-from saccade.robot.message_filling import argument_at, put
+from saccade.robot.message_filling import Form, argument_at
 from saccade.settings import Settings
 from saccade.settings.ros_outputs import RosOutput
 from saccade_core.acting import Argument, Holds, Manner, Outlet
@@ -40,20 +41,18 @@ class Declaration:
     timeout_s: float  # 0: none
 
     def message(self, values: tuple[Value, ...], stamp: Any) -> Any:
-        fields = (argument.field for argument in self.outlet.arguments)
-        return self._filled(self.fixed | dict(zip(fields, values, strict=True)), stamp)
+        return self._new_form().filled(values, lambda: stamp)
 
-    def zero(self, stamp: Any) -> Any:
-        return self._filled(self.at_rest, stamp)
+    @cached_property
+    def form(self) -> Form:
+        return self._new_form()
 
-    def _filled(self, values: dict[str, Value], stamp: Any) -> Any:
-        message = self.message_class()
-        stamped = hasattr(getattr(message, "header", None), "stamp")
-        if stamped and not any(path.startswith("header.stamp.") for path in values):
-            message.header.stamp = stamp
-        for path, value in values.items():
-            put(message, path, value)
-        return message
+    @cached_property
+    def zero(self) -> Form:
+        return Form(self.message_class, self.at_rest)
+
+    def _new_form(self) -> Form:
+        return Form(self.message_class, self.fixed, [it.field for it in self.outlet.arguments])
 
     def __str__(self) -> str:
         """How to use it, for a model or a person."""

@@ -1,5 +1,7 @@
 """Finds and fills the fields of any ROS message by their paths, such as `points.0.positions.2`."""
 
+import operator
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +14,28 @@ from saccade_core.effects import Value
 MAX_TEXT_BYTES = 50_000
 _FLOAT32_MAX = 3.4e38
 _FLOAT64_MAX = 1.7e308
+
+
+class Form:
+    """One message that is filled in again for each sending, which is quicker than making one."""
+
+    def __init__(
+        self, message_class: Any, fixed: Mapping[str, Value], blanks: Sequence[str] = ()
+    ) -> None:
+        self._message = message = message_class()
+        for path, value in fixed.items():
+            setter_at(message, path)(value)
+        self._setters = [setter_at(message, path) for path in blanks]
+        given = any(path.startswith("header.stamp.") for path in (*fixed, *blanks))
+        self._stamped = hasattr(getattr(message, "header", None), "stamp") and not given
+
+    def filled(self, values: Sequence[Value], stamp: Callable[[], Any]) -> Any:
+        """It holds until the next call."""
+        if self._stamped:
+            self._message.header.stamp = stamp()
+        for setter, value in zip(self._setters, values, strict=True):
+            setter(value)
+        return self._message
 
 
 def argument_at(message_class: Any, path: str) -> Argument:
@@ -44,25 +68,24 @@ def argument_at(message_class: Any, path: str) -> Argument:
     return _argument(path, slot)
 
 
-def put(message: Any, path: str, value: Value) -> None:
+def setter_at(message: Any, path: str) -> Callable[[Value], None]:
     """The path is one that `argument_at` accepts. Arrays grow to reach it."""
     name, _, rest = path.partition(".")
     slot = _slots(type(message))[name]
     if not isinstance(slot, idl.AbstractNestedType):
         if rest:
-            put(getattr(message, name), rest, value)
-        else:
-            setattr(message, name, _typed(slot, value))
-        return
+            return setter_at(getattr(message, name), rest)
+        typed = _type_of(slot)
+        return lambda value: setattr(message, name, typed(value))
     index, _, rest = rest.partition(".")
     items, item = getattr(message, name), slot.value_type
     while len(items) <= int(index):
         blank = "" if isinstance(item, idl.AbstractGenericString) else 0
-        items.append(_class_of(item)() if rest else _typed(item, blank))
+        items.append(_class_of(item)() if rest else _type_of(item)(blank))
     if rest:
-        put(items[int(index)], rest, value)
-    else:
-        items[int(index)] = _typed(item, value)
+        return setter_at(items[int(index)], rest)
+    typed = _type_of(item)
+    return lambda value: operator.setitem(items, int(index), typed(value))
 
 
 def _slots(message_class: Any) -> dict[str, Any]:
@@ -90,12 +113,12 @@ def _argument(path: str, slot: Any) -> Argument:
     return Argument(path, Holds.WHOLE, low, low + count - 1)
 
 
-def _typed(slot: Any, value: Value) -> object:
+def _type_of(slot: Any) -> Callable[[Value], object]:
     """The generated code aborts the process on a value of the wrong Python type."""
     if isinstance(slot, idl.AbstractGenericString):
-        return str(value)
+        return str
     if slot.typename == "boolean":
-        return bool(value)
+        return bool
     if slot.typename == "octet":
-        return bytes([int(value)])
-    return float(value) if slot.typename in idl.FLOATING_POINT_TYPES else int(value)
+        return lambda value: bytes([int(value)])
+    return float if slot.typename in idl.FLOATING_POINT_TYPES else int

@@ -93,9 +93,10 @@ class OutputTopic:
         """For a first subscriber, which a process that has just started may not know of yet."""
         self._find_by = time.monotonic() + FIND_WITHIN_S
 
-    def publish(self, message: Any, stamp: Any) -> None:
+    def publish(self, message: Any, stamp: Callable[[], Any]) -> None:
         for type_name, publisher in self.publishers.items():
-            publisher.publish(message if type_name == self._type else _other_twist(message, stamp))
+            is_declared = type_name == self._type
+            publisher.publish(message if is_declared else _other_twist(message, stamp()))
 
     def look_up(self) -> None:
         """Follows the subscribers' types, and finds those that cannot be served."""

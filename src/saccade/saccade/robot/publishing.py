@@ -84,8 +84,9 @@ class Publishers:
         now = time.monotonic()
         if isinstance(effect, Publish):
             declaration = self._declared[effect.output]
-            topic, stamp = declaration.outlet.target, self._stamp()
-            self._topics[topic].publish(declaration.message(effect.values, stamp), stamp)
+            topic = declaration.outlet.target
+            message = declaration.form.filled(effect.values, self._stamp)
+            self._topics[topic].publish(message, self._stamp)
         else:
             topic = effect.topic
             declaration = self._declared.get(effect.output) or self._on_topic[topic]
@@ -120,11 +121,9 @@ class Publishers:
         self._second.close()
 
     def _send(self, motion: _Motion, now: float) -> None:
-        drive, declaration, stamp = motion.drive, motion.declaration, self._stamp()
-        message = (
-            declaration.message(drive.values, stamp) if drive.output else declaration.zero(stamp)
-        )
-        self._topics[drive.topic].publish(message, stamp)
+        drive, declaration = motion.drive, motion.declaration
+        form = declaration.form if drive.output else declaration.zero
+        self._topics[drive.topic].publish(form.filled(drive.values, self._stamp), self._stamp)
         motion.repeat_at = now + REPEAT_S
         motion.zeros_left -= not drive.output
         if not motion.zeros_left:  # from here the topic is left to its other publishers

@@ -4,7 +4,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from typing import Any, Protocol
 
 from rclpy.event_handler import SubscriptionEventCallbacks
@@ -15,6 +15,7 @@ from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.message_types import Decoder, installed
 from saccade.robot.summaries import LOG
 from saccade.robot.topic_suggestion import topic_suggestion
+from saccade.robot.twists import TWIST, twist_of
 from saccade.ros.transport import is_closed
 from saccade.settings import Settings
 from saccade_drivers.sensors import Message
@@ -27,6 +28,22 @@ GAPS_KEPT = 10
 SLOW_FACTOR = 3.0  # a slow topic is silent after this many of its longest recent gaps
 DEPTH, LARGE_DEPTH = 2000, 5  # the first keeps a spike in a fast topic while this process lags
 _LARGE_TYPES = (*IMAGE_TYPES, "sensor_msgs/msg/PointCloud2", "nav_msgs/msg/OccupancyGrid")
+_Decode = Callable[[bytes], Any]
+
+
+class _DecodedOnce:
+    """`functools.cache` takes too long to set up for each message."""
+
+    __slots__ = ("_data", "_decode", "_message")
+
+    def __init__(self, decode: _Decode, data: bytes) -> None:
+        self._decode, self._message = decode, None
+        self._data: bytes | None = data
+
+    def __call__(self) -> Any:
+        if (data := self._data) is not None:
+            self._message, self._data = self._decode(data), None
+        return self._message
 
 
 class Subscriber(Protocol):
@@ -160,7 +177,9 @@ class Subscriptions:
             message_lost=lambda event: self.lost.update({topic.name: event.total_count_change}),
             use_default_callbacks=False,
         )
-        on_message = partial(self._on_data, topic, Decoder(topic.name, topic.type))
+        decoder = Decoder(topic.name, topic.type)
+        decode = partial(twist_of, decoder) if topic.type == TWIST else decoder
+        on_message = partial(self._on_data, topic, decode)
         topic.subscription = subscribe_stamped(
             self._ros,
             message_class,
@@ -176,7 +195,7 @@ class Subscriptions:
             self._ros.destroy_subscription(topic.subscription)
         topic.subscription, topic.type = None, ""
 
-    def _on_data(self, topic: _Topic, decode: Decoder, data: bytes, delay_s: float) -> None:
+    def _on_data(self, topic: _Topic, decode: _Decode, data: bytes, delay_s: float) -> None:
         now, publishers = self._now(), len(topic.publishers)
         late = topic.lateness.is_late(delay_s, time.monotonic(), publishers, hung=self._hung())
         if topic.messages:
@@ -186,7 +205,7 @@ class Subscriptions:
             topic.problem = ""
             self._report_problem(topic, "")
         message = Message(
-            topic.name, topic.type, cache(partial(decode, data)), latched=topic.latched, late=late
+            topic.name, topic.type, _DecodedOnce(decode, data), latched=topic.latched, late=late
         )
         for listener in topic.listeners:
             listener.on_message(message)

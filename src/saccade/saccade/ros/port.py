@@ -15,9 +15,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from saccade.graph.messages import Cursor, Meta
 from saccade.graph.topics import BOOKKEEPING, DIRECT, TOPICS, Topic
 from saccade.home.node_state import NodeState
-from saccade.ros import codec
+from saccade.ros import codec, command_wire
 from saccade.settings import Settings
 from saccade.settings.nodes import EVERY_HOST, name_in_graph, nodes_of
+from saccade_core.commands import Command
 
 MIN_READER_DEPTH = 32  # a reader's queue is shared by all senders, those of other runs too
 RECORDER_DEPTH_FACTOR = 4  # a disk may stall, and what is late is still of use to a bag
@@ -74,12 +75,14 @@ class Port:
         for topic in TOPICS.values():
             if node in topic.readers and reader.wants(topic):
                 with_past = not node_state.late or reader.wants_past(topic)
+                raw = topic.payload is Command and node != EVERY_HOST
                 self._subscriptions[topic.name] = ros.create_subscription(
                     codec.ros_class(topic.payload),
                     topic.ros_name,
-                    partial(self._receive, topic),
+                    partial(self._receive_command if raw else self._receive, topic),
                     qos_of(factor * max(topic.depth, MIN_READER_DEPTH), with_past=with_past),
                     event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+                    raw=raw,
                 )
 
     def send(self, topic: str, payload: object) -> Meta:
@@ -102,6 +105,8 @@ class Port:
         return meta
 
     def _publish(self, topic: str, payload: object) -> Meta:
+        if type(payload) is Command:
+            return self._publish_command(topic, payload)
         message = codec.encode(payload)
         with self._lock:
             meta = self._next(topic)
@@ -113,24 +118,43 @@ class Port:
                 self._publishers[topic].publish(message)
         return meta
 
+    def _publish_command(self, topic: str, command: Command) -> Meta:
+        with self._lock:
+            meta = self._next(topic)
+            if self.open:
+                self._sent[topic] = meta.number
+                self._publishers[topic].publish(command_wire.pack(meta, command))
+        return meta
+
     def _next(self, topic: str) -> Meta:
         return Meta(self._run_id, self.name, self.epoch, self._sent[topic] + 1)
 
     def _receive(self, topic: Topic, message: Any) -> None:
-        sender = message.meta
+        if self._is_news(topic, sender := message.meta):
+            meta = Meta(sender.run, sender.node, sender.epoch, sender.number)
+            with self.turn:
+                self._reader.receive(topic, meta, message)
+                self._taken[topic.name, meta.node] = meta.epoch, meta.number
+
+    def _receive_command(self, topic: Topic, data: bytes) -> None:
+        if (taken := command_wire.unpack(data)) and self._is_news(topic, taken[0]):
+            meta, command = taken
+            with self.turn:
+                self._reader.take(topic.name, command, meta)
+                self._taken[topic.name, meta.node] = meta.epoch, meta.number
+
+    def _is_news(self, topic: Topic, sender: Meta) -> bool:
+        """Counts what was lost before it."""
         if sender.run != self._run_id:
-            return
-        key, place = (topic.name, sender.node), (sender.epoch, sender.number)
-        epoch, number = before = self._taken.get(key, (0, 0))
-        if place <= before:  # handed over already, of a dead node, or played from this run's bag
-            return
+            return False
+        epoch, number = before = self._taken.get((topic.name, sender.node), (0, 0))
+        if (sender.epoch, sender.number) <= before:
+            return False  # handed over already, of a dead node, or played from this run's bag
         if epoch == sender.epoch or not (self._late or epoch):
             missed = sender.number - number - 1
             if missed and topic.depth > 1:
                 self.dropped[topic.name] += missed
-        with self.turn:
-            self._reader.receive(topic, Meta(sender.run, sender.node, *place), message)
-            self._taken[key] = place
+        return True
 
     def sent(self) -> tuple[Cursor, ...]:
         counts = self._sent.copy().items()

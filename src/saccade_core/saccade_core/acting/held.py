@@ -4,8 +4,7 @@ A control is named by the effect that puts it at rest. It stays held while anyon
 """
 
 from collections.abc import Callable
-from dataclasses import replace
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from saccade_core.effects import (
@@ -23,10 +22,11 @@ from saccade_core.effects import (
 )
 
 ENDED = 0  # in place of a script's number, on what it left held
+_LEVELS = (Drive, PadAxis, Bend, Control)
 _PEDALS = (64, 66, 69)  # sustain, sostenuto and hold 2: the controllers that keep notes sounding
 
 
-class Grip(Enum):
+class Grip(IntEnum):
     TAP = auto()  # for a moment
     MODIFIER = auto()  # for a moment, as part of a tapped chord
     HOLD = auto()  # until released
@@ -43,7 +43,9 @@ def rest_of(effect: Effect) -> Effect | None:
     """The effect that undoes it, or None if it leaves nothing held."""
     match effect:
         case Key() | Button() | PadButton():
-            return replace(effect, down=False)
+            return type(effect)(effect.name, False)
+        case Drive():
+            return Drive(effect.topic)
         case PadAxis(name):
             return PadAxis(name, 0.0)
         case Note(port, note):
@@ -52,8 +54,6 @@ def rest_of(effect: Effect) -> Effect | None:
             return Bend(port, BEND_AT_REST)
         case Control(port, control) if control in _PEDALS:
             return Control(port, control, 0)
-        case Drive(topic):
-            return Drive(topic)
         case Call(output, number):
             return Call(output, number)
     return None
@@ -82,7 +82,7 @@ class Held:
         rest = rest_of(effect)
         if rest is None:
             return [effect]
-        if isinstance(effect, PadAxis | Bend | Control | Drive):
+        if isinstance(effect, _LEVELS):
             return self._set(effect, rest, claim)
         if effect == rest:
             return self._release(rest, claim.script)
@@ -105,11 +105,10 @@ class Held:
 
     def leave(self, script: int) -> None:
         """What a script holds at its end stays held, for any later script to release."""
-        for rest, claims in self._claims.items():
-            self._claims[rest] = {
-                claim._replace(script=ENDED) if claim.script == script else claim
-                for claim in claims
-            }
+        for claims in self._claims.values():
+            for claim in [it for it in claims if it.script == script]:
+                claims.remove(claim)
+                claims.add(Claim(ENDED, *claim[1:]))
 
     def _set(self, effect: Effect, rest: Effect, claim: Claim) -> list[Effect]:
         """A level cannot be shared: it belongs to whoever set it last."""

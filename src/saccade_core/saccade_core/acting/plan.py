@@ -1,5 +1,6 @@
 """A command's script, with what the gate needs to know about it."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,6 +9,9 @@ from saccade_core.acting.ros_outputs import Outlets, ros_statements
 from saccade_core.clx import statements as st
 
 _MAX_PLAIN_RELEASES = 16
+# As a guard sends it, with other numbers each time. The parser would take as long as the gate.
+_LONE_ROS = re.compile(r"ros ([a-z]\w{0,63})((?: -?\d{1,9}(?:\.\d{1,17})?){1,16})", re.ASCII)
+_ROS = frozenset({"ros"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,9 @@ class ScriptPlan:
 
 @lru_cache(maxsize=256)  # a rule sends the same text again and again
 def plan_of(text: str) -> ScriptPlan:
+    if lone := _LONE_ROS.fullmatch(text):
+        ros = (st.RosStatement(lone[1], tuple(float(it) + 0.0 for it in lone[2].split())),)
+        return ScriptPlan(ros, _ROS, _ROS, _ROS, ros, True)
     script = clx.parse(text)
     return ScriptPlan(
         script,

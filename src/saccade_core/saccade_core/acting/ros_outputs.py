@@ -53,6 +53,8 @@ class Argument:
             if not self.choices or text in self.choices:
                 return text
         elif not isinstance(value, str) and (not self.choices or value in self.choices):
+            if self.holds is Holds.NUMBER and self.low <= value <= self.high:
+                return value + 0.0
             return Bounds(self.field, self.low, self.high, self.holds is Holds.WHOLE).checked(value)
         raise ClxError(f"{self.field} must be {self}, not {_spelt(value)}")
 
@@ -85,13 +87,13 @@ class Outlet:
             return tuple(
                 argument.checked(value)
                 for argument, value in zip(self.arguments, values, strict=True)
-                if isinstance(value, int | float | str)
+                if isinstance(value, (int, float, str))
             )
         except ClxError as error:
             raise ClxError(f"ros {self.name}: {error.cause}") from None
 
     def halts(self, values: Sequence[object]) -> bool:
-        at_zero = all(value == 0 for value in values)
+        at_zero = values.count(0) == len(values)
         return self.manner is Manner.DRIVE and self.rests_at_zero and at_zero
 
 

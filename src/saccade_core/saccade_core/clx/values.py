@@ -100,7 +100,10 @@ def known(number: Number) -> float:
 
 def spell(number: float) -> str:
     """The shortest digits that read back as the same number. CLX has no exponents."""
-    return format(Decimal(repr(number)), "f") if number % 1 else str(int(number))
+    if not number % 1:
+        return str(int(number))
+    digits = repr(number)
+    return digits if digits[-1].isdigit() and "e" not in digits else format(Decimal(digits), "f")
 
 
 def split_duration(text: str) -> tuple[str, str, Bounds]:

@@ -51,9 +51,12 @@ class HeldFile:
         """A descriptor that does not share the lock."""
         return os.open(f"/proc/self/fd/{self._descriptor}", os.O_RDONLY)
 
-    def cover(self, releases: Iterable[Effect]) -> None:
+    def cover(self, releases: tuple[Effect, ...]) -> None:
         """Before effects are applied, both what was held and what will be may need releasing."""
-        self.hold(dict.fromkeys((*self.releases, *releases)))
+        if not self.releases:
+            self.hold(releases)
+        elif releases != self.releases:
+            self.hold(dict.fromkeys((*self.releases, *releases)))
 
     def hold(self, releases: Iterable[Effect]) -> None:
         releases = tuple(releases)

@@ -105,7 +105,7 @@ class Actuator(AgentNode):
             command = self._results.follow(command, self._report_to_focus)
             if self.settings.model_input:
                 self._performer.open(*sorted(clx.devices(clx.parse(command.clx))))
-        self._performer.controls.apply_stop()
+            self._performer.controls.apply_stop()  # a reflex's is looked for before its effect
         now = self._clock.now()
         age_s = 0.0 if self.settings.lockstep else now - command.t
         self._perform(self._core.submit(command, now, age_s))

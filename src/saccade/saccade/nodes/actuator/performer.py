@@ -16,15 +16,17 @@ from saccade.nodes.actuator.robot import Robot
 from saccade.nodes.run_clock import RunClock
 from saccade.ros.node import AgentNode
 from saccade_core import acting, clx
+from saccade_core.acting.gate import STOPPED
 from saccade_core.acting.held import rest_of
 from saccade_core.acting.ros_outputs import ros_statements
-from saccade_core.effects import Effect, RosEffect, device_of
+from saccade_core.effects import DesktopEffect, Drive, Effect, RosEffect, device_of
 from saccade_core.errors import BadInput
 
 RETRY_DEVICE_S = 2.0
 STOP_POLL_S = 0.05  # for the stop file, while anything is held or a script runs
-# The display server often wakes on this core. It passes a key on before the book-keeping begins.
+# The display server or the robot's node often wakes on this core. It acts before the book-keeping.
 RIGHT_OF_WAY_S = 0.0002
+_AWAITED = DesktopEffect | Drive
 
 
 class Performer:
@@ -126,14 +128,17 @@ class Performer:
                     continue
                 try:
                     self._apply(output)
-                    sent_input = sent_input or device_of(output) == "desktop"
+                    sent_input = sent_input or isinstance(output, _AWAITED)
                 except Exception as error:  # each library has its own way to lose a device
                     faults[device_of(output)] = error
             elif not self.closing:
                 if sent_input:
                     sent_input = False
                     time.sleep(RIGHT_OF_WAY_S)
-                self._pass_on(output)
+                if stopping and isinstance(output, acting.Outcome) and output.executed:
+                    self._pass_on(replace(output, executed=False, reason=STOPPED.reason))
+                else:
+                    self._pass_on(output)
         if self._guardian:
             held = (*self.core.releases, *self.robot.callers.goals)
             self._guardian.held.hold(dict.fromkeys(held))
