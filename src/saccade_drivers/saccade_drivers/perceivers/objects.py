@@ -1,78 +1,183 @@
-"""Detects objects with a YOLO model."""
+"""Detects, follows and counts objects, with the default detector or the user's YOLO."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
-import cv2
 import numpy as np
 
-from saccade_core.errors import BadInput, suggestion
-from saccade_core.observations import Probe, Reading, Region
+from saccade_core.objects import (
+    COCO_CLASSES,
+    Counted,
+    Detection,
+    Polygon,
+    Tracked,
+    class_named,
+    is_a,
+    is_inside,
+    require_class,
+)
+from saccade_core.observations import Kind, Probe, Reading, Region
+from saccade_drivers.networks.store import is_converted
+from saccade_drivers.perceivers.detr_model import DETR, RECIPE, DetrModel
 from saccade_drivers.perceivers.yolo_model import Tensor, open_model
 from saccade_drivers.sensors import Pixels
 from saccade_drivers.settings.vision import VisionSettings
 
-PADDING_LEVEL = 114  # the grey that the models were trained with
-FINAL_ROW = 6  # left, top, right, bottom, confidence and class
-MOST_CANDIDATES = 3000
+if TYPE_CHECKING:
+    from saccade_drivers.perceivers.tracking import Tracks
+
 MOST_DETECTIONS = 300
-NAMES_LISTED = 12
+KEPT_SHARE = 0.6  # of the confidence that an object needs to be counted, for it to stay counted
+MOST_VIEWS = 32  # rules come and go, and their regions with them
+EPSILON_S = 1e-3
 
 
-@dataclass(frozen=True, slots=True)
-class Detection:
-    name: str
-    confidence: float
-    box: Region  # in the source's pixels
+class Model(Protocol):
+    @property
+    def engine(self) -> str: ...
+
+    @property
+    def names(self) -> dict[int, str]: ...
+
+    def find(self, pixels: Pixels, confidence: float) -> Tensor:
+        """A row each: left, top, right and bottom as shares of the picture, confidence, class."""
+
+
+def class_names(settings: VisionSettings) -> tuple[str, ...]:
+    """Those of the default detector need no download."""
+    return tuple(open_model(settings).names.values()) if settings.yolo_model else COCO_CLASSES
+
+
+@dataclass(frozen=True)
+class Sight:
+    """The objects in one picture, in the light of the pictures before it."""
+
+    followed: tuple[Tracked, ...]  # the doubtful ones too
+    classes: tuple[str, ...]
+    confidence: float  # the default
+    settled: bool  # if not, a second look at the same picture may give another count
+
+    @property
+    def objects(self) -> tuple[Tracked, ...]:
+        return tuple(it for it in self.followed if it.confidence >= self.confidence)
+
+    def count(
+        self,
+        name: str,
+        region: Region | None = None,
+        polygon: Polygon = (),
+        confidence: float = 0.0,
+    ) -> tuple[Tracked, ...]:
+        wanted, least = require_class(name, self.classes), confidence or self.confidence
+        return tuple(
+            it
+            for it in self.followed
+            if is_a(it.name, wanted)
+            and it.confidence >= least
+            and is_inside(it.box, region, polygon)
+        )
+
+
+@dataclass
+class _View:
+    """What was last seen in one region of one source."""
+
+    tracks: "Tracks"
+    t: float
+    pixels: Pixels
+    least: float
+    found: list[Detection]
 
 
 class ObjectDetector:
-    """Serves `Kind.OBJECT`."""
+    """Serves `Kind.OBJECT` and `Kind.COUNT`."""
 
     def __init__(self, settings: VisionSettings) -> None:
-        self._settings = settings
-        self._model = open_model(settings)
+        own = bool(settings.yolo_model)
+        self._model: Model = open_model(settings) if own else DetrModel(settings)
+        self._confidence = settings.yolo_confidence if own else settings.detector_confidence
+        self._period_s = 0.0 if own else 1 / settings.detector_fps
+        self._classes = tuple(self._model.names.values())
+        self._views: dict[tuple[str, Region], _View] = {}
+
+    @staticmethod
+    def check(settings: VisionSettings, probe: Probe) -> None:
+        """As `prepare`, where that needs no model: a misspelt class costs no download."""
+        if not settings.yolo_model:
+            require_class(Counted.parse(probe.text).name)
+
+    @staticmethod
+    def to_fetch(settings: VisionSettings) -> str:
+        """What opening it must first download or convert; empty if nothing."""
+        ready = settings.yolo_model or is_converted(DETR, RECIPE)
+        return "" if ready else f"the detector {DETR.name}"
 
     @property
     def engine(self) -> str:
         return self._model.engine
 
     def prepare(self, probe: Probe) -> None:
-        names = [name.casefold() for name in self._model.names.values()]
-        if probe.text.casefold() not in names:
-            advice = suggestion(probe.text.casefold(), names)
-            hint = f"{advice} It knows" if advice else "it knows"
-            more = f" and {len(names) - NAMES_LISTED} more" if len(names) > NAMES_LISTED else ""
-            listed = ", ".join(names[:NAMES_LISTED]) + more
-            raise BadInput(f'the YOLO model has no class "{probe.text}": {hint} {listed}')
+        require_class(Counted.parse(probe.text).name, self._classes)
 
     def read(self, pixels: Pixels, region: Region, probes: Sequence[Probe]) -> list[Reading]:
-        """Each box is that of the surest object of the class."""
-        levels = [probe.level or self._settings.yolo_confidence for probe in probes]
-        detections = self.detect(pixels, region, min(levels, default=1.0))
+        """Of a picture on its own."""
+        self._views.pop(("", region), None)
+        return self.read_at(0.0, "", pixels, region, probes)[0]
+
+    def read_at(
+        self, t: float, source: str, pixels: Pixels, region: Region, probes: Sequence[Probe]
+    ) -> tuple[list[Reading], Sight | None]:
+        """Nothing if it comes too soon after the last. Each box is that of the surest object."""
+        view = self._views.get((source, region))
+        if view and 0 <= t - view.t < self._period_s - EPSILON_S:
+            return [], None
+        least = min((probe.level for probe in probes if probe.level), default=0.0)
+        sight = self.look(t, source, pixels, region, least)
         readings = []
-        for probe, level in zip(probes, levels, strict=True):
-            named = (
-                found for found in detections if found.name.casefold() == probe.text.casefold()
-            )
-            box = next((found.box for found in named if found.confidence >= level), None)
+        for probe in probes:
+            name, polygon = Counted.parse(probe.text)
+            if probe.kind is Kind.COUNT:
+                counted = sight.count(name, probe.region, polygon, probe.level)
+                readings.append(Reading(probe.key, float(len(counted))))
+                continue
+            # A reflex does not wait for the next picture to confirm this one.
+            wanted, level = class_named(name, self._classes), probe.level or self._confidence
+            found = (it for it in self._views[source, region].found if it.confidence >= level)
+            box = next((it.box for it in found if is_a(it.name, wanted)), None)
             readings.append(Reading(probe.key, float(box is not None), box))
-        return readings
+        return readings, sight
+
+    def look(
+        self, t: float, source: str, pixels: Pixels, region: Region, least: float = 0.0
+    ) -> Sight:
+        """`least` is the lowest confidence that the sight will be asked for."""
+        from saccade_drivers.perceivers.tracking import Tracks  # it brings SciPy
+
+        least = min(least or math.inf, self._confidence) * KEPT_SHARE
+        view = self._views.pop((source, region), None)
+        if view and view.least == least and np.array_equal(view.pixels, pixels):
+            found = view.found
+        else:
+            found = self.detect(pixels, region, least)
+        tracks = view.tracks if view and t >= view.t else Tracks()
+        self._views[source, region] = _View(tracks, t, pixels.copy(), least, found)
+        if len(self._views) > MOST_VIEWS:
+            del self._views[next(iter(self._views))]
+        followed, settled = tracks.update(t, found, pixels, region)
+        return Sight(followed, self._classes, self._confidence, settled)
+
+    def forget(self) -> None:
+        """The next picture has nothing to do with those before it."""
+        self._views.clear()
 
     def detect(self, pixels: Pixels, region: Region, confidence: float = 0.0) -> list[Detection]:
-        """All objects, the surest first. A confidence of 0 stands for `yolo_confidence`."""
-        confidence = confidence or self._settings.yolo_confidence
-        boxed, placed = self._letterbox(pixels)
-        tensor = cv2.dnn.blobFromImage(boxed, 1 / 255, swapRB=True)
-        (output,) = self._model.infer(np.asarray(tensor, np.float32))
-        if output.shape[1] == FINAL_ROW:  # exported with NMS, or a model that needs none
-            rows = output[output[:, 4] >= confidence]
-        else:
-            rows = _suppress(output, confidence, self._settings.yolo_overlap)
+        """All objects in one picture, the surest first. A confidence of 0 is the default."""
+        rows = self._model.find(pixels, confidence or self._confidence)
         rows = rows[np.argsort(-rows[:, 4], kind="stable")[:MOST_DETECTIONS]]
         size = np.array([region.width, region.height] * 2)
-        corners = (rows[:, :4] - placed[:2] * 2) / (placed[2:] * 2) * size
-        corners = corners.clip(0, size).round().astype(int)
+        corners = (rows[:, :4] * size).clip(0, size).round().astype(int)
         return [
             Detection(
                 self._model.names[int(row[5])],
@@ -82,31 +187,3 @@ class ObjectDetector:
             for row, (left, top, right, bottom) in zip(rows, corners.tolist(), strict=True)
             if left < right and top < bottom
         ]
-
-    def _letterbox(self, pixels: Pixels) -> tuple[Pixels, Region]:
-        """The picture scaled and centred in the model's input, and where it lies there."""
-        rows, columns = self._model.fixed_size_px or (self._settings.yolo_size_px,) * 2
-        scale = min(rows / pixels.shape[0], columns / pixels.shape[1])
-        height, width = (max(round(side * scale), 1) for side in pixels.shape[:2])
-        if not self._model.fixed_size_px:
-            rows, columns = (side + -side % self._model.stride_px for side in (height, width))
-        top, left = (rows - height) // 2, (columns - width) // 2
-        boxed = np.full((rows, columns, 3), PADDING_LEVEL, np.uint8)
-        boxed[top : top + height, left : left + width] = cv2.resize(pixels, (width, height))
-        return boxed, Region(left, top, width, height)
-
-
-def _suppress(output: Tensor, confidence: float, overlap: float) -> Tensor:
-    """One final row for each object among the candidates.
-
-    A candidate is a column: centre x and y, width, height, and a confidence for each class.
-    """
-    best = output[4:].max(axis=0)
-    chosen = np.flatnonzero(best >= confidence)
-    chosen = chosen[np.argsort(-best[chosen], kind="stable")[:MOST_CANDIDATES]]
-    sizes, classes = output[2:4, chosen].T, output[4:, chosen].argmax(axis=0)
-    origins = output[:2, chosen].T - sizes / 2
-    boxes = np.hstack([origins, sizes]).tolist()
-    kept = cv2.dnn.NMSBoxesBatched(boxes, best[chosen].tolist(), classes.tolist(), 0.0, overlap)
-    rows = np.column_stack([origins, origins + sizes, best[chosen], classes])
-    return np.asarray(rows[np.asarray(kept, int)], np.float32)

@@ -8,13 +8,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from saccade_core.errors import BadInput, Unavailable
+from saccade_core.observations import Region
 from saccade_drivers import extras
-from saccade_drivers.perceivers.onnx_sessions import open_session
+from saccade_drivers.networks.onnx_sessions import open_session
 from saccade_drivers.perceivers.yolo_export import exported
+from saccade_drivers.sensors import Pixels
 from saccade_drivers.settings.vision import VisionSettings
 
 Tensor = NDArray[np.float32]
@@ -24,6 +27,9 @@ GET_A_MODEL = (
     "`yolo export model=yolo11n.pt format=onnx dynamic=True` makes where ultralytics is installed"
 )
 COMPILED_SHAPES = 8
+PADDING_LEVEL = 114  # the grey that the models were trained with
+FINAL_ROW = 6  # left, top, right, bottom, confidence and class
+MOST_CANDIDATES = 3000
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,46 @@ class YoloModel:
     stride_px: int
     fixed_size_px: tuple[int, int] | None  # height and width; None if it takes any
     infer: Callable[[Tensor], Tensor]
+    settings: VisionSettings
+
+    def find(self, pixels: Pixels, confidence: float) -> Tensor:
+        boxed, placed = self._letterbox(pixels)
+        tensor = cv2.dnn.blobFromImage(boxed, 1 / 255, swapRB=True)
+        (output,) = self.infer(np.asarray(tensor, np.float32))
+        if output.shape[1] == FINAL_ROW:  # exported with NMS, or a model that needs none
+            rows = np.asarray(output[output[:, 4] >= confidence])
+        else:
+            rows = _suppress(output, confidence, self.settings.yolo_overlap)
+        rows[:, :4] = (rows[:, :4] - placed[:2] * 2) / (placed[2:] * 2)
+        return rows
+
+    def _letterbox(self, pixels: Pixels) -> tuple[Pixels, Region]:
+        """The picture scaled and centred in the model's input, and where it lies there."""
+        rows, columns = self.fixed_size_px or (self.settings.yolo_size_px,) * 2
+        scale = min(rows / pixels.shape[0], columns / pixels.shape[1])
+        height, width = (max(round(side * scale), 1) for side in pixels.shape[:2])
+        if not self.fixed_size_px:
+            rows, columns = (side + -side % self.stride_px for side in (height, width))
+        top, left = (rows - height) // 2, (columns - width) // 2
+        boxed = np.full((rows, columns, 3), PADDING_LEVEL, np.uint8)
+        boxed[top : top + height, left : left + width] = cv2.resize(pixels, (width, height))
+        return boxed, Region(left, top, width, height)
+
+
+def _suppress(output: Tensor, confidence: float, overlap: float) -> Tensor:
+    """One final row for each object among the candidates.
+
+    A candidate is a column: centre x and y, width, height, and a confidence for each class.
+    """
+    best = output[4:].max(axis=0)
+    chosen = np.flatnonzero(best >= confidence)
+    chosen = chosen[np.argsort(-best[chosen], kind="stable")[:MOST_CANDIDATES]]
+    sizes, classes = output[2:4, chosen].T, output[4:, chosen].argmax(axis=0)
+    origins = output[:2, chosen].T - sizes / 2
+    boxes = np.hstack([origins, sizes]).tolist()
+    kept = cv2.dnn.NMSBoxesBatched(boxes, best[chosen].tolist(), classes.tolist(), 0.0, overlap)
+    rows = np.column_stack([origins, origins + sizes, best[chosen], classes])
+    return np.asarray(rows[np.asarray(kept, int)], np.float32)
 
 
 def open_model(settings: VisionSettings) -> YoloModel:
@@ -69,12 +115,11 @@ def open_model(settings: VisionSettings) -> YoloModel:
         stride_px=stride_px,
         fixed_size_px=(height, width) if isinstance(height, int) else None,
         infer=_on_openvino(openvino, path, settings) if openvino else on_onnxruntime,
+        settings=settings,
     )
 
 
 def _onnx_file(settings: VisionSettings) -> Path:
-    if not settings.yolo_model:
-        raise Unavailable(f"object detection has no model: {GET_A_MODEL}")
     path = Path(settings.yolo_model).expanduser()
     try:
         if not path.is_file():

@@ -1,0 +1,169 @@
+"""Follows objects from picture to picture, so that one wrong detection does not change a count.
+
+Norfair matches detections to objects, and predicts their motion. It counts in frames, and pictures
+come a tenth of a second or a quarter of a minute apart, so what depends on time is decided here.
+"""
+
+import itertools
+import math
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+import norfair
+import numpy as np
+from numpy.typing import NDArray
+
+from saccade_core.objects import Detection, Tracked, kin_of
+from saccade_core.observations import Region
+from saccade_drivers.sensors import Pixels
+
+RECENT_S = 2.5  # an older picture can neither deny an object nor vouch for it
+SURE = 0.995  # such a detection needs no second picture
+HELD_S = 1.0  # a missed object counts for one picture, or for this long
+KNOWN_S, KNOWN_MISSES = 10.0, 3  # it keeps its id until both have passed
+MEMORY = 6  # pictures; an object's confidence is the second best among them
+# How far an object may have moved, in its own lengths: at once, for each second, and at most.
+REACH, REACH_PER_S, MOST_REACH = 0.5, 2.0, 4.0
+MOST_COST = 1.2  # of a match: the share of its reach that it has moved, plus the change of colour
+SAME_COLOURS = 0.3  # Bhattacharyya distance
+EDGE_SHARE = 0.02
+FOREVER = 10**9  # frames, so that Norfair itself drops no object
+
+Colours = NDArray[np.float32]
+
+_ids = itertools.count(1)  # shared, so that those of two cameras differ
+
+
+@dataclass
+class _Track:
+    first_t: float
+    seen_t: float
+    found: Detection
+    colours: Colours
+    id: int = field(default_factory=lambda: next(_ids))
+    misses: int = 0
+    scores: deque[float] = field(default_factory=lambda: deque(maxlen=MEMORY))
+    names: deque[str] = field(default_factory=lambda: deque(maxlen=MEMORY))
+
+    @property
+    def confidence(self) -> float:
+        return sorted([0.0, 0.0, *self.scores])[-2]
+
+    def tracked(self) -> Tracked:
+        ((name, _),) = Counter(self.names).most_common(1)
+        return Tracked(self.id, name, self.confidence, self.found.box, self.first_t)
+
+
+class Tracks:
+    """Of one view."""
+
+    def __init__(self) -> None:
+        self._tracker = norfair.Tracker(
+            "euclidean",
+            distance_threshold=MOST_COST,
+            hit_counter_max=FOREVER,
+            initialization_delay=0,
+            past_detections_length=0,
+            filter_factory=norfair.OptimizedKalmanFilterFactory(Q=4.0, vel_variance=100.0),
+        )
+        # Given to the constructor, it would log advice to write a vectorised one.
+        self._tracker.distance_function = norfair.ScalarDistance(self._cost)
+        self._tracks: dict[int, _Track] = {}  # by Norfair's id
+        self._t = -math.inf
+
+    def update(
+        self, t: float, found: Sequence[Detection], pixels: Pixels, region: Region
+    ) -> tuple[tuple[Tracked, ...], bool]:
+        """The objects that are there now, and whether the same picture again would leave them so."""
+        alone, self._t = t - self._t > RECENT_S, t
+        detections = [
+            norfair.Detection(
+                np.array([it.box.centre], float),
+                label=kin_of(it.name),
+                data=it,
+                embedding=_colours(pixels, region, it.box),
+            )
+            for it in found
+        ]
+        seen, missed = [], []
+        for it in self._tracker.update(detections, period=FOREVER):
+            last = it.last_detection
+            track = self._tracks.get(it.id) or _Track(t, t, last.data, last.embedding)
+            self._tracks[it.id] = track
+            if last.age == it.age:
+                track.seen_t, track.found, track.colours = t, last.data, last.embedding
+                track.misses = 0
+                track.names.append(last.data.name)
+                enough = alone or last.data.confidence >= SURE
+                track.scores.extend([last.data.confidence] * (2 if enough else 1))
+                seen.append(track)
+            else:
+                track.misses += 1
+                missed.append(track)
+        arrived = {kin_of(it.found.name) for it in seen if it.first_t == t and it.confidence}
+        held = []
+        for track in missed:
+            if self._is_held(track, pixels, region, kin_of(track.found.name) in arrived):
+                held.append(track)
+            else:
+                track.scores.clear()  # if it comes back, it must be confirmed again
+        self._drop_lost()
+        settled = not held and all(it.confidence >= it.found.confidence for it in seen)
+        return tuple(it.tracked() for it in (*seen, *held) if it.confidence), settled
+
+    def _is_held(self, track: _Track, pixels: Pixels, region: Region, replaced: bool) -> bool:
+        """Whether it was more likely missed than gone, or found again as another (`replaced`)."""
+        unseen_s, box = self._t - track.seen_t, track.found.box
+        if not track.confidence or (track.misses > 1 and unseen_s > HELD_S):
+            return False
+        if _unlikeness(track.colours, _colours(pixels, region, box)) < SAME_COLOURS:
+            return True
+        return unseen_s <= RECENT_S and not replaced and not _at_edge(box, region)
+
+    def _drop_lost(self) -> None:
+        self._tracks = {
+            number: it
+            for number, it in self._tracks.items()
+            if it.misses <= KNOWN_MISSES or self._t - it.seen_t <= KNOWN_S
+        }
+        objects = self._tracker.tracked_objects
+        objects[:] = [it for it in objects if it.id in self._tracks]
+
+    def _cost(self, detection: Any, followed: Any) -> float:
+        """Not by overlap: at a picture a second, a walker's boxes have none."""
+        track, box = self._tracks[followed.id], detection.data.box
+        before = track.found.box
+        lengths = sorted(max(it.width, it.height) for it in (box, before))
+        reach = min(REACH + REACH_PER_S * (self._t - track.seen_t), MOST_REACH) * lengths[0]
+        moved = math.dist(box.centre, before.centre)
+        if not track.misses:
+            moved = min(moved, math.dist(box.centre, followed.estimate[0]))
+        # Among rivals, the sure detection and the object that was just seen go first.
+        doubt = (1 - detection.data.confidence + bool(track.misses)) / 5
+        resized = (1 - lengths[0] / lengths[1]) / 2
+        cost: float = moved / reach + _unlikeness(track.colours, detection.embedding)
+        return cost + float(doubt + resized)
+
+
+def _colours(pixels: Pixels, region: Region, box: Region) -> Colours:
+    """A histogram of the box's middle, which has the least background."""
+    rows, columns = pixels.shape[:2]
+    shares = np.linspace(0.2, 0.8, 24)
+    xs = (box.x - region.x + shares * box.width) * columns / region.width
+    ys = (box.y - region.y + shares * box.height) * rows / region.height
+    samples = pixels[np.ix_(ys.astype(int), xs.astype(int))]
+    return np.asarray(cv2.calcHist([samples], [0, 1, 2], None, [6] * 3, [0, 256] * 3), np.float32)
+
+
+def _unlikeness(one: Colours, other: Colours) -> float:
+    return math.sqrt(max(1 - np.sqrt(one * other).sum() / one.sum(), 0))
+
+
+def _at_edge(box: Region, region: Region) -> bool:
+    left, top = box.x - region.x, box.y - region.y
+    across = min(left, region.width - left - box.width) / region.width
+    down = min(top, region.height - top - box.height) / region.height
+    return min(across, down) < EDGE_SHARE
