@@ -59,6 +59,7 @@ class Scores:
     precision: Estimate | None
     recall: Estimate | None
     accuracy: Estimate | None
+    balanced_accuracy: Estimate | None  # the mean of recall and of the share that is rightly quiet
     f1: Estimate | None
     false_alarm_share: Estimate | None  # of the answered cases or periods that called for quiet
     false_alarms_per_min: Estimate | None
@@ -136,6 +137,7 @@ def score(marks: Sequence[Mark], length_s: float = 0.0) -> Scores:
         precision=proportion(hits, hits + false_alarms),
         recall=proportion(hits, wanted),
         accuracy=proportion(hits + quiet, len(scored)),
+        balanced_accuracy=_mean(proportion(hits, wanted), proportion(quiet, len(scored) - wanted)),
         f1=_f1(proportion(hits, wanted + false_alarms)),
         false_alarm_share=proportion(alarmed, alarmed + quiet),
         false_alarms_per_min=rate(false_alarms, length_s / 60),
@@ -152,6 +154,16 @@ def proportion(successes: int, trials: int) -> Estimate | None:
     low, high = ((centre + sign * spread) / (trials + _Z**2) for sign in (-1, 1))
     value = successes / trials
     return Estimate(value, min(max(low, 0.0), value), max(min(high, 1.0), value))
+
+
+def _mean(one: Estimate | None, other: Estimate | None) -> Estimate | None:
+    """Of two independent proportions, with Newcombe's interval."""
+    if not (one and other):
+        return None
+    value = (one.value + other.value) / 2
+    below = math.hypot(*(it.value - (it.low or 0.0) for it in (one, other))) / 2
+    above = math.hypot(*((it.high or 0.0) - it.value for it in (one, other))) / 2
+    return Estimate(value, value - below, value + above)
 
 
 def _f1(overlap: Estimate | None) -> Estimate | None:

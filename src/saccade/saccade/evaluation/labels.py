@@ -7,13 +7,25 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from saccade.evaluation import json_records
 from saccade.evaluation.json_records import Record
 from saccade.home.cases import FORMAT_VERSION
 from saccade.settings.attention import MAX_WATCH_LENGTH
+from saccade_core.attention.events import Watch
+from saccade_core.attention.plan import Plan
 from saccade_core.errors import BadInput, quoted, shortened, suggestion
+from saccade_core.objects import Polygon, polygon_fault
+from saccade_core.observations import Region
 from saccade_core.scoring import Period
 from saccade_core.senses import events
 from saccade_core.senses.events import Report, Sense
@@ -27,9 +39,10 @@ class LabelledCase:
     name: str
     where: str
     expected: bool
-    watch: str = ""
+    watch: Watch  # without words if there is none
     image: Path | None = None
     reports: tuple[Report, ...] = ()  # in place of an image
+    kind: str = ""  # the user's name for a group of cases that is scored on its own too
 
 
 @dataclass(frozen=True)
@@ -48,7 +61,7 @@ class LabelledCases:
 class Video:
     where: str
     path: Path
-    watch: str
+    watch: Watch
     intervals: tuple[Period, ...]
     tolerance_s: float
     end_s: float = math.inf
@@ -80,6 +93,8 @@ def _seconds(value: object) -> object:
 _Text = Annotated[str, BeforeValidator(_one_line)]
 _Truth = Annotated[bool, BeforeValidator(_one_line)]
 _Watch = Annotated[str, Field(max_length=MAX_WATCH_LENGTH), BeforeValidator(_one_line)]
+_Pixel = Annotated[int, Field(ge=0, le=65_535)]
+_Side = Annotated[int, Field(ge=1, le=65_535)]
 _Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_seconds)]
 
 
@@ -87,12 +102,31 @@ class _Row(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
-class _SceneRow(_Row):
+class _Watched(_Row):
+    watch: _Watch = ""
+    region: tuple[_Pixel, _Pixel, _Side, _Side] | None = None
+    polygon: tuple[tuple[_Pixel, _Pixel], ...] | None = None
+
+    @field_validator("polygon")
+    @classmethod
+    def _check_polygon(cls, polygon: Polygon | None, known: ValidationInfo) -> Polygon | None:
+        if polygon and known.data.get("region"):
+            raise ValueError("give a region or a polygon, and not both")
+        if polygon and (fault := polygon_fault(polygon)):
+            raise ValueError(fault)
+        return polygon
+
+    def watch_or(self, text: str) -> Watch:
+        region = self.region and Region(*self.region)
+        return Watch(self.watch or text, region=region, plan=Plan(polygon=self.polygon or ()))
+
+
+class _SceneRow(_Watched):
     name: _Text = ""
+    kind: _Text | None = None
     expect_escalate: _Truth
     scene: _Text = ""
     image: str = ""
-    watch: _Watch = ""
 
 
 class _Event(_Row):
@@ -105,10 +139,9 @@ class _Activity(_Row):
     help_needed: _Truth
 
 
-class _Intervals(_Row):
+class _Intervals(_Watched):
     version: int = Field(FORMAT_VERSION, ge=1)
     video: str = Field(min_length=1)
-    watch: _Watch = ""
     intervals: list[tuple[_Seconds, _Seconds]]
     tolerance_s: _Seconds = 1.0
 
@@ -160,9 +193,8 @@ def _scene(record: Record, number: int, folder: Path, watch: str) -> LabelledCas
     if name := record.fields.get("name"):
         record = replace(record, where=f"{record.where}: {quoted(str(name))}")
     row = _validated(_SceneRow, record)
-    case = LabelledCase(
-        row.name or f"case {number}", record.where, row.expect_escalate, row.watch or watch
-    )
+    name, kind = row.name or f"case {number}", row.kind or ""
+    case = LabelledCase(name, record.where, row.expect_escalate, row.watch_or(watch), kind=kind)
     if row.image:
         return replace(case, image=_beside(folder, row.image))
     if not row.scene:
@@ -179,7 +211,9 @@ def _activity(record: Record, number: int, watch: str) -> LabelledCase:
         bodies = [f"at={events.quoted(it.time)} {bodies[at]}" for at, it in enumerate(row.obs)]
     pairs = zip(times, bodies, strict=True)
     reports = tuple(Report(t, SOURCE, Sense.APP, "ACTIVITY", body) for t, body in pairs)
-    return LabelledCase(f"row {number}", record.where, row.help_needed, watch, reports=reports)
+    return LabelledCase(
+        f"row {number}", record.where, row.help_needed, Watch(watch), reports=reports
+    )
 
 
 def _elapsed_s(times: list[str]) -> list[float] | None:
@@ -195,7 +229,7 @@ def _video(record: Record, folder: Path, watch: str) -> Video:
     row = _validated(_Intervals, record)
     intervals = tuple(Period(*interval) for interval in row.intervals)
     path = _beside(folder, row.video)
-    return Video(record.where, path, row.watch or watch, intervals, row.tolerance_s)
+    return Video(record.where, path, row.watch_or(watch), intervals, row.tolerance_s)
 
 
 def _beside(folder: Path, written: str) -> Path:

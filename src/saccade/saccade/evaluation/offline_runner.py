@@ -107,9 +107,11 @@ class OfflineRunner:
                 "the embedded model judges watches only: add one, as in "
                 f'--watch "a person is in view", or pass --{role} {READERS}'
             )
-        for watch in attention.watches if caller.backend.needs_watch else ():
-            if refusal := watch_checks.refusal(watch, [role]):
+        for watch in attention.watches:
+            if refusal := watch_checks.refusal(watch, [role] * caller.backend.needs_watch):
                 return refusal
+            if not (source.width or watch.plan.is_asked(reads=True)):
+                return f'"{watch.text}" is counted or taught, and so needs a picture'
         if caller.backend.hosted and source.local_only:
             return f"{caller.name} is hosted, and files are local-only: choose another --{role}"
         if source.width and not caller.backend.sees(role):

@@ -39,6 +39,17 @@ class EvalReport:
         columns = self.rows[0].marks
         return {it: score([row.marks[it] for row in self.rows], self.length_s) for it in columns}
 
+    @cached_property
+    def scores_by_kind(self) -> dict[str, dict[str, Scores]]:
+        kinds = dict.fromkeys(row.kind for row in self.rows if row.kind)
+        return {
+            kind: {
+                column: score([row.marks[column] for row in self.rows if row.kind == kind])
+                for column in self.scores
+            }
+            for kind in kinds
+        }
+
     @property
     def has_failures(self) -> bool:
         calls = any(caller.cost.failed_calls for caller in self.callers.values())
@@ -52,6 +63,9 @@ class EvalReport:
         table = [["", *(_TITLES[column] for column in self.scores)]]
         for name in (it.name for it in fields(Scores) if self.length_s or it.name not in _OF_VIDEO):
             table.append([_label(name), *(_cell(getattr(it, name)) for it in self.scores.values())])
+        for kind, columns in self.scores_by_kind.items():
+            cells = (_cell(it.balanced_accuracy) for it in columns.values())
+            table.append([f"balanced accuracy: {printable(kind)}", *cells])
         table.append(["backend", *(caller.name for caller in self.callers.values()), ""])
         for name in (it.name for it in fields(Cost)):
             counts = (f"{getattr(caller.cost, name):,}" for caller in self.callers.values())
@@ -75,6 +89,10 @@ class EvalReport:
             "length_s": self.length_s or None,
             "cases": [asdict(row) for row in self.rows],
             "scores": {column: _plain(scores) for column, scores in self.scores.items()},
+            "scores_by_kind": {
+                kind: {column: _plain(scores) for column, scores in columns.items()}
+                for kind, columns in self.scores_by_kind.items()
+            },
             "cost": {r: {"backend": it.name, **asdict(it.cost)} for r, it in self.callers.items()},
         }
 

@@ -15,7 +15,8 @@ from saccade.evaluation.playback import Playback
 from saccade.evaluation.report import STUB_NOTICE
 from saccade.models import roles
 from saccade.models.signal_setup import setup_of
-from saccade_core.attention.events import Attention, Role, Watch
+from saccade.models.watch_plans import read_as
+from saccade_core.attention.events import Attention, Role, Verdict, Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 from saccade_core.senses.events import Report, Sense, quoted
@@ -87,7 +88,7 @@ class Snapshot:
             yield "glance", percept.summary
             yield "salience", f"{percept.salience:.2f}"
             for verdict in percept.verdicts:
-                yield "watch", f"{verdict.watch}: {'met' if verdict.met else 'not met'}"
+                yield "watch", self._told(verdict)
             yield "escalate", "yes" if percept.escalate else "no"
             yield from self._decisions() if percept.escalate else ()
         for role, caller in self._runner.callers.items():
@@ -96,6 +97,16 @@ class Snapshot:
                 yield "tokens", f"{role} ({caller.name}): {counts}"
         if any(it.backend_name == "stub" and it.cost.calls for it in self._runner.callers.values()):
             yield "note", STUB_NOTICE
+
+    def _told(self, verdict: Verdict) -> str:
+        watch = next(it for it in self._attention.watches if it.name == verdict.watch)
+        state = "met" if verdict.met else "not met"
+        if verdict.unknown:
+            state = f"unknown, as {verdict.note}"
+        elif verdict.met and watch.plan.lasting_s:
+            state = "holds now, but one moment cannot show that it lasts"
+        reading = read_as(watch, reads=self._attention.glance_traits.reads)
+        return f"{verdict.watch}: {state}" + (reading and f"; {reading}")
 
     def _decisions(self) -> Iterator[Line]:
         if Role.FOCUS not in self._runner.callers:

@@ -10,6 +10,8 @@ from saccade.evaluation import playback
 from saccade.evaluation.labels import SOURCE, LabelledCase, LabelledCases, Video
 from saccade.evaluation.offline_runner import OfflineRunner, Take
 from saccade.evaluation.playback import Playback
+from saccade.models import watch_checks
+from saccade.models.watch_plans import planned
 from saccade_core import scoring
 from saccade_core.attention.events import EARLY_S, Attention, Role, Watch
 from saccade_core.errors import BadInput
@@ -29,6 +31,7 @@ class TrialResult:
     marks: dict[str, Mark]  # by role, and for the baseline
     notes: dict[str, str]  # by role: what it said, or why it said nothing
     salience: float | None = None
+    kind: str = ""
 
 
 @contextmanager
@@ -39,9 +42,19 @@ def _located(where: str) -> Iterator[None]:
         raise BadInput(f"{where}: {error}") from None
 
 
-def _briefed(runner: OfflineRunner, source: Source, watch: str) -> Attention:
+def _briefed(runner: OfflineRunner, source: Source, watch: Watch, where: str) -> Attention:
     """Labels belong to their own watch, so the home's kept ones stay out."""
-    return replace(runner.briefed(source), watches=(Watch(watch),) if watch else ())
+    if cause := watch_checks.misfit(watch, source):
+        raise BadInput(f"{where}: {cause}")
+    watches = (planned(watch, runner.settings),) if watch.text else ()
+    return replace(runner.briefed(source), watches=watches)
+
+
+def _briefed_on_a_moment(runner: OfflineRunner, case: LabelledCase) -> Attention:
+    """One moment cannot show that anything lasts, so it is scored on what holds in it."""
+    attention = _briefed(runner, _source_of(case, runner), case.watch, case.where)
+    watches = (replace(it, plan=replace(it.plan, lasting_s=0.0)) for it in attention.watches)
+    return replace(attention, watches=tuple(watches))
 
 
 def _obstacles(runner: OfflineRunner, attention: Attention) -> dict[Role, str]:
@@ -49,12 +62,14 @@ def _obstacles(runner: OfflineRunner, attention: Attention) -> dict[Role, str]:
     return {role: of_glance or runner.obstacle(role, attention) for role in runner.callers}
 
 
-def _prepare(runner: OfflineRunner, obstacles: list[dict[Role, str]], where: str) -> None:
+def _prepare(
+    runner: OfflineRunner, briefs: list[Attention], obstacles: list[dict[Role, str]], where: str
+) -> None:
     if all(it[Role.GLANCE] for it in obstacles):
         raise BadInput(f"{where}: nothing can be scored, as {obstacles[0][Role.GLANCE]}")
     for role, caller in runner.callers.items():
-        if not all(it[role] for it in obstacles):
-            caller.prepare()
+        if able := [brief for brief, it in zip(briefs, obstacles, strict=True) if not it[role]]:
+            caller.prepare([watch for brief in able for watch in brief.watches])
 
 
 def run(
@@ -68,9 +83,9 @@ def run(
 
 def _run_cases(runner: OfflineRunner, cases: tuple[LabelledCase, ...]) -> Iterator[TrialResult]:
     """Every file and key is checked before the first call is paid for."""
-    briefs = [_briefed(runner, _source_of(case, runner), case.watch) for case in cases]
+    briefs = [_briefed_on_a_moment(runner, case) for case in cases]
     obstacles = [_obstacles(runner, attention) for attention in briefs]
-    _prepare(runner, obstacles, cases[0].where)
+    _prepare(runner, briefs, obstacles, cases[0].where)
     return (_run_case(runner, *trial) for trial in zip(cases, briefs, obstacles, strict=True))
 
 
@@ -110,7 +125,7 @@ def _run_case(
     skipped = marks[Role.GLANCE] if obstacles[Role.GLANCE] else None
     marks[BASELINE] = skipped or scoring.mark_case(case.expected, alerted=True)
     salience = take.percepts[0].salience if take.percepts else None
-    return TrialResult(case.name, case.watch, marks, notes, salience)
+    return TrialResult(case.name, case.watch.text, marks, notes, salience, case.kind)
 
 
 def _said(take: Take, role: Role) -> str:
@@ -124,11 +139,13 @@ def _run_video(runner: OfflineRunner, video: Video) -> tuple[list[TrialResult], 
     with _located(video.where):
         source, sensor = playback.open_file(video.path, runner.settings)
     with closing(sensor):
-        attention = _briefed(runner, source, video.watch)
+        attention = _briefed(runner, source, video.watch, video.where)
         obstacles = _obstacles(runner, attention)
-        _prepare(runner, [obstacles], video.where)
+        _prepare(runner, [attention], [obstacles], video.where)
         # Whether there is a watch decides how the senses start.
-        settings = runner.settings.model_copy(update={"watch": [video.watch] * bool(video.watch)})
+        settings = runner.settings.model_copy(
+            update={"watch": [it.text for it in attention.watches]}
+        )
         player = Playback(source, sensor, settings, read=runner.reads)
         take = runner.take(attention, player.inputs(video.end_s), video.path.name, player)
 
@@ -152,7 +169,7 @@ def _run_video(runner: OfflineRunner, video: Video) -> tuple[list[TrialResult], 
     rows = [
         TrialResult(
             f"{period.start_s:.1f} to {period.end_s:.1f} s",
-            video.watch,
+            video.watch.text,
             {column: column_marks[at] for column, column_marks in marks.items()},
             {role.value: it or _failure_in(period, take, role) for role, it in obstacles.items()},
         )

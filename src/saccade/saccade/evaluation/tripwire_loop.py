@@ -1,5 +1,6 @@
 """Runs tripwires in one process, as a live run does: their fit, gauges and rules, and the looks."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Protocol
@@ -44,9 +45,10 @@ class TripwireLoop:
                     self._observe(t, self._gauges.glanced(shot.t, shot.source))
             case Percept():
                 table = self._refit(event)
-                watches = (question.watch for question in event.questions)
-                verdicts = {Probe(Kind.WATCH, text=it).key: it in event.watches for it in watches}
-                self._observe(event.t, [Reading(key, float(it)) for key, it in verdicts.items()])
+                values = {it.watch: math.nan for it in event.verdicts}
+                values |= {it: float(it in event.watches) for it in sorted(event.judged)}
+                keyed = {Probe(Kind.WATCH, text=it).key: value for it, value in values.items()}
+                self._observe(event.t, [Reading(*it) for it in keyed.items()])
                 return table
         return None
 

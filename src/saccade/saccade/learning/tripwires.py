@@ -83,7 +83,8 @@ class Tripwires:
             self._frame_history.add(frame)
 
     def learn(self, percept: Percept) -> Iterator[Refit]:
-        for question in percept.questions if self._is_wanted() else ():
+        judged = percept.judged if self._is_wanted() else set()
+        for question in (it for it in percept.questions if it.watch in judged):
             for shot in (percept.shots[at] for at in question.shots):
                 if refit := self._learn(percept, question.watch, shot):
                     yield refit
@@ -108,7 +109,9 @@ class Tripwires:
         wire = self._wires.setdefault(name, _Wire())
         if not wire.fit.fits(pixels):
             wire.fit = TripwireFit()
-        wire.fit.add(pixels, watch in percept.watches)
+        # By the verdict on this picture: one that has yet to last looks no different once it has.
+        holding = (it.watch for it in percept.verdicts if it.met)
+        wire.fit.add(pixels, watch in (*percept.watches, *holding))
         found = wire.fit.threshold()
         if not found or not self._is_worth_writing(name, wire, found, percept.t):
             return None

@@ -7,10 +7,11 @@ from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
-from saccade.home import files, watch_file
+from saccade.home import examples, files, watch_file
 from saccade.home.memory import PREFERENCES
 from saccade.home.memory_search import search_of
 from saccade.models import watch_checks
+from saccade.models.watch_plans import planned
 from saccade.settings import Settings
 from saccade_core.attention import prompts
 from saccade_core.attention.events import Attention, Learning, Note, Role, Traits, Watch
@@ -116,7 +117,7 @@ class Briefing:
         return True
 
     def _stamp(self) -> list[tuple[object, ...]]:
-        stamps: list[tuple[object, ...]] = [(self._memory_changes,)]
+        stamps: list[tuple[object, ...]] = [(self._memory_changes,), examples.stamp(self._home)]
         for path in (self._home / watch_file.NAME, *self._files("prompts"), self._preferences):
             with contextlib.suppress(OSError):
                 found = path.stat()
@@ -131,9 +132,17 @@ class Briefing:
 
     def _with_watches(self) -> Attention:
         placed: dict[str, Watch] = {}
-        for watch in filter(None, map(self._placed, watches(self._settings))):
+        for watch in filter(None, map(self._planned, watches(self._settings))):
             placed.setdefault(watch.name, watch)
         return replace(self._attention, watches=tuple(placed.values()))
+
+    def _planned(self, watch: Watch) -> Watch | None:
+        try:
+            return self._placed(planned(watch, self._settings))
+        except BadInput as error:  # of its examples, which are no concern of the other watches
+            self.refusals.append(str(error))
+            self.doubts.append(f'the watch "{watch.name}" is left out of this run: {error}')
+            return None
 
     def _placed(self, watch: Watch) -> Watch | None:
         """With its sensor by its name in this run; None if this run cannot serve it."""
@@ -141,17 +150,16 @@ class Briefing:
             self.refusals.append(f"{self._home / watch_file.NAME}: {refusal}")
             self.doubts.append(f"{refusal}. It is left out of this run")
             return None
-        if not (watch.sensor or watch.region):
+        if not (watch.sensor or watch.region or watch.plan.polygon):
             return watch
-        pictures_only = watch.region or not self._attention.glance_traits.reads
+        reads = self._attention.glance_traits.reads and watch.plan.is_asked(reads=True)
+        pictures_only = watch.region or watch.plan.polygon or not reads
         able = [it for it in self._attention.sources if it.pictured or not pictures_only]
         source = next((it for it in able if not watch.sensor or it.is_called(watch.sensor)), None)
         if source is None:
             names = ", ".join(it.name for it in able) or "none"
             cause = f"no open sensor serves it (those that could: {names})"
-        elif watch.region and source.width and not watch.region.fits(source.width, source.height):
-            cause = f"its region is off the {source.width}x{source.height} picture of {source.name}"
-        else:
+        elif not (cause := watch_checks.misfit(watch, source)):
             return replace(watch, sensor=source.name)
         self.doubts.append(f'the watch "{watch.name}" is left out of this run: {cause}')
         return None

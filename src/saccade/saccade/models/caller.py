@@ -1,22 +1,26 @@
 """The one place where a model is called: paced, counted and capped, in a run and outside one."""
 
+import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import MappingProxyType
 
 from saccade.home import spending
 from saccade.models import pictures
+from saccade.models.judge import Judge
 from saccade.settings import Settings
 from saccade_core.attention.call_limits import MAX_RETRY_AFTER_S
-from saccade_core.attention.events import Answer, ModelReply, ModelRequest, Role
+from saccade_core.attention.events import Answer, ModelReply, ModelRequest, Question, Role, Watch
 from saccade_core.errors import BadInput
 from saccade_drivers.backends import Backend, ModelError
 
 NOT_ASKED = "not asked: "  # heads the error of a request that never left
 FAILURES_TO_STOP = 5  # in a row: a dead server must not cost a timeout for every case
 LONGEST_WAIT_S = 120.0  # for a provider's Retry-After
+
+log = logging.getLogger(__name__)
 
 OnSend = Callable[[ModelRequest, ModelRequest], None]  # the request as asked, and as sent
 
@@ -49,17 +53,19 @@ class ModelCaller:
         self.cost = Cost()
         self.cap = spending.cap_of(settings, self.backend_name, hosted=backend.hosted)
         self._home = Path(settings.home)
-        self._live = self._ready = warn is not None  # a node loads its model itself
+        self.judge = Judge(role, backend, settings, log.warning)
+        self._live = warn is not None  # a node loads its models itself
+        self._ready: set[str] = set()
         self._next_call_at = 0.0
         self._failures = 0  # in a row
         self._stopped = ""
 
-    def prepare(self) -> None:
-        """Checks keys, and fetches and loads the model. Raises `BadInput`."""
-        if not self._ready:
-            self.backend.fetch(self.role)
-            self.backend.load()
-            self._ready = True
+    def prepare(self, watches: Sequence[Watch | Question] = ()) -> None:
+        """Checks keys, and fetches and loads what these need. Raises `BadInput`."""
+        if not (self._live or (needs := self.judge.needs(watches)) <= self._ready):
+            self.judge.fetch(watches)
+            self.judge.load(watches)
+            self._ready |= needs
 
     def refusal(self) -> str:
         """Why it asks no more; empty while it does."""
@@ -76,7 +82,7 @@ class ModelCaller:
     ) -> ModelReply:
         if cause := self.refusal():
             return self.refused(request, cause)
-        self.prepare()
+        self.prepare(request.questions)
         if self._settings.lockstep or not self._live:  # otherwise the core waits, in real time
             time.sleep(max(0.0, self._next_call_at - time.monotonic()))
         started = time.monotonic()
@@ -99,12 +105,16 @@ class ModelCaller:
         # The embedded model scales for itself, and knows by their bytes the frames it has scored.
         scaled = request.role is not Role.FOCUS and not backend.needs_watch
         max_px = self._settings.glance_max_dim if scaled else 0
-        try:
-            fitted = pictures.fitted(request, max_px, self._settings.jpeg_quality, previews)
+
+        def ask(part: ModelRequest) -> Answer:
+            fitted = pictures.fitted(part, max_px, self._settings.jpeg_quality, previews)
             if request.role is Role.REFLECT and not backend.sees(Role.REFLECT):
                 fitted = replace(fitted, shots=(), images=())  # it can still learn from the log
-            on_send(request, fitted)
-            return replace(reply, answer=backend.answer(fitted))
+            on_send(part, fitted)
+            return backend.answer(fitted)
+
+        try:
+            return replace(reply, answer=self.judge.answer(request, ask))
         except Exception as error:  # whatever a driver raises, it is a failed call
             reply = replace(reply, error=str(error) or type(error).__name__)
             if not isinstance(error, ModelError):

@@ -10,8 +10,11 @@ import numpy as np
 from PIL import Image
 
 from saccade_core.attention.events import ModelRequest
+from saccade_core.objects import Polygon
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Pixels
+
+GREY = 128
 
 # A JPEG decodes at these fractions of its size for a fraction of the work.
 _REDUCED = {
@@ -28,7 +31,9 @@ def fitted(
     """`max_px` bounds each image's longer side; 0 is no bound. `previews` are whole frames that
     have been scaled to it already, by their digests."""
     images = tuple(
-        (max_px and not shot.region and previews.get(shot.digest))
+        fit(_cut_out(image, shot.polygon, quality), None, max_px, quality)
+        if shot.polygon
+        else (max_px and not shot.region and previews.get(shot.digest))
         or fit(image, shot.region, max_px, quality)
         for shot, image in zip(request.shots, request.images, strict=True)
     )
@@ -52,6 +57,20 @@ def fit(image: bytes, region: Region | None, max_px: int, quality: int) -> bytes
     if not part.size:
         raise ValueError(f"a watch's region is off the {whole.width}x{whole.height} picture")
     return jpeg(_shrunk(part, width * scale, height * scale) if scale < 1 else part, quality)
+
+
+def _cut_out(image: bytes, polygon: Polygon, quality: int) -> bytes:
+    """The rectangle round it, grey outside it."""
+    pixels = cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_COLOR)
+    if pixels is None:
+        raise ValueError("a frame is no image")
+    inside = np.zeros(pixels.shape[:2], np.uint8)
+    cv2.fillPoly(inside, [np.array(polygon, np.int32)], 1)
+    x, y, width, height = cv2.boundingRect(inside)
+    if not width:
+        raise ValueError(f"a watch's polygon is off the {pixels.shape[1]}x{len(pixels)} picture")
+    pixels[inside == 0] = GREY
+    return jpeg(pixels[y : y + height, x : x + width], quality)
 
 
 def preview(pixels: Pixels, max_px: int, quality: int) -> bytes:

@@ -7,7 +7,9 @@ from pathlib import Path
 from saccade.home import spending
 from saccade.home.memory_search import search_of
 from saccade.models.briefing import Briefing
+from saccade.models.judge import Judge
 from saccade.models.watch_checks import READERS, refusal
+from saccade.models.watch_plans import announced, planned
 from saccade.settings import Settings
 from saccade.settings.nodes import nodes_of
 from saccade_core.attention.events import Attention, Role, Traits, Watch
@@ -95,7 +97,7 @@ def check_watches(
 ) -> None:
     """Raises `BadInput` for one that these models cannot judge."""
     for watch in watches:
-        if cause := refusal(watch, scorers(settings), sources):
+        if cause := refusal(planned(watch, settings), scorers(settings), sources):
             raise BadInput(cause)
 
 
@@ -117,11 +119,14 @@ def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = 
         raise BadInput(f"--goal needs a model that writes CLX, and {cause}: pass --focus {READERS}")
     if any(it.daily_tokens for it in attention.traits.values()):
         spending.today(Path(settings.home))
+    if Role.GLANCE in roles:
+        for line in announced(attention.watches, reads=attention.glance_traits.reads):
+            log.warning("%s", line)
     for role in roles:
         if (backend := for_role(role, settings)) and (
             in_use(role, attention) or not backend.needs_watch
         ):
-            backend.fetch(role)
+            Judge(role, backend, settings, log.warning).fetch(attention.watches)
             if role is not Role.REFLECT:  # which does without a frame
                 _check_sight(role, backend, settings, sources)
     idle = attention.glance and not in_use(Role.GLANCE, attention)

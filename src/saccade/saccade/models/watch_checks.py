@@ -14,8 +14,10 @@ def refusal(watch: Watch, scorers: Sequence[Role], sources: Sequence[Source] = (
 
     `scorers` are the roles whose model only scores pictures.
     """
-    if watch.plan.obstacle == UNTAUGHT:
-        return f'the watch "{watch.text}" is refused, as it cannot judge {UNTAUGHT}'
+    plan = watch.plan
+    obstacle = "" if plan.taught else plan.obstacle
+    if obstacle and (plan.stated or obstacle == UNTAUGHT):  # whatever the model
+        return f'the watch "{watch.text}" is refused, as saccade cannot judge {obstacle}'
     if not scorers:
         return ""
     other_model = f"pass {' and '.join(f'--{role}' for role in scorers)} {READERS}"
@@ -23,8 +25,18 @@ def refusal(watch: Watch, scorers: Sequence[Role], sources: Sequence[Source] = (
     if able and not any(it.pictured for it in able):
         names = ", ".join(it.name for it in able)
         cause = f"judges pictures only, and there are none from {names}: add a camera or a screen"
-    elif watch.plan.obstacle and not watch.plan.taught:
-        cause = f"cannot judge {watch.plan.obstacle}"
+    elif obstacle:
+        cause = f"cannot judge {obstacle}"
     else:
         return ""
     return f'the watch "{watch.text}" is refused, as the embedded model {cause}, or {other_model}'
+
+
+def misfit(watch: Watch, source: Source) -> str:
+    """Empty if its region or polygon lies on that source's picture, as far as is known."""
+    width, height = source.width, source.height
+    if width and watch.region and not watch.region.fits(width, height):
+        return f"its region is off the {width}x{height} picture of {source.name}"
+    if width and any(x > width or y > height for x, y in watch.plan.polygon):
+        return f"its polygon is off the {width}x{height} picture of {source.name}"
+    return ""

@@ -5,22 +5,27 @@ from dataclasses import replace
 from pathlib import Path
 
 from saccade.home import examples
+from saccade.settings import Settings
 from saccade_core.attention.events import Watch
 from saccade_core.attention.plan import Plan
 from saccade_core.attention.wording import read_plan
 from saccade_core.attention.wording.counts import UNPLACED
+from saccade_core.errors import BadInput
+from saccade_core.objects import require_class
 
 UNTAUGHT = "what it has not been taught: give it yes and no examples with `saccade watch teach`"
 
 
-def planned(watch: Watch, home: Path) -> Watch:
+def planned(watch: Watch, settings: Settings) -> Watch:
     """From the watch as it is written. Raises `BadInput` if its examples cannot be read."""
     written = watch.plan
     read = read_plan(watch.text, in_polygon=bool(written.polygon))
     plan = written if written.stated else replace(read, polygon=written.polygon)
     if watch.region or plan.polygon:
         plan = replace(plan, caveat=plan.caveat.partition(UNPLACED)[0].rstrip("; "))
-    teaching = examples.teaching_of(home, watch.text, watch.region)
+    if plan.count:
+        plan = _with_known_class(plan, settings)
+    teaching = examples.teaching_of(Path(settings.home), watch.text, watch.region)
     plan = replace(
         plan,
         lasting_s=written.lasting_s or read.lasting_s,
@@ -29,6 +34,15 @@ def planned(watch: Watch, home: Path) -> Watch:
         obstacle=UNTAUGHT if written.taught and not teaching.decides else plan.obstacle,
     )
     return replace(watch, plan=plan)
+
+
+def _with_known_class(plan: Plan, settings: Settings) -> Plan:
+    from saccade_drivers.perceivers.objects import class_names
+
+    try:
+        return replace(plan, count=require_class(plan.count, class_names(settings)))
+    except BadInput as error:
+        return replace(plan, obstacle=f"this count: {error}")
 
 
 def read_as(watch: Watch, *, reads: bool) -> str:

@@ -1,31 +1,44 @@
 """Asks the cheap model whether the watches are met, and keeps both roles' inputs up to date."""
 
 import time
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from saccade.capture import rest_check
 from saccade.graph.messages import Glanced, Meta, Run, WatchStates
 from saccade.home import node_state, spending
 from saccade.models import roles
 from saccade.models.briefing import Briefing
+from saccade.models.watch_plans import announced
 from saccade.nodes.model_node import ModelNode
 from saccade.settings import Settings
+from saccade_core.attention.blindness import NO_PICTURE
+from saccade_core.attention.cases import FRAMES_KEPT
 from saccade_core.attention.events import (
     Attention,
     Frame,
     ModelReply,
     ModelRequest,
     Percept,
+    Shot,
     Tick,
     Today,
     Watch,
 )
 from saccade_core.errors import BadInput
+from saccade_core.objects import Tracked
+from saccade_core.observations import NO_HEADER, Header
+
+if TYPE_CHECKING:
+    from saccade.ros.detections import DetectionPublisher
 
 POLL_PERIOD_S = 0.2
 UNUSED_POLL_PERIOD_S = 1.0  # with Glance off, the files still brief a goal and Reflect
+FIRST_PICTURE_S = 10.0  # before a camera that has given none is worth a warning
 CLOCK_SLACK_S = 2.0  # beyond it, the wall clock was set or the machine slept
 
 
@@ -41,7 +54,24 @@ class GlanceNode(ModelNode):
         self._doubts: list[str] = []
         self._cap = self._spent = 0
         self._capped_roles = ""
+        self._blind: set[str] = set()  # the absences that the user knows cannot be judged
+        self._headers: deque[tuple[str, float, Header]] = deque(maxlen=FRAMES_KEPT)
         self.ros.vet = self._check_watches
+        if self._caller:
+            self._caller.judge.on_objects = lambda *seen: self.post(self._publish_objects, *seen)
+
+    @cached_property
+    def _detections(self) -> "DetectionPublisher":
+        from saccade.ros.detections import DetectionPublisher
+
+        return DetectionPublisher(self.ros, self.name)
+
+    def on_frames(self, frame: Frame, meta: Meta) -> None:
+        self._headers.append((frame.source, frame.t, frame.header))
+
+    def _publish_objects(self, shot: Shot, objects: Sequence[Tracked]) -> None:
+        headers = (it for source, t, it in self._headers if (source, t) == (shot.source, shot.t))
+        self._detections.publish(next(headers, NO_HEADER), shot.source, objects)
 
     def _check_watches(self, settings: Settings) -> None:
         roles.check_watches(map(Watch, settings.watch), settings, self.sources)
@@ -99,6 +129,10 @@ class GlanceNode(ModelNode):
         caps = {role.title(): traits.daily_tokens for role, traits in attention.traits.items()}
         self._cap = max(caps.values())
         self._capped_roles = " and ".join(role for role, cap in caps.items() if cap)
+        if self._attention:  # the command has told of those that the run began with
+            new = tuple(it for it in attention.watches if it not in self._attention.watches)
+            for line in announced(new, reads=attention.glance_traits.reads):
+                self.warn(line)
         if attention != self._attention:
             self._attention = attention
             self.submit("attention", attention)
@@ -110,8 +144,20 @@ class GlanceNode(ModelNode):
         if isinstance(output, ModelRequest):
             self.send("glanced", Glanced(output.t, output.shots))
         elif isinstance(output, Percept):
-            self._send_watch_states({it.watch for it in output.questions}, output.watches)
+            self._send_watch_states(output.judged, output.watches)
+            self._tell_blindness(output)
         super().decided(output)
+
+    def _tell_blindness(self, percept: Percept) -> None:
+        """Other watches go on with a dim or frozen picture, so nothing else says this."""
+        watches = self._attention.watches if self._attention else ()
+        absences = {it.name for it in watches if it.plan.is_absence and not it.plan.taught}
+        self._blind -= percept.judged
+        for it in percept.verdicts:
+            early = percept.t < FIRST_PICTURE_S and it.note.endswith(NO_PICTURE)
+            if it.unknown and it.watch in absences - self._blind and not early:
+                self._blind.add(it.watch)
+                self.warn(f'the watch "{it.watch}" is unknown for now, as {it.note}')
 
     def _send_watch_states(self, judged: set[str], met: tuple[str, ...]) -> None:
         self._watch_states = WatchStates(
@@ -126,6 +172,8 @@ class GlanceNode(ModelNode):
                 self.submit("unchanged", unchanged)
         elif topic == "model_replies":
             self._keep_today(self.clock.now())
+            if payload.error and payload.role == self.name:
+                self._send_watch_states(set(), ())
         super().dispatch(topic, payload, meta)
 
     def _keep_today(self, t: float) -> None:

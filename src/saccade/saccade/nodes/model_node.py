@@ -10,6 +10,7 @@ from saccade.graph.messages import Meta
 from saccade.home.memory_search import search_of
 from saccade.models import roles
 from saccade.models.caller import NOT_ASKED, Cost, ModelCaller
+from saccade.models.judge import Judge
 from saccade.nodes.core_node import CoreNode
 from saccade.nodes.run_clock import RunClock
 from saccade.ros import codec
@@ -26,7 +27,6 @@ from saccade_core.attention.events import (
 )
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
-from saccade_drivers.backends import Backend
 
 HELD_BACK_S = 2.0
 CAUSES_TOLD = 3  # in one outage
@@ -51,7 +51,8 @@ class ModelNode(CoreNode):
         self._misbriefed = ""  # why no request may leave
         self.previews: dict[str, bytes] = {}  # replaced and never changed, as a call reads it
         self._worker = Worker(self, "model calls")
-        self._briefed = self._loaded = False
+        self._briefed = False
+        self._loaded: set[str] = set()  # of what its judge needs
         self._causes: set[str] = set()  # of the present outage
         self._latency_s = 0.0
 
@@ -86,13 +87,11 @@ class ModelNode(CoreNode):
         guarded = bool(self.settings.local_only)
         search_of(Path(self.settings.home)).share(attention.sources, guarded=guarded)
         self._check_briefing(attention)
-        if self._backend and not self._loaded and roles.in_use(Role(self.name), attention):
-            self._loaded = True
-            self._worker.submit(
-                partial(
-                    self._load, self._backend, vital=not (self._briefed or self.node_state.late)
-                )
-            )
+        if self._caller and roles.in_use(Role(self.name), attention):
+            judge, vital = self._caller.judge, not (self._briefed or self.node_state.late)
+            if needs := judge.needs(attention.watches) - self._loaded:
+                self._loaded |= needs
+                self._worker.submit(partial(self._load, judge, attention, vital=vital))
         self._briefed = True
 
     def _check_briefing(self, attention: Attention) -> None:
@@ -102,10 +101,10 @@ class ModelNode(CoreNode):
         private = any(source.local_only for source in attention.sources)
         self._misbriefed = MISBRIEFED if misbriefed and private else ""
 
-    def _load(self, backend: Backend, *, vital: bool) -> None:
+    def _load(self, judge: Judge, attention: Attention, *, vital: bool) -> None:
         """A watch that is added later must not end the run: its calls report the fault."""
         try:
-            backend.load()
+            judge.load(attention.watches)
         except Exception:
             if vital:
                 raise

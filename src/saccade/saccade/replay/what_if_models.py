@@ -9,6 +9,7 @@ from saccade.graph.deciders import DECIDERS
 from saccade.graph.messages import Fault
 from saccade.models import roles, watch_checks
 from saccade.models.caller import ModelCaller
+from saccade.models.watch_plans import planned
 from saccade.replay.comparison import Comparison, Incident, LooseComparison
 from saccade.replay.core_replay import UNMATCHED_S, Emit, is_input
 from saccade.replay.local_only import LocalOnly
@@ -27,6 +28,7 @@ from saccade_core.attention.events import (
     Today,
     Utterance,
 )
+from saccade_core.attention.plan import NO_PLAN
 from saccade_core.commands import Command
 from saccade_core.errors import BadInput
 
@@ -105,6 +107,12 @@ class WhatIfModels:
             changes = {role.value: bool(traits)} | ({f"{role}_traits": traits} if traits else {})
             attention = replace(attention, **changes)  # type: ignore[arg-type]
         scorers = [role for role in attention.scorers if role in self._traits]
+        if self._traits:  # a chosen model goes by plans, which an older bag lacks
+            watches = (
+                planned(it, self._settings) if it.plan == NO_PLAN else it
+                for it in attention.watches
+            )
+            attention = replace(attention, watches=tuple(watches))
         for watch in attention.watches:
             if refusal := watch_checks.refusal(watch, scorers):
                 raise BadInput(refusal)

@@ -47,8 +47,11 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         _BACKENDS,
         "events verbs nice speaker",
     ),
-    "glance": (*_MODEL_CALLS, AttentionSettings, LearningSettings, "ros_outputs verbs demonstrate"),
-    "focus": _MODEL_CALLS,
+    "glance": (
+        *(*_MODEL_CALLS, AttentionSettings, LearningSettings, VisionSettings),
+        "ros_outputs verbs demonstrate",
+    ),
+    "focus": (*_MODEL_CALLS, VisionSettings),
     "reflect": (*_MODEL_CALLS, "reflect_backend reflect_model rules"),
     "web": ("web_hosts watch token_budget rules",),
     EVERY_HOST: (Settings,),  # it stores them all in the bag

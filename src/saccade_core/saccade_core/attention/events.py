@@ -344,6 +344,13 @@ class Percept:
     verdicts: tuple[Verdict, ...] = ()
     local_only: bool = False  # it rests on a local-only sensor, so no hosted model may read it
 
+    @property
+    def judged(self) -> set[str]:
+        """The watches that are known to be met or not."""
+        return {it.watch for it in self.questions} - {
+            it.watch for it in self.verdicts if it.unknown
+        }
+
 
 @dataclass(frozen=True, slots=True)
 class Unjudged:

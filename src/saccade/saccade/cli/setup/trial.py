@@ -22,6 +22,8 @@ from saccade_core.attention.events import (
     Task,
     Utterance,
 )
+from saccade_core.attention.plan import Plan
+from saccade_core.attention.wording import read_plan
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, SOUND_KINDS, Region, Source
 from saccade_drivers import registry
@@ -130,7 +132,8 @@ def of_models(settings: Settings, views: list[SensorSample]) -> Iterator[Finding
 
 
 def _answer(backend: Backend, role: Role, settings: Settings, view: SensorSample | None) -> str:
-    watch = next((it.text for it in briefing.watches(settings)), "a person is in view")
+    plain = (it.text for it in briefing.watches(settings) if read_plan(it.text) == Plan(it.text))
+    watch = next(plain, "a person is in view")
     name, pixels = (view.source.name, view.pixels) if view else ("stub", stub.draw(0))
     images = (cv2.imencode(".jpg", pixels)[1].tobytes(),) if backend.sees(role) else ()
     judges = role is Role.FOCUS and not backend.needs_watch
