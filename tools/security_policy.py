@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from saccade.graph.topics import TOPICS, view_topic
+from saccade.graph.topics import DETECTIONS, TOPICS, view_topic
 from saccade.ros.transport.security import ENCLAVE
 from saccade.settings.nodes import EVERY_HOST, NODES, name_in_graph
 
@@ -26,6 +26,7 @@ _EVERY_NODE: dict[str, tuple[str, ...]] = {
 _BESIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "capture": {"publish": (view_topic("*"),), "subscribe": ("gauges",)},
     "actuator": {"publish": ("joy", "speech"), "reply": _services("stop", "resume", "arm", "do")},
+    "recognition": {"publish": (DETECTIONS,)},
     "senses": {"reply": _services("query")},
     "web": {"subscribe": ("observations",), "request": _services("stop")},
     "guardian": {"publish": ("joy",), "reply": _services("stop")},

@@ -140,6 +140,8 @@ STANDING = frozenset(
 # Heavy, and of use to no node: a host that has joined a run records only its own.
 KEPT_AT_HOME = frozenset({"snippets", "footage", "presses", "shown"})
 
+DETECTIONS = "detections"  # public, and not in the table: its type depends on what is installed
+
 LOG_FILE = "saccade/ros/rosout.py"  # the `file` of an agent's own lines on /rosout
 
 

@@ -101,11 +101,11 @@ def _encode_image(image: bytes) -> Any:
 def view_of(image: bytes, header: Header) -> Any:
     """A picture as a plain `sensor_msgs/CompressedImage`."""
     message = _encode_image(image)
-    message.header = _encode_header(header)
+    message.header = encode_header(header)
     return message
 
 
-def _encode_header(header: Header) -> Any:
+def encode_header(header: Header) -> Any:
     message = std.Header(frame_id=wire_text(header.frame_id))
     message.stamp.sec, message.stamp.nanosec = divmod(header.stamp_ns, 10**9)
     return message
@@ -136,7 +136,7 @@ _SPECIAL: dict[Any, _Codec] = {
         lambda corners: [number for corner in corners for number in corner],
         lambda numbers: tuple(zip(numbers[::2], numbers[1::2], strict=True)),
     ),
-    Header: _Codec(_encode_header, _decode_header),
+    Header: _Codec(encode_header, _decode_header),
     ProbeKey: _Codec(_encode_key, _decode_key),
     Pixels: _Codec(_encode_pixels, pixels_of),
     Samples: _Codec(
