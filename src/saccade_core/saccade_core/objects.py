@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from saccade_core.errors import BadInput, quoted, suggestion
-from saccade_core.observations import Region
+from saccade_core.observations import Kind, Region
 
 Polygon = tuple[tuple[int, int], ...]  # corners in a source's pixels
 
+OBJECT_KINDS = frozenset({Kind.OBJECT, Kind.COUNT})
 COCO_CLASSES = (
     "person", "bicycle", "car", "motorcycle", "airplane", "bus", "train", "truck", "boat",
     "traffic light", "fire hydrant", "stop sign", "parking meter", "bench", "bird", "cat", "dog",

@@ -1,15 +1,24 @@
 """One slow perceiver: opened when it is first needed, and asked only what it can read."""
 
+import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from saccade.graph.messages import Audio, Crop
+from saccade.graph.messages import Audio, Crop, Crops
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
+from saccade_core.objects import Tracked
 from saccade_core.observations import SOUND_KINDS, Kind, Probe, ProbeKey, Reading
 from saccade_drivers import registry
 
 WAITING = "the rules that need this wait; the others run"
+RETRY_S = 300.0  # a picture perceiver that could not be opened
+
+
+class Recognised(NamedTuple):
+    readings: list[Reading]
+    again: bool = False  # it wants this view again, even if the picture stands still
+    objects: tuple[Tracked, ...] | None = None  # if a detector has looked
 
 
 def driver_for(source: str, probe: Probe) -> tuple[str, str]:
@@ -24,6 +33,8 @@ class Recogniser:
         self._perceiver: Any = None
         self._usable: dict[ProbeKey, bool] = {}
         self.failure = ""  # why the perceiver cannot be opened
+        self.fetching = ""  # what it is downloading or converting
+        self._retry_t: float | None = None
 
     def prepare(self, probes: Iterable[Probe]) -> None:
         """A new demand tries each probe again: its model or template may be there by now."""
@@ -31,39 +42,60 @@ class Recogniser:
         self._open()
         self._ready(probes)
 
-    def read(self, crop: Crop, probes: list[Probe]) -> list[Reading]:
-        return self._ask(
-            probes, lambda ready: self._perceiver.read(crop.pixels, crop.region, ready)
-        )
+    def read(self, views: Crops, crop: Crop, probes: list[Probe]) -> Recognised:
+        if self.failure:
+            self._retry(views.t)
+        if not (ready := self._ready(probes)):
+            return Recognised([], again=bool(self.failure))
+        try:
+            if not hasattr(self._perceiver, "read_at"):
+                return Recognised(list(self._perceiver.read(crop.pixels, crop.region, ready)))
+            readings, sight = self._perceiver.read_at(
+                views.t, views.source, crop.pixels, crop.region, ready
+            )
+        except Exception as error:  # a library that chokes on one input must not end the run
+            self._warn(f"the {self._kind} perceiver failed: {error}")
+            return Recognised([Reading(probe.key, math.nan) for probe in ready])
+        if sight is None:
+            return Recognised(readings, again=True)
+        return Recognised(readings, not sight.settled, sight.objects)
 
     def hear(self, audio: Audio, probes: list[Probe], speaking: bool) -> list[Reading]:
-        def ask(ready: list[Probe]) -> Any:
-            if speaking and hasattr(self._perceiver, "hear_over_own_voice"):
-                return self._perceiver.hear_over_own_voice(audio.samples, ready)
-            return self._perceiver.hear(audio.samples, ready)
-
-        return self._ask(probes, ask)
-
-    def _ask(self, probes: list[Probe], ask: Callable[[list[Probe]], Any]) -> list[Reading]:
-        if self._perceiver is None and not self.failure:  # the input has overtaken its demand
-            self._open()
-        ready = self._ready(probes)
+        if not (ready := self._ready(probes)):
+            return []
         try:
-            return list(ask(ready)) if ready else []
-        except Exception as error:  # a library that chokes on one input must not end the run
+            if speaking and hasattr(self._perceiver, "hear_over_own_voice"):
+                return list(self._perceiver.hear_over_own_voice(audio.samples, ready))
+            return list(self._perceiver.hear(audio.samples, ready))
+        except Exception as error:
             self._warn(f"the {self._kind} perceiver failed: {error}")
             return []
 
+    def _retry(self, t: float) -> None:
+        if self._retry_t is None:
+            self._retry_t = t + RETRY_S
+        elif t >= self._retry_t:
+            self._retry_t = None
+            self._open()
+
     def _ready(self, probes: Iterable[Probe]) -> list[Probe]:
+        if self._perceiver is None and not self.failure:  # the input has overtaken its demand
+            self._open()
         return [] if self.failure else [probe for probe in probes if self._can_read(probe)]
 
     def _open(self) -> None:
         try:
             if self._perceiver is None:
-                self._perceiver = registry.load("perceiver", self._kind)(self._settings)
+                driver = registry.load("perceiver", self._kind)
+                if hasattr(driver, "to_fetch") and (model := driver.to_fetch(self._settings)):
+                    self.fetching = f"{model} is being fetched, once"
+                    self._warn(f"{self.fetching}: the rules that need it wait until then")
+                self._perceiver = driver(self._settings)
             self.failure = ""
         except BadInput as error:
             self.failure = str(error)
+        finally:
+            self.fetching = ""
 
     def _can_read(self, probe: Probe) -> bool:
         if probe.key not in self._usable:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from saccade.capture.recogniser import WAITING, Recogniser, driver_for
+from saccade.capture.recogniser import WAITING, Recognised, Recogniser, driver_for
 from saccade.graph.messages import (
     Audio,
     Crop,
@@ -19,11 +19,13 @@ from saccade.graph.messages import (
 )
 from saccade.home.folder import rule_files
 from saccade.nodes.own_speech import OwnSpeech
+from saccade.ros.detections import DetectionPublisher
 from saccade.ros.node import AgentNode
-from saccade.ros.worker import Worker
+from saccade.ros.worker import Worker, return_free_memory
 from saccade.settings.nodes import nodes_of
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
+from saccade_core.objects import OBJECT_KINDS, Counted, require_class
 from saccade_core.observations import (
     RECOGNISED_KINDS,
     SOUND_KINDS,
@@ -33,6 +35,7 @@ from saccade_core.observations import (
     source_of,
 )
 from saccade_core.rules import parse_table
+from saccade_core.rules.sources import where
 from saccade_drivers.perceivers.own_words import is_own
 
 
@@ -53,12 +56,13 @@ class Recognition(AgentNode):
         self._demands: dict[str, tuple[Probe, ...]] = {}
         self._own_speech = OwnSpeech()
         self._needed: list[_Lane] = []
+        self._detections: DetectionPublisher | None = None
 
     def busy(self) -> bool:
         return any(lane.worker.pending for lane in self._lanes.values())
 
     def errors(self) -> list[str]:
-        return [lane.failure for lane in self._needed if lane.failure]
+        return [cause for lane in self._needed if (cause := lane.fetching or lane.failure)]
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         had_sources = bool(self.sources)
@@ -73,6 +77,14 @@ class Recognition(AgentNode):
         """Models load, or are named as missing, before the first picture needs them."""
         wanted = [probe for probes in self._demands.values() for probe in probes]
         self._needed = []
+        if self.leaving:
+            return
+        if cause := self._unknown_class(wanted):
+            self.fail(cause)
+            return
+        # Before the first picture, for subscribers to find it by then.
+        if not self._detections and any(probe.kind in OBJECT_KINDS for probe in wanted):
+            self._detections = DetectionPublisher(self.ros, self.name)
         for source in self.sources:
             served = [
                 probe
@@ -88,14 +100,30 @@ class Recognition(AgentNode):
     def _on_prepared(self, lane: _Lane, probes: list[Probe], _: object) -> None:
         """A run does not start deaf or blind. One that is under way keeps its other rules."""
         if not lane.failure:
-            return
-        starting = self.phase is Phase.STARTING and not self.node_state.restarted
-        # Only the host that holds the rules can tell the user's from learned ones.
-        has_rules = "rule_executor" in nodes_of(self.settings)
-        if starting and has_rules and not self._only_learned(probes):
+            return_free_memory()
+        elif self._must_start_with(probes):
             self.fail(f"a rule cannot run: {lane.failure}")
         else:
             self.warn(f"{lane.failure} ({WAITING})")
+
+    def _unknown_class(self, probes: list[Probe]) -> str:
+        """The default detector's classes are known, so a misspelt one costs no download."""
+        if self.settings.yolo_model:
+            return ""
+        for probe in (it for it in probes if it.kind in OBJECT_KINDS):
+            try:
+                require_class(Counted.parse(probe.text).name)
+            except BadInput as error:
+                if source_of(probe, self.sources) and self._must_start_with([probe]):
+                    place = where(parse_table(rule_files(self.settings).read()), probe)
+                    return f"{place or 'a rule cannot run'}: {error}"
+        return ""
+
+    def _must_start_with(self, probes: list[Probe]) -> bool:
+        starting = self.phase is Phase.STARTING and not self.node_state.restarted
+        # Only the host that holds the rules can tell the user's from learned ones.
+        has_rules = "rule_executor" in nodes_of(self.settings)
+        return starting and has_rules and not self._only_learned(probes)
 
     def _only_learned(self, probes: list[Probe]) -> bool:
         """A rule that a model wrote must not keep the user's own from starting."""
@@ -116,19 +144,27 @@ class Recognition(AgentNode):
         """Each view is answered once, even with nothing: capture sends the next only then."""
         for crop in views.crops:
             lanes = self._by_lane(views.source, crop.probes)
-            unanswered = set(lanes)
+            answers: dict[_Lane, Recognised | None] = dict.fromkeys(lanes)
             for lane, probes in lanes.items():
-                answer = partial(self._answer, views, crop, lane, unanswered)
-                lane.worker.submit(partial(lane.read, crop, probes), answer)
+                answer = partial(self._answer, views, crop, lane, answers)
+                lane.worker.submit(partial(lane.read, views, crop, probes), answer)
 
     def _answer(
-        self, views: Crops, crop: Crop, lane: _Lane, unanswered: set[_Lane], found: list[Reading]
+        self,
+        views: Crops,
+        crop: Crop,
+        lane: _Lane,
+        answers: dict[_Lane, Recognised | None],
+        found: Recognised,
     ) -> None:
-        unanswered.discard(lane)
-        if found:
-            self.send("recognitions", Readings(views.t, tuple(found)))
-        if not unanswered:
-            self.send("views_done", ViewDone(views.source, crop.region))
+        answers[lane] = found
+        if found.readings:
+            self.send("recognitions", Readings(views.t, tuple(found.readings)))
+        if self._detections and found.objects is not None:
+            self._detections.publish(views.header, views.source, found.objects)
+        if None not in answers.values():
+            again = any(it and it.again for it in answers.values())
+            self.send("views_done", ViewDone(views.source, crop.region, again))
 
     def on_speaking(self, speaking: Speaking, meta: Meta) -> None:
         self._own_speech.update(speaking)

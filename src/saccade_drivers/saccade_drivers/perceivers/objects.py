@@ -103,12 +103,6 @@ class ObjectDetector:
         self._views: dict[tuple[str, Region], _View] = {}
 
     @staticmethod
-    def check(settings: VisionSettings, probe: Probe) -> None:
-        """As `prepare`, where that needs no model: a misspelt class costs no download."""
-        if not settings.yolo_model:
-            require_class(Counted.parse(probe.text).name)
-
-    @staticmethod
     def to_fetch(settings: VisionSettings) -> str:
         """What opening it must first download or convert; empty if nothing."""
         ready = settings.yolo_model or is_converted(DETR, RECIPE)

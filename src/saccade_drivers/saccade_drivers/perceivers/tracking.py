@@ -77,7 +77,7 @@ class Tracks:
     def update(
         self, t: float, found: Sequence[Detection], pixels: Pixels, region: Region
     ) -> tuple[tuple[Tracked, ...], bool]:
-        """The objects that are there now, and whether the same picture again would leave them so."""
+        """The objects that are there now, and whether the same picture again would agree."""
         alone, self._t = t - self._t > RECENT_S, t
         detections = [
             norfair.Detection(
