@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from saccade.capture.demonstration_recorder import DemonstrationRecorder
-from saccade.capture.frame_encoder import FrameEncoder
+from saccade.capture.frame_encoder import STALLED_AFTER_S, FrameEncoder
 from saccade.capture.freshness import Freshness
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.sense_reporter import SenseReporter
@@ -68,7 +68,8 @@ class Feed:
         self.source, self._stamp_ns = source, stamp_ns
         self.down = False  # its sensor is being retried
         self.heard_at = 0.0  # the time of its latest sample of any kind
-        self.encoder = FrameEncoder(source, live, settings, send, warn)
+        self._streams = bool(source.topics) or source.spec.startswith(CAMERAS)
+        self.encoder = FrameEncoder(source, live, settings, send, warn, streams=self._streams)
         self._settings, self._send, self._warn = settings, send, warn
         self.sense_reporter = SenseReporter(source, send, warn)
         fps = settings.demonstration_fps
@@ -95,11 +96,12 @@ class Feed:
         self._snippets: dict[Region, list[tuple[float, Pixels]]] = defaultdict(list)
         self._snippet_debt_t = -SNIPPET_BURST_S
         self._frame_stale = False
-        self._streams = bool(source.topics) or source.spec.startswith(CAMERAS)
         self.streams_live = live and self._streams and source.pictured
         self._freshness = Freshness()
         self.expiry_due = math.inf
-        self._expired = False  # its picture is too old for rules, though watches still have it
+        self._expired = (
+            False  # its picture is too old for rules, though a presence may still rest on it
+        )
 
     def plan(self, probes: Iterable[Probe], t: float) -> None:
         """Serve these from now on, starting with what is there already."""
@@ -208,7 +210,9 @@ class Feed:
                 self.expiry_due = t
 
     def expire(self, t: float) -> list[Reading]:
-        """The gauges of a camera that has stopped become unknown."""
+        """The gauges of a camera that has stopped become unknown, and soon so does an absence."""
+        if self._expired and t - self._picture_t >= STALLED_AFTER_S:
+            self.encoder.stall(t)
         if t < self.expiry_due - EPSILON_S:
             return []
         with self._lock:
@@ -351,7 +355,7 @@ class Feed:
         pixels = picture.crop(Region(0, 0, picture.width, picture.height))
         if crops := tuple(Crop(it, probes, thinned(pixels, it)) for it, probes in framed.items()):
             self._send("crops", Crops(t, self.source.name, crops))
-        self.encoder.send(pixels, t, self._header(t, picture))
+        self.encoder.send(pixels, t, self._header(t, picture), latched=picture.latched)
 
 
 def _differs(last: dict[Region, Pixels], region: Region, pixels: Pixels) -> bool:

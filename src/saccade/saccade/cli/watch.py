@@ -16,9 +16,8 @@ from saccade_core.errors import BadInput
 if TYPE_CHECKING:
     from saccade.settings import Settings
     from saccade_core.attention.events import Watch
+    from saccade_core.objects import Polygon
     from saccade_core.observations import Region
-
-UNIT_S = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 app = typer.Typer(no_args_is_help=True, help="Keep watches across runs, and change them live.")
 
@@ -32,6 +31,21 @@ def add(
     text: Annotated[str, Argument(metavar="TEXT", help='Such as "a person is in view".')],
     sensor: Annotated[str, Option(metavar="NAME", help="Judge it on this sensor alone.")] = "",
     region: Annotated[str, Option(metavar="X,Y,W,H", help="Show the model this crop.")] = "",
+    polygon: Annotated[
+        str, Option(metavar="'X,Y X,Y X,Y'", help="Judge it inside these corners.")
+    ] = "",
+    ask: Annotated[str, Option(metavar="TEXT", help="Ask this in place of its words.")] = "",
+    count: Annotated[str, Option(metavar="CLASS", help="Count these, such as person.")] = "",
+    at_least: Annotated[int, Option(metavar="N", min=0, max=1000, help="Of that count.")] = 0,
+    at_most: Annotated[
+        int | None, Option(metavar="N", min=0, max=1000, help="Of that count.")
+    ] = None,
+    negated: Annotated[bool, Option("--not", help="Deny --ask or --count.")] = False,
+    lasting: Annotated[str, Option(metavar="FOR", help="It must hold this long: 30s, 5m.")] = "",
+    taught: Annotated[bool, Option("--taught", help="Refuse it unless it is taught.")] = False,
+    severity: Annotated[
+        str, Option(metavar="LEVEL", help="info, warning (the default), error or critical.")
+    ] = "",
     quiet: Annotated[str, Option(metavar="FROM-TO", help="Rest daily, as in 22:00-07:00.")] = "",
     glance: Judge = None,
     focus: Judge = None,
@@ -41,10 +55,14 @@ def add(
     """Add a watch.
 
     saccade watch add "the door is open" --sensor webcam --quiet 22:00-07:00
+
+    saccade watch add "the bay is crowded" --count person --at-least 3 --lasting 1m
     """
     from saccade.home import watch_file
     from saccade.models import roles
     from saccade_core.attention.events import Watch
+    from saccade_core.attention.plan import NO_LIMIT, Plan
+    from saccade_core.incidents import Severity
     from saccade_drivers import registry
 
     text = watch_file.checked_text(text)
@@ -54,12 +72,30 @@ def add(
         raise BadInput("--sensor takes a camera's name, such as rtsp or rtsp_2, and not its URL")
     if sensor:
         registry.find("sensor", re.sub(r"(_\d+)?(:.*)?$", "", sensor, count=1))
-    watch = Watch(text, sensor, _region(region), *hours)
+    if (lasting_s := watch_file.lasting_s(lasting) if lasting else 0.0) is None:
+        raise BadInput(f"--lasting {lasting}: should be {watch_file.LASTING_FORM}")
+    if (severity := severity.strip().lower()) not in ("", *Severity):
+        raise BadInput(f"--severity {severity}: should be one of {', '.join(Severity)}")
+    plan = Plan(
+        ask=ask and watch_file.checked_text(ask),
+        count=count.strip(),
+        at_least=at_least,
+        at_most=NO_LIMIT if at_most is None else at_most,
+        negated=negated,
+        polygon=_polygon(polygon),
+        lasting_s=lasting_s,
+        stated=bool(ask or count.strip()),
+        taught=taught,
+    )
+    watch = Watch(text, sensor, _region(region), *hours, plan=plan, severity=severity)
+    if conflict := watch_file.conflict(watch):
+        raise BadInput(re.sub(r"`(\w+)`", r"--\1", "`{}` {}".format(*conflict)).replace("_", "-"))
     settings = _settings(config, home, glance, focus)
     roles.check_watches([watch], settings)
     with watch_file.editing(Path(settings.home)) as edit:
         edit.add(watch)
     _print(f"added {len(edit.watches) + 1}: {_described(watch)}")
+    _print_reading(watch, settings)
 
 
 @app.command("list")
@@ -69,14 +105,12 @@ def list_(config: options.Config = None, home: options.Home = None) -> None:
     saccade watch list
     """
     from saccade.home import watch_file
-    from saccade.models import roles, watch_checks
 
     settings = _settings(config, home)
     watches = watch_file.read(Path(settings.home))
     for number, watch in enumerate(watches, 1):
         _print(f"{number}: {_described(watch)}")
-        if refusal := watch_checks.refusal(watch, roles.scorers(settings)):
-            _print(f"   {refusal}")
+        _print_reading(watch, settings)
     if not watches:
         _print('no watches are kept: add one with saccade watch add "a person is in view"')
 
@@ -154,13 +188,27 @@ def _print(line: str) -> None:
     write_line(line)
 
 
+def _print_reading(watch: "Watch", settings: "Settings") -> None:
+    from saccade.models import roles, watch_checks, watch_plans
+
+    try:
+        watch, scorers = watch_plans.planned(watch, settings), roles.scorers(settings)
+        line = watch_checks.refusal(watch, scorers) or watch_plans.read_as(watch, reads=not scorers)
+    except BadInput as error:  # of its examples: the other watches are still listed
+        line = str(error)
+    if line:
+        _print(f"   {line}")
+
+
 def _described(watch: "Watch") -> str:
     from saccade.home import watch_file
 
     notes = {
         "sensor": watch.sensor,
         "region": ",".join(map(str, watch.region or ())),
+        "polygon": " ".join(f"{x},{y}" for x, y in watch.plan.polygon),
         "quiet": watch_file.quiet_text(watch),
+        "severity": watch.severity,
     }
     if watch.snoozed_until_unix_s > time.time():
         until = watch_file.local_time(watch.snoozed_until_unix_s)
@@ -195,17 +243,27 @@ def _region(text: str) -> "Region | None":
     raise BadInput(f"--region {text}: should be X,Y,WIDTH,HEIGHT in pixels, such as 0,0,640,360")
 
 
+def _polygon(text: str) -> "Polygon":
+    from saccade_core.objects import polygon_fault
+
+    if not text:
+        return ()
+    numbers = re.split(r"[\s,;()\[\]]+", text.strip("()[] "))
+    if len(numbers) % 2 or not all(re.fullmatch(r"[0-9]{1,4}", it) for it in numbers):
+        raise BadInput(f"--polygon {text}: should be corners in pixels: '0,300 200,250 200,400'")
+    corners = tuple(zip(map(int, numbers[::2]), map(int, numbers[1::2]), strict=True))
+    if fault := polygon_fault(corners):
+        raise BadInput(f"--polygon {text}: {fault}")
+    return corners
+
+
 def _seconds(duration: str) -> float:
     from saccade.home.watch_file import MAX_SNOOZE_S
+    from saccade_core.attention.wording.durations import seconds_in
 
-    text = "".join(duration.lower().split())
-    if text in ("off", "0"):
-        return 0.0
-    part = r"(\d+(?:\.\d+)?)(min|[smhd])"
-    if re.fullmatch(f"(?:{part})+", text):
-        seconds = sum(float(amount) * UNIT_S[unit] for amount, unit in re.findall(part, text))
-        if seconds <= MAX_SNOOZE_S:
-            return seconds
+    seconds = 0.0 if duration.strip().lower() in ("off", "0") else seconds_in(duration)
+    if seconds is not None and seconds <= MAX_SNOOZE_S:
+        return seconds
     raise BadInput(
         f'"{duration}" is no time to snooze for: write 30m, 1h30m or 2d (a year at most), or off'
     )

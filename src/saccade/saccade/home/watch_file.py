@@ -3,7 +3,7 @@
 import contextlib
 import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,10 @@ import tomlkit
 from saccade.home import files
 from saccade.settings.attention import MAX_WATCH_LENGTH
 from saccade_core.attention.events import DAY_MIN, Watch
+from saccade_core.attention.plan import NO_LIMIT, Plan, duration_text
+from saccade_core.attention.wording import durations
 from saccade_core.errors import BadInput, shortened
+from saccade_core.incidents import Severity
 from saccade_core.rules import RuleFile
 from saccade_core.rules.parsing import document, values
 from saccade_core.rules.parsing.document import TomlValue
@@ -22,13 +25,19 @@ NAME = "watches.toml"
 FORMAT_VERSION = 1
 MAX_WATCHES = 64
 MAX_SNOOZE_S = 366 * 86_400
+MAX_LASTING_S = MAX_SNOOZE_S
+MAX_COUNT = 1000
 NEW_FILE = f"""\
 # What saccade speaks up about. Edit it here or with `saccade watch`; a running agent follows.
 version = {FORMAT_VERSION}
 """
 QUIET_FORM = 'two different times of day on the 24-hour clock, such as "22:00-07:00"'
+LASTING_FORM = 'a time with its unit, of a year at most, such as "30s", "5m" or "1h30m"'
 
-_KEYS = ("text", "sensor", "region", "quiet", "snoozed_until")
+_KEYS = (
+    *("text", "sensor", "region", "polygon", "quiet", "snoozed_until", "severity"),
+    *("ask", "count", "at_least", "at_most", "not", "lasting", "taught"),
+)
 _TIME = r"(\d{1,2})(?:[:.]([0-5]\d)(?::00)?)?\s*(am|pm)?"
 _QUIET = re.compile(rf"{_TIME}\s*(?:[-\u2013\u2014]|to)\s*{_TIME}")
 
@@ -65,6 +74,52 @@ def quiet_minutes(text: str) -> tuple[int, int] | None:
     return None if start == end else (start, end)
 
 
+def lasting_s(text: str) -> float | None:
+    """None if it is not of the form `LASTING_FORM`."""
+    seconds = durations.seconds_in(text)
+    return seconds if seconds is not None and 0 < seconds <= MAX_LASTING_S else None
+
+
+def conflict(watch: Watch) -> tuple[str, str] | None:
+    """A key of a watch as it is written that does not go with the others, and why."""
+    plan = watch.plan
+    bounded = bool(plan.at_least) or plan.at_most != NO_LIMIT
+    if watch.region and plan.polygon:
+        return "polygon", "cannot be given with a region: keep one of them"
+    if plan.ask and plan.count:
+        return "count", "cannot be given with `ask`: keep one of them"
+    if bounded and not plan.count:
+        return "at_least" if plan.at_least else "at_most", "needs `count`, such as person"
+    if plan.count and not bounded:
+        return "count", "needs a bound: `at_least` of 1 or more, `at_most`, or both"
+    if NO_LIMIT < plan.at_most < plan.at_least:
+        return "at_most", "is less than `at_least`"
+    if plan.negated and not plan.stated:
+        return "not", "needs `ask` or `count` to deny, as the watch's words are what its alert says"
+    return None
+
+
+def fields_of(watch: Watch) -> dict[str, Any]:
+    """As they are written, less a snooze."""
+    plan = watch.plan
+    given = {
+        "text": watch.text,
+        "sensor": watch.sensor,
+        "region": list(watch.region or ()),
+        "polygon": [list(corner) for corner in plan.polygon],
+        "ask": plan.ask,
+        "count": plan.count,
+        "at_least": plan.at_least,
+        "not": plan.negated,
+        "lasting": plan.lasting_s and duration_text(plan.lasting_s),
+        "taught": plan.taught,
+        "quiet": quiet_text(watch),
+        "severity": watch.severity,
+    }
+    limit = {} if plan.at_most == NO_LIMIT else {"at_most": plan.at_most}
+    return {key: value for key, value in given.items() if value} | limit
+
+
 def quiet_text(watch: Watch) -> str:
     ends = (watch.quiet_from_min, watch.quiet_to_min)
     return "-".join(f"{it // 60:02}:{it % 60:02}" for it in ends) if ends[0] != ends[1] else ""
@@ -82,9 +137,7 @@ class Edit:
             raise BadInput(f'"{watch.name}" is a watch already: remove it first to change it')
         if len(self.watches) >= MAX_WATCHES:
             raise BadInput(f"there are {MAX_WATCHES} watches, which is the limit: remove one")
-        region, quiet = list(watch.region or ()), quiet_text(watch)
-        given = {"text": watch.text, "sensor": watch.sensor, "region": region, "quiet": quiet}
-        fields = {key: value for key, value in given.items() if value}
+        fields = fields_of(watch)
         if isinstance(tables := self._tables(), tomlkit.items.Array):  # written inline
             tables.append(fields)
         else:
@@ -157,12 +210,7 @@ def _watch(entry: TomlValue) -> Watch:
     fields = entry.fields('{ text = "a person is in view" }', _KEYS)
     if "text" not in fields:
         raise entry.place.error('this watch needs its words, as in text = "a person is in view"')
-    words = fields["text"]
-    if not isinstance(words.value, str):
-        raise words.error("should be text in quotes")
-    watch = Watch(values.one_line(words.value))
-    if not 0 < len(watch.text) <= MAX_WATCH_LENGTH:
-        raise words.error(f"should have 1 to {MAX_WATCH_LENGTH} characters")
+    watch = Watch(_statement(fields["text"]), plan=_plan(fields))
     if "sensor" in fields:
         watch = replace(watch, sensor=values.source(fields["sensor"]))
     if "region" in fields:
@@ -173,7 +221,45 @@ def _watch(entry: TomlValue) -> Watch:
         watch = replace(watch, quiet_from_min=quiet[0], quiet_to_min=quiet[1])
     if "snoozed_until" in fields:
         watch = replace(watch, snoozed_until_unix_s=_moment(fields["snoozed_until"]))
+    if "severity" in fields:
+        watch = replace(watch, severity=values.choice(fields["severity"], tuple(Severity)))
+    if found := conflict(watch):
+        raise fields[found[0]].error(found[1])
     return watch
+
+
+def _statement(words: TomlValue) -> str:
+    if not isinstance(words.value, str):
+        raise words.error("should be text in quotes")
+    if not 0 < len(text := values.one_line(words.value)) <= MAX_WATCH_LENGTH:
+        raise words.error(f"should have 1 to {MAX_WATCH_LENGTH} characters")
+    return text
+
+
+def _plan(fields: Mapping[str, TomlValue]) -> Plan:
+    """The parts that are stated."""
+    parts: dict[str, Any] = {"stated": "ask" in fields or "count" in fields}
+    for key, entry in fields.items():
+        match key:
+            case "ask":
+                parts[key] = _statement(entry)
+            case "count":
+                parts[key] = values.text(entry)
+            case "at_least" | "at_most":
+                parts[key] = values.whole(entry, 0, MAX_COUNT)
+            case "not":
+                parts["negated"] = values.flag(entry)
+            case "polygon":
+                parts[key] = values.polygon(entry)
+            case "lasting":
+                if not (seconds := lasting_s(str(entry.value))):
+                    raise entry.error(f"should be {LASTING_FORM}")
+                parts["lasting_s"] = seconds
+            case "taught":
+                if not values.flag(entry):
+                    raise entry.error("cannot turn examples off: use `saccade watch forget`")
+                parts[key] = True
+    return Plan(**parts)
 
 
 def _moment(entry: TomlValue) -> float:

@@ -9,7 +9,7 @@ from saccade.home.memory_search import search_of
 from saccade.models.briefing import Briefing
 from saccade.models.judge import Judge
 from saccade.models.watch_checks import READERS, refusal
-from saccade.models.watch_plans import announced, planned
+from saccade.models.watch_plans import announce, planned
 from saccade.settings import Settings
 from saccade.settings.nodes import nodes_of
 from saccade_core.attention.events import Attention, Role, Traits, Watch
@@ -120,8 +120,7 @@ def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = 
     if any(it.daily_tokens for it in attention.traits.values()):
         spending.today(Path(settings.home))
     if Role.GLANCE in roles:
-        for line in announced(attention.watches, reads=attention.glance_traits.reads):
-            log.warning("%s", line)
+        announce(attention)
     for role in roles:
         if (backend := for_role(role, settings)) and (
             in_use(role, attention) or not backend.needs_watch

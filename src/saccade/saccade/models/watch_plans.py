@@ -1,17 +1,18 @@
 """Gives a watch its plan: what the user has stated, then its words, and its examples."""
 
-from collections.abc import Iterator
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 from saccade.home import examples
 from saccade.settings import Settings
-from saccade_core.attention.events import Watch
+from saccade_core.attention.events import Attention, Watch
 from saccade_core.attention.plan import Plan
 from saccade_core.attention.wording import read_plan
 from saccade_core.attention.wording.counts import UNPLACED
 from saccade_core.errors import BadInput
 from saccade_core.objects import require_class
+from saccade_drivers.speakers.terminal import printable
 
 UNTAUGHT = "what it has not been taught: give it yes and no examples with `saccade watch teach`"
 
@@ -52,7 +53,7 @@ def read_as(watch: Watch, *, reads: bool) -> str:
     return "" if described == plain else f"read as: {described}"
 
 
-def announced(watches: tuple[Watch, ...], *, reads: bool) -> Iterator[str]:
-    for watch in watches:
-        if reading := read_as(watch, reads=reads):
-            yield f'the watch "{watch.name}" is {reading}'
+def announce(attention: Attention) -> None:
+    for watch in attention.watches:
+        if reading := read_as(watch, reads=attention.glance_traits.reads):
+            print(printable(f'saccade: the watch "{watch.name}" is {reading}'), file=sys.stderr)

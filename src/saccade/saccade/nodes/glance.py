@@ -13,7 +13,6 @@ from saccade.graph.messages import Glanced, Meta, Run, WatchStates
 from saccade.home import node_state, spending
 from saccade.models import roles
 from saccade.models.briefing import Briefing
-from saccade.models.watch_plans import announced
 from saccade.nodes.model_node import ModelNode
 from saccade.settings import Settings
 from saccade_core.attention.blindness import NO_PICTURE
@@ -129,10 +128,6 @@ class GlanceNode(ModelNode):
         caps = {role.title(): traits.daily_tokens for role, traits in attention.traits.items()}
         self._cap = max(caps.values())
         self._capped_roles = " and ".join(role for role, cap in caps.items() if cap)
-        if self._attention:  # the command has told of those that the run began with
-            new = tuple(it for it in attention.watches if it not in self._attention.watches)
-            for line in announced(new, reads=attention.glance_traits.reads):
-                self.warn(line)
         if attention != self._attention:
             self._attention = attention
             self.submit("attention", attention)

@@ -24,6 +24,12 @@ class AttentionSettings(Section):
         ge=0,
         description="The longer side of Glance's and Reflect's images, in pixels; 0 is their own.",
     )
+    frozen_after_s: float = Field(
+        10.0,
+        ge=0,
+        description="A camera whose picture stays the very same for this long shows no absence; "
+        "0 is never, for a simulator.",
+    )
     calls_per_minute: int = Field(
         0, ge=0, le=10**6, description="Model calls a minute at most, for each role; 0 is no limit."
     )

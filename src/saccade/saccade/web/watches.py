@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from saccade.home import watch_file
 from saccade.models import watch_checks
+from saccade.models.watch_plans import read_as
 from saccade.web.run_state import RunState
 from saccade.web.views import Json
-from saccade_core.attention.events import Today, Watch
+from saccade_core.attention.events import Today, Verdict, Watch
+from saccade_core.attention.plan import duration_text
+from saccade_core.attention.wording import read_plan
 from saccade_core.errors import BadInput
 
 
@@ -28,7 +32,11 @@ def _told(watch: Watch, run_state: RunState) -> Json:
     verdicts = run_state.percept.verdicts if run_state.percept else ()
     verdict = next((it for it in verdicts if it.watch == name), None)
     today = run_state.today or Today(time.time() - run_state.now)
-    refusal = watch_checks.refusal(watch, run_state.attention.scorers, run_state.attention.sources)
+    attention = run_state.attention
+    known = placed or replace(
+        watch, plan=watch.plan if watch.plan.stated else read_plan(watch.text)
+    )
+    refusal = watch_checks.refusal(known, attention.scorers, attention.sources)
     if refusal:
         state = "refused"
     elif watch.snoozed_until_unix_s > time.time():
@@ -39,6 +47,8 @@ def _told(watch: Watch, run_state: RunState) -> Json:
         state = "not in force"
     elif watch.rests(today, run_state.now):
         state = "quiet hours"
+    elif verdict and verdict.unknown:
+        state = "unknown"
     elif run_state.percept and verdict:
         state = "met" if name in run_state.percept.watches else "not met"
     else:
@@ -53,16 +63,32 @@ def _told(watch: Watch, run_state: RunState) -> Json:
         "snoozed_until_unix_s": watch.snoozed_until_unix_s,
         "state": state,
         "refusal": refusal,
+        "read_as": "" if refusal else read_as(known, reads=attention.glance_traits.reads),
+        "note": _note(verdict, known) if verdict and state.endswith(("met", "unknown")) else "",
         "score": verdict.score if verdict and state.endswith("met") else None,
         "alerts": run_state.alerts[name],
     }
 
 
+def _note(verdict: Verdict, watch: Watch) -> str:
+    timing = verdict.met and verdict.held_s < watch.plan.lasting_s
+    held = f"has held for {duration_text(max(1, round(verdict.held_s)))}" * timing
+    return ", ".join(filter(None, (verdict.note, held)))
+
+
 def _is_placed(written: Watch, placed: Watch, run_state: RunState) -> bool:
     """A run names a watch's sensor, where the file may give its spec or, with a region, none."""
-    source = run_state.source(placed.sensor)
-    spellings = {placed.sensor, source.spec if source else "", *[""] * bool(written.region)}
-    same = (written.text, written.region) == (placed.text, placed.region)
+    source, polygon = run_state.source(placed.sensor), written.plan.polygon
+    spellings = {
+        placed.sensor,
+        source.spec if source else "",
+        *[""] * bool(written.region or polygon),
+    }
+    same = (written.text, written.region, polygon) == (
+        placed.text,
+        placed.region,
+        placed.plan.polygon,
+    )
     return same and written.sensor in spellings
 
 

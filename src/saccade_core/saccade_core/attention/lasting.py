@@ -60,7 +60,8 @@ class Lasting:
             return 0.0
         spell = self._spells.setdefault(name, _Spell(t))
         spell.held_s += 0.0 if spell.unwatched else max(0.0, t - spell.last_t)
-        spell.last_t, spell.source = max(t, spell.last_t), verdict.source
+        spell.last_t = max(t, spell.last_t)
+        spell.source = "" if plan.is_absence else verdict.source
         spell.missed = spell.unwatched = False
         if plan.negated or not (verdict.tracks and plan.at_least):
             return spell.held_s

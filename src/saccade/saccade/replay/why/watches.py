@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from saccade.models.watch_plans import read_as
 from saccade.replay.why.evidence import NEAR_S, Evidence
 from saccade_core.attention.events import Decision, ModelReply, ModelRequest, Percept, Role, Watch
+from saccade_core.attention.plan import NO_PLAN
 
 Call = tuple[ModelRequest, ModelReply | None]
 
@@ -14,6 +16,7 @@ def causes(decision: Decision, evidence: Evidence) -> Iterator[str]:
         yield f"It is unconfirmed, and was told on Glance's word alone: {decision.reason}"
     else:
         yield f"Focus decided {verb}: {decision.reason}"
+    yield from _reading(decision.watch, evidence)
     if judged := _judgement(decision, evidence):
         yield _told(judged)
     if percept := _escalation(decision.watch, judged[0].t if judged else decision.t, evidence):
@@ -45,8 +48,15 @@ def silence(watch: Watch | None, evidence: Evidence) -> Iterator[str]:
         yield "it was snoozed, or in its quiet hours"
         return
     percept: Percept | None = evidence.latest.get(("percepts", "glance"))
+    verdict = next((it for it in percept.verdicts if it.watch == name), None) if percept else None
+    yield from _reading(name, evidence)
     if percept is None:
         yield "Glance had not judged anything yet"
+    elif verdict and verdict.unknown:
+        yield f"it was unknown at {percept.t:.2f} s: {verdict.note}"
+    elif watch and verdict and verdict.met and watch.plan.lasting_s and name not in percept.watches:
+        held = f"{verdict.held_s:.1f} s of the {watch.plan.lasting_s:g} s that it must last"
+        yield f"at {percept.t:.2f} s it had held for {held}"
     elif watch and name not in (question.watch for question in percept.questions):
         yield f"Glance was not asked about it at {percept.t:.2f} s, as no sensor served it"
     elif name in percept.watches or (not watch and percept.escalate):
@@ -70,6 +80,8 @@ def hindrances(evidence: Evidence) -> Iterator[str]:
     for (topic, source), frame in evidence.latest.items():
         if topic == "frames" and frame.blank:
             yield f"{source} had been black or down since {frame.t:.2f} s"
+        elif topic == "frames" and frame.doubt:
+            yield f"{source} was {frame.doubt} at {frame.t:.2f} s, and so could show no absence"
     for request, reply in latest_calls(evidence):
         role = request.role.capitalize()
         if reply and reply.error:
@@ -80,6 +92,13 @@ def hindrances(evidence: Evidence) -> Iterator[str]:
             rest_s = min(rest_s, attention.max_interval_s)
             if t < request.t + rest_s:
                 yield f"Glance's model had chosen to rest for {rest_s:g} s from {request.t:.2f} s"
+
+
+def _reading(name: str, evidence: Evidence) -> Iterator[str]:
+    attention = evidence.attention
+    for watch in (it for it in attention.watches if it.name == name and it.plan != NO_PLAN):
+        if reading := read_as(watch, reads=attention.glance_traits.reads):
+            yield reading
 
 
 def _incident(name: str, percept: Percept, evidence: Evidence) -> str:

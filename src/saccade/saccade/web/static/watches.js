@@ -5,7 +5,7 @@ import { badge, byId, empty, h, show } from "./dom.js";
 import { counted, onTheClock } from "./format.js";
 import { closeSheet, openSheet } from "./sheet.js";
 
-const TONES = { met: "alerting", refused: "warn", "not in force": "warn", "Glance is off": "warn" };
+const TONES = { met: "alerting", refused: "warn", unknown: "warn", "not in force": "warn", "Glance is off": "warn" };
 const SNOOZES = { "15 minutes": 900, "1 hour": 3600, "8 hours": 28_800, "1 day": 86_400, "1 week": 604_800 };
 
 export function drawWatches(watches) {
@@ -17,6 +17,8 @@ function watchItem(watch) {
   const isSnoozed = watch.state === "snoozed";
   const notes = [
     watch.refusal,
+    watch.read_as,
+    watch.note,
     isSnoozed && `until ${onTheClock(watch.snoozed_until_unix_s)}`,
     watch.score != null && `score ${watch.score.toFixed(2)}`,
     counted(watch.alerts, "alert"),
