@@ -22,6 +22,7 @@ _EXTRA_OF_MODULE = {
         "vision": ("onnxruntime", "rapidocr", "omegaconf"),
         "speech": ("faster_whisper", "ctranslate2"),
         "desktop": ("Xlib", "mss", "evdev"),
+        "dask": ("dask", "distributed"),
         "pad": ("pygame",),
         "midi": ("mido", "rtmidi"),
     }.items()

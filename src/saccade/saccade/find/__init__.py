@@ -1,0 +1,1 @@
+"""`saccade find`: rules and watches over bags and videos, with no graph."""
