@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
 from saccade_core.objects import COCO_CLASSES
+from saccade_drivers.networks.convolutions import quantise_convolutions
 from saccade_drivers.networks.export import save_network
 
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of its training pictures, in RGB
@@ -59,3 +60,4 @@ def _renamed(name: str) -> str:
 def export(source: Path, target: Path) -> None:
     example = {"pixels": torch.zeros(1, 3, 160, 224)}
     save_network(Detector(source).eval(), example, target / "detector", varying={"pixels": [2, 3]})
+    quantise_convolutions(target / "detector", named="backbone/model/encoder")

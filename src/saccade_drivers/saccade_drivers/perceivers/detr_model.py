@@ -19,14 +19,14 @@ DETR = HubModel(
     weights_sha256="830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
     advice="set yolo_model to a detector of your own",
 )
-RECIPE = Recipe("saccade_drivers.perceivers.detr_export", version=1)
+RECIPE = Recipe("saccade_drivers.perceivers.detr_export", version=2)
 STRIDE_PX = 32
 MOST_ENLARGED = 1.6  # more makes objects of a small picture's blurs
 LONGEST = 4  # times `detector_size_px`, for a strip
 SAME_OVERLAP = 0.6  # intersection over union, above which two boxes of a kin are one object
 # It is surer than it should be of people, and of blots of a few pixels. Their odds are cut, so
-# that one confidence suits all. Both figures are from `saccade bench counts`.
-PERSON_ODDS = 0.3
+# that one confidence suits all.
+PERSON_ODDS = 0.18
 CLEAR_PX = 32
 
 _KIN = np.unique([kin_of(name) for name in COCO_CLASSES], return_inverse=True)[1]

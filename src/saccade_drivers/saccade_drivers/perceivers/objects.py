@@ -19,7 +19,7 @@ from saccade_core.objects import (
     require_class,
 )
 from saccade_core.observations import Kind, Probe, Reading, Region
-from saccade_drivers.networks.store import is_converted
+from saccade_drivers.networks.store import converted, is_converted
 from saccade_drivers.perceivers.detr_model import DETR, RECIPE, DetrModel
 from saccade_drivers.perceivers.yolo_model import Tensor, open_model
 from saccade_drivers.sensors import Pixels
@@ -48,6 +48,12 @@ class Model(Protocol):
 def class_names(settings: VisionSettings) -> tuple[str, ...]:
     """Those of the default detector need no download."""
     return tuple(open_model(settings).names.values()) if settings.yolo_model else COCO_CLASSES
+
+
+def fetch(settings: VisionSettings) -> None:
+    """Downloads and converts the default detector, if it is the one in use. Loads nothing."""
+    if not settings.yolo_model:
+        converted(DETR, RECIPE)
 
 
 @dataclass(frozen=True)
@@ -161,6 +167,11 @@ class ObjectDetector:
             del self._views[next(iter(self._views))]
         followed, settled = tracks.update(t, found, pixels, region)
         return Sight(followed, self._classes, self._confidence, settled)
+
+    def look_once(self, pixels: Pixels, region: Region, least: float = 0.0) -> Sight:
+        """At a picture on its own, which leaves the sources' tracks as they are."""
+        self._views.pop(("", region), None)
+        return self.look(0.0, "", pixels, region, least)
 
     def forget(self) -> None:
         """The next picture has nothing to do with those before it."""

@@ -27,7 +27,7 @@ class VisionSettings(Section):
         description="The default detector sees a picture scaled to the area of a square this wide.",
     )
     detector_confidence: float = Field(
-        default=0.9,
+        default=0.85,
         gt=0,
         le=1,
         description="The confidence at which the default detector takes an object to be there.",
