@@ -44,7 +44,8 @@ time on ROS's clock and the sensor's name.
 |---|---|---|
 | `gauges` (in) | `saccade_msgs/Gauge` | Another node's value for a gauge that a rule names |
 | `view/SOURCE/compressed` | `sensor_msgs/CompressedImage` | Each sensor's picture, for rqt |
-| `detections` | `vision_msgs/Detection2DArray` if that is installed, else `saccade_msgs/Detections` | The [objects](recognition.md#the-detections-topic) in each picture that a rule or a watch had the detector read |
+| `detections` | `vision_msgs/Detection2DArray` | [Objects](recognition.md#the-detections-topic) |
+| | or `saccade_msgs/Detections` | The same, where `vision_msgs` is not installed |
 | `signals` | `saccade_msgs/Signal` | The lines of the signal stream, whole and in their parts |
 | `results` | `saccade_msgs/Result` | How each script of `do`, or of a goal, has ended |
 | `joy` | `sensor_msgs/Joy` | The gamepad of `p` commands; at 20 Hz while anything is held |

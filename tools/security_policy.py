@@ -27,6 +27,7 @@ _BESIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "capture": {"publish": (view_topic("*"),), "subscribe": ("gauges",)},
     "actuator": {"publish": ("joy", "speech"), "reply": _services("stop", "resume", "arm", "do")},
     "recognition": {"publish": (DETECTIONS,)},
+    "glance": {"publish": (DETECTIONS,)},
     "senses": {"reply": _services("query")},
     "web": {"subscribe": ("observations",), "request": _services("stop")},
     "guardian": {"publish": ("joy",), "reply": _services("stop")},
