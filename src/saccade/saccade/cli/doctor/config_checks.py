@@ -14,12 +14,15 @@ from saccade.settings import Settings
 from saccade_core.attention.events import Role
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
-from saccade_core.observations import Kind, Source
-from saccade_core.rules import check_sources, parse_table
+from saccade_core.objects import OBJECT_KINDS, Counted, require_class
+from saccade_core.observations import Source
+from saccade_core.rules import Table, check_sources, parse_table
+from saccade_core.rules.definitions import Gauge
 from saccade_drivers import registry
 from saccade_drivers.backends import Backend, ModelError, hub, local
 from saccade_drivers.backends.ollama_installed import InstalledModels
 from saccade_drivers.backends.remote import RemoteModel
+from saccade_drivers.settings.vision import VisionSettings
 
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_PASSWORD", "_URL")
 
@@ -44,22 +47,38 @@ def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
     except BadInput as error:
         yield problem_finding("rules", CheckStatus.FAIL, error, "correct that line")
         return
-    on_objects = {
-        rule.origin
-        for rule in table.enabled_rules
-        if any(it.gauge.probe.kind is Kind.OBJECT for it in rule.conditions)
-    }
-    if on_objects and not Path(settings.yolo_model).expanduser().is_file():
-        fix = "set SACCADE_YOLO_MODEL (docs/reference/recognition.md)"
-        cause = f", as {settings.yolo_model} is not a file" if settings.yolo_model else ""
-        if Origin.USER in on_objects:
-            yield Finding("rules", CheckStatus.FAIL, f"rules on objects have no model{cause}", fix)
-            return
-        doubts.append(f"learned rules on objects wait for a model{cause}: {fix}")
+    of_objects = list(dict.fromkeys(_objects(settings, table)))
+    yield from of_objects
     for doubt in doubts:
         yield problem_finding("rules", CheckStatus.WARN, doubt, "correct that line")
-    if not doubts:
+    if not doubts and not of_objects:
         yield Finding("rules", CheckStatus.OK, f"{len(table.enabled_rules)} in force")
+
+
+def _objects(settings: Settings, table: Table) -> Iterator[Finding]:
+    """What keeps a rule from its detector. A learned rule only waits for it."""
+    for rule in table.enabled_rules:
+        status = CheckStatus.FAIL if rule.origin is Origin.USER else CheckStatus.WARN
+        for gauge in (it.gauge for it in rule.conditions if it.gauge.probe.kind in OBJECT_KINDS):
+            if not settings.yolo_model:
+                yield from _default_detector(gauge, status)
+            elif not Path(settings.yolo_model).expanduser().is_file():
+                found = f"rules on objects have no model, as {settings.yolo_model} is not a file"
+                fix = "correct yolo_model, or unset it for the default detector"
+                yield Finding("rules", status, found, fix)
+
+
+def _default_detector(gauge: Gauge, status: CheckStatus) -> Iterator[Finding]:
+    try:
+        require_class(Counted.parse(gauge.probe.text).name)
+    except BadInput as error:
+        yield problem_finding("rules", status, f"{gauge.place}: {error}", "correct that line")
+    try:
+        if model := registry.load("perceiver", gauge.probe.kind).to_fetch(VisionSettings()):
+            fix = "start a run with a network, which downloads it"
+            yield Finding("rules", CheckStatus.WARN, f"{model} is not ready yet", fix)
+    except BadInput as error:
+        yield problem_finding("rules", status, error, "install it")
 
 
 def models(settings: Settings) -> Iterator[Finding]:
