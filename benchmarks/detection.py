@@ -1,4 +1,4 @@
-"""YOLO11n at 320x320 on each engine, beside stock ultralytics `predict` with the same weights."""
+"""The default detector beside stock transformers, and YOLO11n beside stock ultralytics."""
 
 import subprocess
 from collections import Counter
@@ -15,6 +15,8 @@ from benchmarks import detection_baseline
 from benchmarks.report import Report, Target, Timing, time_in_turns
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Region
+from saccade_drivers.networks.hub import download
+from saccade_drivers.perceivers.detr_model import DETR
 from saccade_drivers.perceivers.objects import ObjectDetector
 from saccade_drivers.perceivers.yolo_export import exported, offline_environment, ultralytics_python
 from saccade_drivers.sensors import Pixels
@@ -25,6 +27,7 @@ REGION = Region(0, 0, 640, 640)  # square, so that the model's whole input is us
 FRAMES = 8
 TARGET_SPEED_UP = 2
 AIM_MS = 20
+DEFAULT_ROUNDS = 10  # of the default detector, at most
 VARIANTS = {  # the first that runs here is the default, and is held to the target
     "saccade on OpenVINO": VisionSettings(yolo_engine="openvino"),
     "saccade on OpenVINO, 32-bit": VisionSettings(yolo_engine="openvino", yolo_full_precision=True),
@@ -78,8 +81,49 @@ def _detectors(model: Path, notes: list[str]) -> dict[str, ObjectDetector]:
 
 
 def run(baseline_python: str = "", weights: str = "", rounds: int = 100) -> Report:
-    """`baseline_python` has ultralytics. Without `weights` (.pt), the model is untrained."""
-    python = ultralytics_python(baseline_python, "give this benchmark the baseline Python")
+    """`baseline_python` has ultralytics. Without `weights` (.pt), the YOLO is untrained."""
+    try:
+        python = ultralytics_python(baseline_python, "give this benchmark the baseline Python")
+    except Unavailable as error:
+        if baseline_python or weights:
+            raise
+        yolo = Report("", [], notes=[f"Left out YOLO: {error}"])
+    else:
+        yolo = _yolo(python, weights, rounds)
+    default = _default(min(rounds, DEFAULT_ROUNDS))
+    return Report(
+        ", and ".join(filter(None, (default.title, yolo.title))),
+        default.timings + yolo.timings,
+        default.targets + yolo.targets,
+        default.notes + yolo.notes,
+    )
+
+
+def _default(rounds: int) -> Report:
+    import torch
+
+    from saccade_drivers.perceivers.detr_export import Detector
+
+    settings, frames = VisionSettings(), _frames()
+    detector, model = ObjectDetector(settings), Detector(download(DETR)).eval()
+    torch.set_num_threads(settings.vision_threads)
+
+    def look(index: int) -> None:
+        detector.look(index, "camera", frames[index % FRAMES], REGION)
+
+    def predict(index: int) -> None:
+        with torch.inference_mode():
+            model(torch.from_numpy(cv2.dnn.blobFromImage(frames[index % FRAMES], 1 / 255)))
+
+    calls = {"the default detector, with tracking": look, "stock transformers, 32-bit": predict}
+    ours, stock = time_in_turns(calls, rounds)
+    speed_up = stock.median_ms / ours.median_ms
+    claim = f"the default detector: {speed_up:.1f}x faster than stock (target: {TARGET_SPEED_UP}x)"
+    title = f"Detection with {DETR.name} at {REGION.width}x{REGION.height}"
+    return Report(title, [ours, stock], [Target(claim, speed_up >= TARGET_SPEED_UP)])
+
+
+def _yolo(python: str, weights: str, rounds: int) -> Report:
     given = Path(weights).expanduser().absolute()
     if weights and not (given.is_file() and given.suffix == ".pt"):
         raise BadInput(f"{weights} is not a .pt file: name YOLO11n's weights, or none")
@@ -115,7 +159,7 @@ def run(baseline_python: str = "", weights: str = "", rounds: int = 100) -> Repo
     notes.append(f"Boxes found: {'; '.join(f'{name} {count}' for name, count in boxes.items())}.")
     claim = f"{default.name}: {speed_up:.1f}x faster than stock (target: {TARGET_SPEED_UP}x)"
     return Report(
-        f"Detection with {given.name if weights else 'YOLO11n'} at {SIZE_PX}x{SIZE_PX}",
+        f"with {given.name if weights else 'YOLO11n'} at {SIZE_PX}x{SIZE_PX}",
         [*ours, stock],
         [
             Target(claim, speed_up >= TARGET_SPEED_UP),
