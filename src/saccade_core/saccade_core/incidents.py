@@ -4,6 +4,7 @@ import hashlib
 import math
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from saccade_core.carryover import NamedNumber
 from saccade_core.observations import NO_HEADER, Header
@@ -30,6 +31,13 @@ class Pose:
     qz: float = 0.0
     qw: float = 1.0
     stamp_ns: int = 0  # of its message
+
+    @classmethod
+    def of(cls, stamped: Any) -> "Pose":
+        """From anything that has the fields of a `geometry_msgs/PoseStamped`."""
+        header, at, turn = stamped.header, stamped.pose.position, stamped.pose.orientation
+        stamp_ns = header.stamp.sec * 10**9 + header.stamp.nanosec
+        return cls(header.frame_id, at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w, stamp_ns)
 
     @property
     def yaw(self) -> float:

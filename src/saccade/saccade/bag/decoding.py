@@ -16,6 +16,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from saccade.bag.part import Stream
 from saccade.graph.messages import Meta
+from saccade_core.incidents import Pose
 from saccade_core.objects import Polygon
 from saccade_core.observations import Header, Kind, ProbeKey, Region
 from saccade_core.senses.events import Wav
@@ -66,6 +67,8 @@ def _converter(hint: Any) -> Convert:
         return lambda it: Region(it.x, it.y, it.width, it.height) if it.width else None
     if hint == Polygon:
         return lambda it: tuple(zip(map(int, it[::2]), map(int, it[1::2]), strict=True))
+    if hint == Pose | None:
+        return lambda items: Pose.of(items[0]) if items else None
     if hint is Header:
         return lambda it: Header(it.stamp.sec * 10**9 + it.stamp.nanosec, it.frame_id)
     if hint is ProbeKey:

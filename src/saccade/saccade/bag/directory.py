@@ -16,7 +16,7 @@ from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput
 
 PICTURES = "pictures"  # in a part's header: "pruned" once they are
-_PICTURE_TOPIC = re.compile(r"/(view/[^/]+/compressed|_?snippets|_?shown)$")
+_PICTURE_TOPIC = re.compile(r"/(view/[^/]+/compressed|_?snippets|_?shown|_black_box)$")
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def repair(part: StoredBag) -> None:
 
 
 def thin(part: StoredBag) -> None:
-    """Frames are still named by their digests, so the run still replays exactly."""
+    """Its black box goes too. Frames are still named by their digests, so it replays exactly."""
     Part(part.path).rewrite(lambda it: not _PICTURE_TOPIC.search(it), **{PICTURES: "pruned"})
 
 

@@ -12,11 +12,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from saccade.bag import FORMAT_VERSION, HEADER_RECORD, INCIDENT_RECORD, SETTINGS_RECORD
+from saccade.bag import FORMAT_VERSION, HEADER_RECORD, INCIDENT_RECORD, SETTINGS_RECORD, excerpts
 from saccade.bag.definitions import definition, type_hash
 from saccade.bag.maintenance import Maintenance
 from saccade.bag.part import Part, number_of
-from saccade.bag.storage import Stored, Stream
+from saccade.bag.storage import Stored, Stream, qos
 from saccade.bag.storage.mcap_writer import CHUNK_BYTES, McapWriter
 from saccade.settings import Settings
 
@@ -26,12 +26,7 @@ RETRY_AFTER_S = 30.0
 
 # Reliable and volatile. A player then loses nothing that a reader has room for, and the nodes of
 # a live agent, which ask for transient-local, do not even connect to it.
-_NEVER = "{sec: 9223372036, nsec: 854775807}"
-OFFERED_QOS = (
-    f"- {{history: 1, depth: 256, reliability: 1, durability: 2, deadline: {_NEVER}, "
-    f"lifespan: {_NEVER}, liveliness: 1, liveliness_lease_duration: {_NEVER}, "
-    "avoid_ros_namespace_conventions: false}"
-)
+OFFERED_QOS = qos.offered()
 
 State = tuple[str, str]  # a topic, and whose state it is
 Written = tuple[str, str, bytes]  # a relative topic, its type, and a serialized message
@@ -59,6 +54,7 @@ class BagWriter:
         self._folder, self._settings, self._warn = folder, settings, warn
         self._maintenance = Maintenance(folder, settings, warn)
         self._states: dict[State, list[Stored]] = {}  # what each new part starts with
+        self._stream_records: dict[str, dict[str, str]] = {}  # of the black box; it has these too
         self.messages = 0
         self.unbroken = True  # recording has never stopped
         self._number = self._last_ns = self._split_at_bytes = 0
@@ -107,10 +103,23 @@ class BagWriter:
     def forget(self, ended: Callable[[State], bool]) -> None:
         self._states = {state: it for state, it in self._states.items() if not ended(state)}
 
+    def write_excerpt(self, excerpt: excerpts.Excerpt) -> None:
+        """A latched one is a state, so that an export needs only the parts of its own time."""
+        if (name := excerpts.record_name(excerpt.stream)) not in self._stream_records:
+            self._stream_records[name] = excerpts.record_of(excerpt.stream)
+            self.note(name, self._stream_records[name])
+        self.mark_incident()
+        state = (excerpts.TOPIC, f"{excerpt.stream.topic} {excerpt.slot}") if excerpt.slot else None
+        self.write((excerpts.TOPIC, excerpts.TYPE, excerpts.wrapped(excerpt)), state=state)
+
     def mark_incident(self) -> None:
-        if part := self._part:
+        self.note(INCIDENT_RECORD, {})
+
+    def note(self, name: str, values: dict[str, str]) -> None:
+        """A metadata record, once in the present part."""
+        if (part := self._part) and name not in part.summary.records:
             with self._guarded():
-                part.note(INCIDENT_RECORD, {})
+                part.note(name, values)
 
     def flush(self) -> None:
         with self._guarded():
@@ -154,7 +163,7 @@ class BagWriter:
         values = {name: json.dumps(value) for name, value in settings.model_dump().items()}
         path = self._folder / f"{self._folder.name}_{number}.mcap"
         try:
-            records = {HEADER_RECORD: header, SETTINGS_RECORD: values}
+            records = {HEADER_RECORD: header, SETTINGS_RECORD: values} | self._stream_records
             self._part = part = McapWriter(path.open("xb"), path.name, records)
             for stored in sorted(self._states.values(), key=lambda it: it[0].first_ns):
                 for each in stored:

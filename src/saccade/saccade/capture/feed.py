@@ -15,6 +15,7 @@ from saccade.capture.freshness import Freshness
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.sense_reporter import SenseReporter
 from saccade.graph.messages import Audio, Crop, Crops, Readings
+from saccade.models.pictures import jpeg
 from saccade.settings import Settings
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.observations import (
@@ -340,6 +341,18 @@ class Feed:
                 paid_until = max(self._snippet_debt_t, t - SNIPPET_BURST_S)
                 self._snippet_debt_t = paid_until + len(image) / bytes_per_s
                 self._send("snippets", Frame(t, self.source.name, region, digest_of(image), image))
+
+    def snapshot(self) -> bytes:
+        """Its picture of this moment as a JPEG, from any thread. Empty if it has none."""
+        with self._lock:
+            picture = None if self._expired else self._picture
+        if picture is None:
+            return b""
+        try:
+            pixels = picture.crop(Region(0, 0, picture.width, picture.height))
+        except Exception:  # the sensor's own thread finds out too, and reopens it
+            return b""
+        return jpeg(pixels, self._settings.jpeg_quality)
 
     def send_frame(self) -> None:
         with self._lock:

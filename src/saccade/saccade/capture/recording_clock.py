@@ -16,6 +16,10 @@ class RecordingClock:
         self._rank = len(recordings)  # of the one that dates the run
         self._origin_ns: int | None = None  # its clock at the run's time 0; 0 if it has none
 
+    def stamp_ns(self, t: float) -> int:
+        """What it read at a recent time of the run; 0 if no recording has a clock."""
+        return self._origin_ns + round(t * 1e9) if self._origin_ns else 0
+
     def take(self, name: str, sample: Sample) -> None:
         if sample.t is None or not isinstance(sample, Message | Picture | Sound):
             return

@@ -12,6 +12,7 @@ from saccade.capture.clock import CaptureClock
 from saccade.capture.feed import Feed
 from saccade.capture.hangs import Hangs
 from saccade.capture.interruptions import Interruptions
+from saccade.capture.pose_track import PoseTrack
 from saccade.capture.recording_clock import RecordingClock
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.silences import Silences
@@ -68,7 +69,9 @@ class SampleRouter:
         self._planned: tuple[list[Probe], Mapping[Probe, str]] = [], {}
         self._silences = Silences({})
         recordings = [name for name, it in self.sensors.items() if not it.live]
-        self._recording_clock = RecordingClock(recordings, node.send)
+        self.recording_clock = RecordingClock(recordings, node.send)
+        self.poses = PoseTrack(node.warn)
+        self.pose_topic: str | None = None  # by its full name
         self._breaks: dict[str, Break] = {}  # that a recording is in, by its name
 
     @property
@@ -118,7 +121,7 @@ class SampleRouter:
             self._break_off(name, sample)
             return False
         feed, due = self.feeds[name], math.inf
-        self._recording_clock.take(name, sample)
+        self.recording_clock.take(name, sample)
         behind_s = 0.0 if sample.t is None else max(0.0, self._now() - t)
         if name in self._unsure:
             self._unsure.discard(name)
@@ -128,6 +131,8 @@ class SampleRouter:
         elif isinstance(sample, Message):
             due = self.due
             if not self.sensors[name].live:  # a live topic's gauges do not queue behind its lines
+                if sample.topic == self.pose_topic:
+                    self.poses.take(sample, t)
                 self.gauges.take(sample, t, behind_s)
                 self._resume(name, sample, t)
         feed.accept(sample, t, behind_s)

@@ -14,6 +14,7 @@ from saccade.cli import (
     do,
     doctor,
     evaluate,
+    export,
     learn,
     replay,
     report,
@@ -40,6 +41,7 @@ app.command()(do.do)
 app.command()(replay.replay)
 app.command()(why.why)
 app.command()(report.report)
+app.command()(export.export)
 app.command()(learn.learn)
 app.command()(snapshot.snapshot)
 app.command("eval")(evaluate.evaluate)

@@ -9,9 +9,11 @@ from typing import Any
 from saccade.graph.messages import Fault, Page, Phase, Run, Safety
 from saccade_core.acting import Outcome
 from saccade_core.attention.events import Decision, ModelReply, Percept, Utterance
+from saccade_core.incidents import Incident
 from saccade_core.learning.events import Review
 from saccade_core.rules import RuleTable
 from saccade_core.senses.events import Signal
+from saccade_drivers.incident_json import incident_json
 from saccade_drivers.speakers.terminal import narrate, write_line
 
 Event = dict[str, Any]
@@ -49,6 +51,8 @@ def event_of(payload: object, now: float) -> Event | None:
             return event("decision", t, **fields("speak", "text", "reason"), **marks())
         case Utterance(t, text, watch):
             return event("utterance", t, text=text, watch=watch or None, **marks())
+        case Incident():
+            return {"kind": "incident", **incident_json(payload)}
         case Signal(t):
             return event("signal", t, **fields("text", "tokens", "asked"))
         case RuleTable(version):
@@ -101,6 +105,8 @@ class Console:
                 narrate(t, "glance", f"{summary}  ({salience:.2f})", passing=True)
             case {"kind": "decision", "speak": False, "reason": reason}:
                 narrate(t, "focus", f"stays quiet: {reason}")
+            case {"kind": "incident"}:
+                narrate(t, "alert", _summary_of(event))
             case {"kind": "signal", "asked": True, "text": text}:
                 narrate(t, "answer", text)
             case {"kind": "rule_table", "version": version} if version > 1:
@@ -115,6 +121,17 @@ class Console:
                 narrate(t, "safety", "resumed, and still disarmed")
             case {"kind": "safety"}:
                 narrate(t, "safety", "armed; `saccade stop` or the hotkey stops")
+
+
+def _summary_of(incident: Event) -> str:
+    """All but its text, which is the speakers' to say."""
+    rule, watch, pose = incident["rule"], incident["watch"], incident["pose"]
+    parts = [f"{incident['severity']} from {incident['agent']}"]
+    parts += [f"rule {rule}"] if rule else [f'watch "{watch}"'] if watch else []
+    parts += [f"{name}={it:.6g}" for name, it in incident["values"].items() if it is not None]
+    if pose:
+        parts.append(f"at {pose['x']:.2f} {pose['y']:.2f} {pose['frame']}".rstrip())
+    return f"incident {incident['id']}  ({', '.join(parts)})"
 
 
 def has_room(*descriptors: int) -> bool:

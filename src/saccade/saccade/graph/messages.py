@@ -3,10 +3,11 @@
 Each mirrors the `saccade_msgs` type of the same name, where its fields are described.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from saccade_core.attention.events import Shot
+from saccade_core.incidents import Pose
 from saccade_core.observations import NO_HEADER, Header, Probe, Reading, Region, Source
 from saccade_core.senses.events import Tuning
 from saccade_drivers.sensors import Pixels, Samples
@@ -134,6 +135,26 @@ class Speaking:
 @dataclass(frozen=True, slots=True)
 class Interruption:
     t: float
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    id: str
+    t: float
+    source: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Circumstances:
+    id: str
+    recorded_ns: int = 0
+    pose: Pose | None = None
+    snapshot: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class LiveNames:
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from saccade_core.acting import Outcome
 from saccade_core.attention import events as attention
 from saccade_core.carryover import Carryover
 from saccade_core.commands import Command, Holding, Result, Scan
+from saccade_core.incidents import Incident
 from saccade_core.learning.events import Lesson, Review
 from saccade_core.observations import Observation
 from saccade_core.rules import RuleTable
@@ -64,6 +65,7 @@ _ROWS = (
     _row("utterances", attention.Utterance, "focus", "actuator reflect web recorder", 64),
     _row("commands", Command, "rule_executor focus", "actuator recorder", 1024),
     _row("results", Result, "actuator", "recorder"),
+    _row("alerts", Incident, "actuator", "recorder", 64),
 
     # The run: its clock, life cycle and record.
     _row("_run", wiring.Run, "capture", "all", 4),
@@ -94,7 +96,10 @@ _ROWS = (
     _row("_scans", Scan, "actuator", "rule_executor recorder"),
     _row("_outcomes", Outcome, "actuator", "reflect web recorder", 1024),
     _row("_goal_results", Result, "actuator", "focus recorder"),
-    _row("_rule_utterances", attention.Utterance, "actuator", "actuator reflect web recorder", 64),
+    _row("_rule_utterances", attention.Utterance, "actuator", "reflect web recorder", 64),
+    _row("_inquiries", wiring.Inquiry, "actuator", "capture", 1024),
+    _row("_circumstances", wiring.Circumstances, "capture", "actuator", 64),
+    _row("_live_names", wiring.LiveNames, "actuator", "recorder", 1),
     _row("_safety", wiring.Safety, "actuator", "web recorder", 1),
 
     # Steering the signal stream.
@@ -123,7 +128,7 @@ _ROWS = (
 TOPICS = {topic.name: topic for topic in _ROWS}
 
 # Other programs may rely on these. The rest of the table is internal.
-PUBLIC = frozenset({"signals", "results"})
+PUBLIC = frozenset({"signals", "results", "alerts"})
 
 # These describe the traffic, and are no part of it: nothing waits for them to arrive.
 BOOKKEEPING = frozenset({"journal", "status"})
@@ -142,6 +147,8 @@ KEPT_AT_HOME = frozenset({"snippets", "footage", "presses", "shown"})
 
 DETECTIONS = "detections"  # public, and not in the table: its type depends on what is installed
 
+MARKERS_TOPIC = "markers"
+GAUGE_TOPICS = "gauge/"  # and each one's name
 LOG_FILE = "saccade/ros/rosout.py"  # the `file` of an agent's own lines on /rosout
 
 

@@ -19,10 +19,20 @@ def subscribe_stamped(
     The time of reception would not do: a process that is stopped receives nothing until it wakes.
     """
 
-    def take(*taken: Any) -> None:
-        message, info = taken if len(taken) == 2 else taken[0]
+    def take(message: Any, info: dict[str, Any]) -> None:
         sent_ns = info["source_timestamp"]
         hear(message, (time.time_ns() - sent_ns) / 1e9 if sent_ns else 0.0)
+
+    return subscribe_with_info(ros, kind, topic, take, qos, **options)
+
+
+def subscribe_with_info(
+    ros: Any, kind: Any, topic: str, hear: Callable[[Any, Any], None], qos: Any, **options: Any
+) -> Any:
+    """`hear` also gets what DDS knows of the message."""
+
+    def take(*taken: Any) -> None:
+        hear(*(taken if len(taken) == 2 else taken[0]))
 
     subscription = ros.create_subscription(kind, topic, take, qos, **options)
     # Jazzy's EventsExecutor passes the two as one tuple, so no signature can ask for both.

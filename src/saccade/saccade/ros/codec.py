@@ -9,10 +9,12 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from saccade_msgs import msg as ros
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs import msg as std
 
+from saccade_core.incidents import Pose
 from saccade_core.objects import Polygon
 from saccade_core.observations import Header, Kind, ProbeKey, Region
 from saccade_core.senses.events import Wav
@@ -111,6 +113,21 @@ def encode_header(header: Header) -> Any:
     return message
 
 
+def encode_pose(pose: Pose | None) -> list[Any]:
+    """One `PoseStamped`, or none."""
+    if pose is None:
+        return []
+    message = PoseStamped(header=_encode_header(Header(pose.stamp_ns, pose.frame)))
+    at, turn = message.pose.position, message.pose.orientation
+    at.x, at.y, at.z = float(pose.x), float(pose.y), float(pose.z)
+    turn.x, turn.y, turn.z, turn.w = map(float, (pose.qx, pose.qy, pose.qz, pose.qw))
+    return [message]
+
+
+def _decode_pose(messages: list[Any]) -> Pose | None:
+    return Pose.of(messages[0]) if messages else None
+
+
 def _decode_header(message: Any) -> Header:
     return Header(message.stamp.sec * 10**9 + message.stamp.nanosec, message.frame_id)
 
@@ -136,6 +153,7 @@ _SPECIAL: dict[Any, _Codec] = {
         lambda corners: [number for corner in corners for number in corner],
         lambda numbers: tuple(zip(numbers[::2], numbers[1::2], strict=True)),
     ),
+    Pose | None: _Codec(encode_pose, _decode_pose),
     Header: _Codec(encode_header, _decode_header),
     ProbeKey: _Codec(_encode_key, _decode_key),
     Pixels: _Codec(_encode_pixels, pixels_of),

@@ -37,7 +37,7 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         SpeakerSettings,
         "speaker arm arm_on_open_network model_input stop_hotkey pause_s max_age_s tap_s",
         "max_commands_per_s verbs outputs windows ros_outputs midi_api midi_port transport peers",
-        "agent_name pose_topic",
+        "agent_name",
     ),
     "recognition": (VisionSettings, SoundSettings, "rules"),
     "senses": (

@@ -32,7 +32,7 @@ class Look:
 @dataclass(frozen=True, slots=True)
 class Say:
     text: str
-    rule: str = field(default="", compare=False)  # whose action it is
+    command: Command | None = field(default=None, compare=False)  # whose statement it is
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,18 @@ from dataclasses import replace
 from typing import Any
 
 from saccade.graph import messages
-from saccade.graph.messages import Demand, Interruption, Meta, Phase, Speaking, Wake
+from saccade.graph.messages import (
+    Circumstances,
+    Demand,
+    Interruption,
+    LiveNames,
+    Meta,
+    Phase,
+    Speaking,
+    Wake,
+)
 from saccade.graph.topics import Topic
+from saccade.nodes.actuator.incidents import Incidents
 from saccade.nodes.actuator.performer import Performer
 from saccade.nodes.actuator.private_rules import PrivateRules
 from saccade.nodes.actuator.results import Results
@@ -20,6 +30,7 @@ from saccade.settings import Settings
 from saccade_core import acting, clx
 from saccade_core.attention.events import Tick, Utterance
 from saccade_core.commands import Command, Holding, Origin, Result, Scan
+from saccade_core.incidents import Incident
 from saccade_core.observations import Observation, Reading, source_of
 from saccade_core.rules import RuleTable
 from saccade_core.senses.events import Steer
@@ -55,6 +66,7 @@ class Actuator(AgentNode):
         self._speakers = Speakers(
             self.ros, self.settings, self.warn, lambda text: self.send("speaking", Speaking(text))
         )
+        self._incidents = Incidents(self, self._clock, self._tell)
         self._results = Results()
         self._before_first_tick: list[tuple[Command, Meta]] = []
         self._private_rules = PrivateRules()
@@ -68,6 +80,8 @@ class Actuator(AgentNode):
             self.send("demands", self._sent_demand)
             self.send("speaking", Speaking(""))
         self._performer.start()
+        if outlets := self._performer.robot.outlets:
+            self.send("live_names", LiveNames(tuple(it.target for it in outlets)))
 
     def wants_past(self, topic: Topic) -> bool:
         """An alert that came while it was dead is still to be spoken."""
@@ -77,7 +91,8 @@ class Actuator(AgentNode):
 
     def busy(self) -> bool:
         finishing = self._core.running and self._clock.now() < self._give_up_t < math.inf
-        return bool(finishing or self._performer.busy or self._speakers.busy)
+        telling = self._incidents.busy or self._speakers.busy
+        return bool(finishing or self._performer.busy or telling)
 
     def health(self) -> dict[str, object]:
         core = self._core
@@ -146,11 +161,18 @@ class Actuator(AgentNode):
             self._performer.need(demand.devices)
 
     def on_utterances(self, utterance: Utterance, meta: Meta) -> None:
-        if (place := [meta.epoch, meta.number]) > self.node_state.get(f"said {meta.node}", []):
-            self._speakers.say(utterance)  # first, so that a death in between loses no alert
-            self.node_state.keep(f"said {meta.node}", place)
+        if [meta.epoch, meta.number] > self.node_state.get(f"said {meta.node}", []):
+            self._incidents.add(utterance, meta)
 
-    on_rule_utterances = on_utterances
+    def on_circumstances(self, found: Circumstances, meta: Meta) -> None:
+        self._incidents.complete(found)
+
+    def _tell(self, utterance: Utterance, meta: Meta, incident: Incident | None) -> None:
+        self._speakers.say(utterance, incident)
+        if incident:
+            self.send("alerts", incident)
+        if meta.node != self.name:  # last, so that a death in between loses no alert
+            self.node_state.keep(f"said {meta.node}", [meta.epoch, meta.number])
 
     def on_rule_table(self, table: RuleTable, meta: Meta) -> None:
         self._private_rules.follow(table)
@@ -159,13 +181,14 @@ class Actuator(AgentNode):
         self._speakers.interrupt()
 
     def work(self, now: float) -> float:
-        due = self._performer.work(now)
+        due = min(self._performer.work(now), self._incidents.work(now))
         # The guardian and the speakers finish on other threads, and the graph may be waiting.
         awaited = self.phase is not Phase.RUNNING or self.settings.lockstep
         return min(due, now + BUSY_POLL_S) if awaited and self.busy() else due
 
     def close(self) -> None:
         self._performer.close()
+        self._incidents.work(math.inf)
         self._speakers.close()
 
     def _submit(self, command: Command, devices: list[str]) -> None:
@@ -182,10 +205,9 @@ class Actuator(AgentNode):
                 self._results.note(output)
             case acting.Look():
                 self.send("looks", messages.Look(self._clock.now()))
-            case acting.Say(text, rule):
-                private = self._private_rules.includes(rule, self.sources)
-                said = Utterance(self._clock.now(), text, local_only=private)
-                self.send("rule_utterances", said)
+            case acting.Say(text, Command() as command):
+                private = self._private_rules.includes(command.rule, self.sources)
+                self._incidents.add_statement(text, command, local_only=private)
             case Scan():
                 self.send("scans", output)
             case acting.Notice(text):

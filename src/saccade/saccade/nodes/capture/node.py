@@ -13,6 +13,7 @@ from saccade.capture.sources import open_sensors
 from saccade.graph.messages import (
     Demand,
     FrameRate,
+    Inquiry,
     Look,
     Meta,
     Phase,
@@ -22,6 +23,7 @@ from saccade.graph.messages import (
     Wake,
 )
 from saccade.graph.topics import view_topic
+from saccade.nodes.capture.circumstances import CircumstanceReporter
 from saccade.nodes.capture.lockstep import LockstepLoop
 from saccade.nodes.capture.real_time import RealTimeLoop
 from saccade.nodes.capture.topic_routes import TopicRoutes
@@ -58,6 +60,9 @@ class Capture(AgentNode):
         gauges = loop.router.gauges
         self._routes = TopicRoutes(
             self, self._subscriptions, gauges, self._recorded, self._now, loop.wake_by, hangs
+        )
+        self._circumstances = CircumstanceReporter(
+            self, loop.router, self._subscriptions, self._recorded, self._now
         )
         if isinstance(flow, SimClock):
             flow.across_a_gap = loop.router.across_a_gap
@@ -97,6 +102,9 @@ class Capture(AgentNode):
     def on_looks(self, look: Look, meta: Meta) -> None:
         with self._phases.changed:
             self._loop.schedule.look = True
+
+    def on_inquiries(self, inquiry: Inquiry, meta: Meta) -> None:
+        self._circumstances.answer(inquiry)
 
     def on_views_done(self, done: ViewDone, meta: Meta) -> None:
         self._loop.feeds[done.source].view_answered(done.region, again=done.again)

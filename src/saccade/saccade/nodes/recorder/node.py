@@ -1,4 +1,4 @@
-"""Writes the bag, the event log and the console's account of the run."""
+"""Writes the bag with its black box, the event log and the console's account of the run."""
 
 import math
 import os
@@ -20,11 +20,13 @@ from saccade.graph.processes import listed, processes_of
 from saccade.graph.topics import KEPT_AT_HOME, TOPICS, Topic
 from saccade.home.folder import Home, share_of
 from saccade.home.node_state import occupant
+from saccade.nodes.recorder.black_box_keeper import BlackBoxKeeper
 from saccade.nodes.recorder.topic_storage import keep
 from saccade.nodes.run_clock import RunClock
 from saccade.ros.node import AgentNode
 from saccade.settings.nodes import nodes_of
 from saccade_core.attention.events import Tick
+from saccade_core.incidents import Incident
 from saccade_drivers.speakers.terminal import status
 
 FLUSH_PERIOD_S = 0.5
@@ -59,6 +61,12 @@ class Recorder(AgentNode):
         folder = Home.of(self.settings).bag(share_of(self.settings))
         self._bag = BagWriter(folder, self.settings, self.warn, mark and Bookmark(*mark))
         self._bag.flushed = self._keep_place
+        self._black_box = BlackBoxKeeper(self, self._bag, self._clock)
+        self._markers = None
+        if self.settings.pose_topic and "capture" in self.port.nodes:
+            from saccade.nodes.recorder.markers import Markers
+
+            self._markers = Markers(self.ros)
         self._flush_due = 0.0
         self._received = 0
         process = next(it for it in processes_of(self.settings) if self.name in it.nodes)
@@ -74,7 +82,11 @@ class Recorder(AgentNode):
         return True
 
     def health(self) -> dict[str, object]:
-        return {"recording": self._bag.recording, "messages": self._bag.messages}
+        recording = {"recording": self._bag.recording, "messages": self._bag.messages}
+        return recording | self._black_box.health()
+
+    def busy(self) -> bool:
+        return self._black_box.busy
 
     def receive(self, topic: Topic, meta: Meta, message: Any) -> None:
         self._received += 1
@@ -99,6 +111,11 @@ class Recorder(AgentNode):
                 self._clock.tick(payload)
             case Journal(last=True):
                 self._last_journals[meta] = payload
+            case Incident() if self._markers:
+                self._markers.add(payload)
+        if self._markers and topic in ("alerts", "ticks"):
+            self._markers.publish_news()
+        self._black_box.take(topic, payload, meta)
         if (event := event_of(payload, self._clock.now())) and self._is_news(event, topic, meta):
             self._events.add(event)
             if not (self.settings.script and event["kind"] in ("ready", "safety")):
@@ -120,17 +137,22 @@ class Recorder(AgentNode):
         return all(told)
 
     def work(self, now: float) -> float:
+        messages = self._bag.messages
+        due = self._black_box.work(now)
+        if self._bag.messages != messages:
+            self._flush_due = min(self._flush_due, now + FLUSH_PERIOD_S)
         if now >= self._flush_due:
             self._flush_due = math.inf
             self._bag.flush()
-        return min(
-            self._flush_due, math.inf if self._flush_events(wait=False) else now + BACKLOG_POLL_S
-        )
+        if not self._flush_events(wait=False):
+            due = min(due, now + BACKLOG_POLL_S)
+        return min(due, self._flush_due)
 
     def close(self) -> None:
         dying, unheard = self.exit_code == CRASHED, []
         if not dying:
             self._take_the_rest()
+            self._black_box.close()
             unheard = self._unheard()
             self._tally.give_up_on(self._due())
         self._bag.flush()

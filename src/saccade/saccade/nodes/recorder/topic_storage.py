@@ -4,6 +4,7 @@ from typing import Any
 
 from rclpy.serialization import serialize_message
 
+from saccade.bag import INCIDENT_ID_RECORD
 from saccade.bag.writer import BagWriter, Written
 from saccade.graph.topics import Topic, view_topic
 from saccade_core.attention.events import Utterance
@@ -11,7 +12,7 @@ from saccade_core.attention.events import Utterance
 # Each message stands until the next. So do frames and scans; a new part starts with all of these.
 STATES = frozenset(
     {"run", "rule_table", "demands", "attention", "today", "safety", "sense_plan"}
-    | {"recording_clock"}
+    | {"recording_clock", "live_names"}
 )
 
 
@@ -29,6 +30,9 @@ def keep(bag: BagWriter, topic: Topic, message: Any, *, again: bool = False) -> 
         state = topic.name, message.id
     elif topic.name == "scans":
         bag.forget(lambda it: it[0] == "scans" and message.id in (it[1], "all"))
+    elif not again and topic.name == "alerts":
+        bag.mark_incident()
+        bag.note(INCIDENT_ID_RECORD + message.id, {})
     elif not again and (topic.payload is Utterance or getattr(message, "escalate", False)):
         bag.mark_incident()
     written = topic.ros_name, topic.ros_type, serialize_message(message)
