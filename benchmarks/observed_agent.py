@@ -18,7 +18,8 @@ Event = dict[str, Any]
 
 
 class Observed:
-    def __init__(self, scratch: Path, pid: int) -> None:
+    def __init__(self, scratch: Path, pid: int, command: Sequence[str]) -> None:
+        self.namespace = command[command.index("--namespace") + 1]
         self.home, self.log = scratch / "home", scratch / "saccade.log"
         self.process = psutil.Process(pid)
         self._events, self._read_bytes = scratch / "events.jsonl", 0
@@ -62,7 +63,7 @@ def observed(
     command = agent_command(scratch / "home", *options)
     command += ["--events", str(scratch / "events.jsonl")] if events else []
     with running(command, display, scratch / "saccade.log") as process:
-        agent, deadline = Observed(scratch, process.pid), time.monotonic() + START_S
+        agent, deadline = Observed(scratch, process.pid, command), time.monotonic() + START_S
         while b" ready " not in agent.log.read_bytes():
             if process.poll() is not None or time.monotonic() > deadline:
                 raise Unavailable(f"saccade did not start: {last_words(agent.log)}")

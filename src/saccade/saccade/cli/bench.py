@@ -31,6 +31,8 @@ BENCHMARKS = (
     "game",
     "idle",
     "recovery",
+    "relay",
+    "checks",
     "guard",
     "soak",
 )
