@@ -11,6 +11,7 @@ from saccade_core.attention.events import (
     Role,
     Utterance,
 )
+from saccade_core.carryover import NamedNumber
 from saccade_core.observations import Region
 from saccade_core.senses.events import Sense
 from testbed.attending import CAMERA, HOSTED, MIC, PERSON, READER, SCORER, SCREEN, Rig
@@ -28,9 +29,14 @@ def visit(rig, score=1.0):
 
 def test_one_visit_is_one_alert_with_its_reason_and_snapshot():
     rig = Rig(PERSON)
-    rig.run(30, lambda: (rig.see(5 < rig.t < 15 or rig.t > 20), rig.judge()))
+    rig.run(30, lambda: (rig.see(5 < rig.t < 15 or rig.t > 20, 1.0), rig.judge()))
     assert rig.all(Utterance) == [
-        Utterance(t, "Someone is here.", PERSON.text, "plain to see", False, b"webcam@%g" % t)
+        Utterance(
+            *(t, "Someone is here.", PERSON.text, "plain to see", False, b"webcam@%g" % t),
+            severity="warning",
+            seen_t=t,
+            values=(NamedNumber("score", 1.0),),
+        )
         for t in (5.5, 20.5)
     ]
     assert 't=5.5: "Someone is here."' in rig.requests(FOCUS)[1].prompt

@@ -120,7 +120,7 @@ class KeptIncident:
         return next((float(it.payload.t) for it in ticks), math.nan)
 
     def live_names(self) -> set[str]:
-        """As the actuator resolved them, on whichever host it ran, and as the settings give them."""
+        """As the actuator resolved them, on whichever host, and as the settings give them."""
         entries = self.bag.only([self._path]).entries({"live_names"})
         names = {name for it in entries for name in it.payload.names}
         recorded = {it: self.bag.settings[it] for it in ("namespace", "remap")}

@@ -26,7 +26,7 @@ class Part:
         with _opened(path) as file:
             file.read_leading_metadata()
         self.finished = file.finished
-        self.records = file.metadata  # and the later ones, once all messages have been read
+        self.records = file.metadata  # and the later ones, as its messages are read
 
     @property
     def header(self) -> dict[str, str]:
@@ -36,8 +36,8 @@ class Part:
     def messages(self, wanted: Wanted) -> Iterator[Stored]:
         """In the order of recording. An unfinished file ends with its last whole chunk."""
         with _opened(self.path) as file:
+            file.metadata = self.records
             yield from file.as_written(wanted)
-        self.records |= file.metadata
 
     def rewrite(self, kept: Wanted, **header: str) -> None:
         """Replaces the file, all at once, with a finished one of the topics that are kept."""

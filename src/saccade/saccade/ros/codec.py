@@ -117,7 +117,7 @@ def encode_pose(pose: Pose | None) -> list[Any]:
     """One `PoseStamped`, or none."""
     if pose is None:
         return []
-    message = PoseStamped(header=_encode_header(Header(pose.stamp_ns, pose.frame)))
+    message = PoseStamped(header=encode_header(Header(pose.stamp_ns, pose.frame)))
     at, turn = message.pose.position, message.pose.orientation
     at.x, at.y, at.z = float(pose.x), float(pose.y), float(pose.z)
     turn.x, turn.y, turn.z, turn.w = map(float, (pose.qx, pose.qy, pose.qz, pose.qw))

@@ -5,8 +5,20 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from saccade_core.attention.events import Frame, Moment, Note, Percept, Question, Shot, Unjudged
+from saccade_core.attention.events import (
+    Attention,
+    Frame,
+    Moment,
+    Note,
+    Percept,
+    Question,
+    Shot,
+    Unjudged,
+    Utterance,
+)
 from saccade_core.attention.plan import NO_PLAN, Plan
+from saccade_core.carryover import NamedNumber
+from saccade_core.incidents import Severity
 from saccade_core.senses.events import Signal
 
 NEXT_GLANCE_S = 2.0  # the longest interval at which the next glance is worth waiting for
@@ -62,6 +74,30 @@ class Case:
         return next(
             (image for shot, image in self.clip or () if shot.moment is Moment.GLANCED), b""
         )
+
+    def alert(
+        self, now: float, text: str, reason: str, settings: Attention, *, local_only: bool
+    ) -> Utterance:
+        return Utterance(
+            now,
+            text,
+            self.watch,
+            reason,
+            local_only,
+            self.snapshot,
+            severity=(self.question and self.question.severity) or Severity.WARNING.value,
+            seen_t=self.percept.t,
+            values=tuple(NamedNumber(*it) for it in self._values(settings).items()),
+        )
+
+    def _values(self, settings: Attention) -> dict[str, float]:
+        values = {"score": self.score}
+        verdict = next((it for it in self.percept.verdicts if it.watch == self.watch), None)
+        if verdict and self.plan.is_counted(reads=settings.glance_traits.reads):
+            values["count"] = len(verdict.tracks)
+        if verdict and self.plan.lasting_s:
+            values["held_s"] = verdict.held_s
+        return values
 
     def dated(self, text: str) -> str:
         return f"Seen at {self.seen_at}: {text}" if self.seen_at else text

@@ -400,7 +400,7 @@ class Focus:
         self._said.append(Utterance(self._now, text))
         return [
             decision,
-            Utterance(self._now, text, case.watch, said.reason, private, case.snapshot),
+            case.alert(self._now, text, said.reason, self._settings, local_only=private),
         ]
 
     def _alert_unconfirmed(self, case: Case, cause: str) -> list[Output]:
@@ -412,9 +412,10 @@ class Focus:
         words = case.words or cut(case.percept.summary, QUOTE_CHARACTERS) or "something happened"
         text = f"Unconfirmed: {case.dated(words.rstrip('.?!'))}."
         reason, private = f"not judged: {cause}", self._is_private(case)
+        alert = case.alert(self._now, text, reason, self._settings, local_only=private)
         return [
             Decision(self._now, True, text, reason, case.watch, unconfirmed=True),
-            Utterance(self._now, text, case.watch, reason, private, case.snapshot, True),
+            replace(alert, unconfirmed=True),
         ]
 
     def _leave(self, case: Case, cause: str) -> list[Output]:

@@ -1,4 +1,4 @@
-"""Subscribes to the black box's live topics, as bytes, with the type and QoS of their publishers."""
+"""Subscribes to the black box's live topics, as bytes, with their publishers' type and QoS."""
 
 from collections.abc import Callable
 from contextlib import suppress
