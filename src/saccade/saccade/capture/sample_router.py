@@ -49,7 +49,7 @@ class SampleRouter:
         self._reporting = threading.Lock()
         self._interruptions = Interruptions()
         self.running = False
-        self.gauges = TopicGauges(node.settings, self._report, node.warn)
+        self.gauges = TopicGauges(node.settings, self._report, node.warn, tuple(sensors))
         self.gauges.await_start()
         self.feeds = {
             source.name: Feed(
