@@ -45,6 +45,7 @@ class Kind(StrEnum):
     TEMPLATE = "template"  # 1 while the image at path `text` matches by `level` or more; with a box
     OBJECT = "object"  # 1 while class `text` is detected with confidence `level`; with a box
     COUNT = "count"  # how many of `text`, a `Counted`, are tracked with confidence `level`
+    TAUGHT = "taught"  # 1 while the examples of the words `text` say yes; NaN if unlike them all
     KEYWORD = "keyword"  # 1 and then 0, each time the words `text` are spoken
     SOUND = "sound"  # 1 while the audio event `text` lasts
     APP = "app"  # 1 while the active window's class or title contains `text`, in any case
@@ -61,7 +62,9 @@ class Kind(StrEnum):
 
 
 PIXEL_KINDS = frozenset({Kind.COLOR, Kind.DARK, Kind.DARK_COUNT, Kind.CHANGE})
-RECOGNISED_KINDS = frozenset({Kind.NUMBER, Kind.TEXT, Kind.TEMPLATE, Kind.OBJECT, Kind.COUNT})
+RECOGNISED_KINDS = frozenset(
+    {Kind.NUMBER, Kind.TEXT, Kind.TEMPLATE, Kind.OBJECT, Kind.COUNT, Kind.TAUGHT}
+)
 PICTURE_KINDS = PIXEL_KINDS | RECOGNISED_KINDS
 SOUND_KINDS = frozenset({Kind.KEYWORD, Kind.SOUND})
 INPUT_KINDS = frozenset({Kind.KEY, Kind.PAD, Kind.NOTE})

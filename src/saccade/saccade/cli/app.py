@@ -24,6 +24,7 @@ from saccade.cli import (
     setup,
     snapshot,
     status,
+    teach,
     watch,
     why,
 )
@@ -50,6 +51,9 @@ app.command()(doctor.doctor)
 app.command()(bench.bench)
 app.command()(completion.completion)
 app.add_typer(rules.app, name="rules")
+watch.app.command()(teach.teach)
+watch.app.command("examples")(teach.list_examples)
+watch.app.command()(teach.forget)
 app.add_typer(watch.app, name="watch")
 
 

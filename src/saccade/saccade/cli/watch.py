@@ -87,7 +87,7 @@ def add(
         stated=bool(ask or count.strip()),
         taught=taught,
     )
-    watch = Watch(text, sensor, _region(region), *hours, plan=plan, severity=severity)
+    watch = Watch(text, sensor, region_of(region), *hours, plan=plan, severity=severity)
     if conflict := watch_file.conflict(watch):
         raise BadInput(re.sub(r"`(\w+)`", r"--\1", "`{}` {}".format(*conflict)).replace("_", "-"))
     settings = _settings(config, home, glance, focus)
@@ -230,7 +230,7 @@ def _positions(which: str, watches: Sequence["Watch"]) -> list[int]:
     return found
 
 
-def _region(text: str) -> "Region | None":
+def region_of(text: str) -> "Region | None":
     from saccade_core.observations import Region
 
     if not text:

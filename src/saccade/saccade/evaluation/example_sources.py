@@ -11,11 +11,11 @@ from PIL import ExifTags, Image
 
 from saccade.bag.reader import Bag
 from saccade.evaluation import playback
-from saccade.home.examples import MAX_EXAMPLES
+from saccade.home.examples import MAX_EXAMPLES, Example, id_of, place_of
 from saccade.models import pictures
 from saccade.replay.why.moment import BagTimes
 from saccade.settings import Settings
-from saccade_core.attention.events import EARLY_S, Frame
+from saccade_core.attention.events import EARLY_S, Frame, Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Break, Picture
@@ -29,16 +29,49 @@ _VIDEO_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*)?|\.\d+) ?s?")
 log = logging.getLogger(__name__)
 
 
-class Found(NamedTuple):
+class _Found(NamedTuple):
     origin: str
     image: bytes  # a JPEG, upright and masked, with none of the file's metadata
     photo: bool = False
     sensor: str = ""  # of a run's moment
 
 
-def read(named: Sequence[str], settings: Settings, sensor: str = "") -> dict[str, list[Found]]:
+def examples_of(
+    watch: Watch, yes: Sequence[str], no: Sequence[str], settings: Settings
+) -> list[tuple[Example, bytes]]:
+    """Less any picture that is on both sides. Raises `BadInput`."""
+    found = _read([*yes, *no], settings, watch.sensor)
+    region = place_of(watch.region, watch.plan.polygon)
+    yeses, noes = (
+        {id_of(it.image, region): it for name in side for it in found[name]} for side in (yes, no)
+    )
+    for id_ in [it for it in yeses if it in noes]:
+        clash = (
+            f"--yes {yeses.pop(id_).origin} and --no {noes.pop(id_).origin} are the same picture"
+        )
+        if not (yeses or noes):
+            raise BadInput(f"{clash}: give it to one side")
+        log.warning("%s, so it is left out", clash)
+    return [
+        (
+            Example(
+                id=id_,
+                met=met,
+                origin=it.origin.encode(errors="replace").decode(),  # a name may be any bytes
+                sensor=watch.sensor or it.sensor,
+                region=region,
+                photo=it.photo,
+            ),
+            it.image,
+        )
+        for met, side in ((True, yeses), (False, noes))
+        for id_, it in side.items()
+    ]
+
+
+def _read(named: Sequence[str], settings: Settings, sensor: str) -> dict[str, list[_Found]]:
     """At least one picture for each name, or `BadInput`."""
-    found: dict[str, list[Found]] = {}
+    found: dict[str, list[_Found]] = {}
     video_moments: dict[Path, dict[str, float]] = {}
     masks = [it.region for it in map(Mask.parse, settings.masks) if it.sensor in ("", sensor)]
     for name in dict.fromkeys(named):
@@ -76,7 +109,7 @@ def _split(name: str, home: Path) -> tuple[Path, str]:
     raise BadInput(f'"{name}": there is no such image, folder, video or run')
 
 
-def _of_folder(folder: Path, settings: Settings, masks: list[Region]) -> list[Found]:
+def _of_folder(folder: Path, settings: Settings, masks: list[Region]) -> list[_Found]:
     try:
         paths = images_in(folder)
         if inner := [it.name for it in folder.iterdir() if it.is_dir() and it.name[0] != "."]:
@@ -99,13 +132,13 @@ def _of_folder(folder: Path, settings: Settings, masks: list[Region]) -> list[Fo
     return found
 
 
-def _of_image(path: Path, settings: Settings, masks: list[Region]) -> Found:
+def _of_image(path: Path, settings: Settings, masks: list[Region]) -> _Found:
     with closing(ImageFiles([path], 1.0, settings.image_bits)) as file:
         picture = next(it for it in file.stream() if isinstance(it, Picture))
     if _is_photo(path):
         image = pictures.fit(_jpeg(picture, []), None, PHOTO_PX, QUALITY)
-        return Found(str(path), image, photo=True)
-    return Found(str(path), _jpeg(picture, masks))
+        return _Found(str(path), image, photo=True)
+    return _Found(str(path), _jpeg(picture, masks))
 
 
 def _is_photo(path: Path) -> bool:
@@ -130,7 +163,7 @@ def _seconds(name: str, when: str) -> float:
 
 def _of_video(
     path: Path, moments: dict[str, float], settings: Settings, masks: list[Region]
-) -> Iterator[tuple[str, Found]]:
+) -> Iterator[tuple[str, _Found]]:
     """In one pass, and on the clock that `run` and `eval` play it by."""
     waiting = sorted(moments, key=moments.__getitem__)
     shown, t = None, 0.0
@@ -141,7 +174,7 @@ def _of_video(
                 if not shown:
                     raise BadInput(f"{waiting[0]}: it has no picture at that time")
                 name = waiting.pop(0)
-                yield name, Found(name, _jpeg(shown, masks))
+                yield name, _Found(name, _jpeg(shown, masks))
             if not waiting:
                 return
             if isinstance(sample, Picture | Break):
@@ -149,7 +182,7 @@ def _of_video(
     raise BadInput(f"{waiting[0]}: {path.name} ends at {t:.1f} s")
 
 
-def _of_run(path: Path, when: str, sensor: str) -> Found:
+def _of_run(path: Path, when: str, sensor: str) -> _Found:
     bag = Bag(path)
     times = BagTimes(bag)
     t = times.find(when)
@@ -169,4 +202,4 @@ def _of_run(path: Path, when: str, sensor: str) -> Found:
             shown = frame if message.picture and not frame.blank else None
     if not shown:
         raise BadInput(f"{path}: has no picture at {t:.1f} s: there was none, or it was pruned")
-    return Found(f"{bag.run_id}@{t:g}", shown.image, sensor=names[0])
+    return _Found(f"{bag.run_id}@{t:g}", shown.image, sensor=names[0])

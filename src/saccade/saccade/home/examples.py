@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from saccade.home import files
 from saccade_core.errors import BadInput
+from saccade_core.objects import Polygon
 from saccade_core.observations import Region
 from saccade_drivers.atomic_files import replacing
 
@@ -153,6 +154,11 @@ class Examples:
                 old.unlink(missing_ok=True)
         return path
 
+    def drop_unlabelled(self, paths: Iterable[Path]) -> None:
+        """Those of these that it has offered, now that they have their labels."""
+        for path in {it.resolve() for it in paths} & {it.resolve() for it in self.unlabelled()}:
+            path.unlink(missing_ok=True)
+
     def _replace(self, before: list[Example], after: list[Example]) -> None:
         """The index is what counts, so pictures come before it and go after it."""
         index = _Index(version=FORMAT_VERSION, text=self.text, examples=tuple(after))
@@ -185,8 +191,18 @@ def stamp(home: Path) -> tuple[object, ...]:
     return tuple(map(_stamp, sorted((home / FOLDER).glob("[!.]*"))))
 
 
-def teaching_of(home: Path, text: str, region: Region | None = None) -> Teaching:
-    return Teaching.by(about(Examples(home, text).read(), region)[0])
+def teaching_of(
+    home: Path, text: str, region: Region | None = None, polygon: Polygon = ()
+) -> Teaching:
+    return Teaching.by(about(Examples(home, text).read(), place_of(region, polygon))[0])
+
+
+def place_of(region: Region | None, polygon: Polygon) -> Region | None:
+    """The rectangle that a watch's examples are about."""
+    if region or not polygon:
+        return region
+    xs, ys = zip(*polygon, strict=True)
+    return Region(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
 def about(

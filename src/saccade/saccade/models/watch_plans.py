@@ -26,7 +26,7 @@ def planned(watch: Watch, settings: Settings) -> Watch:
         plan = replace(plan, caveat=plan.caveat.partition(UNPLACED)[0].rstrip("; "))
     if plan.count:
         plan = _with_known_class(plan, settings)
-    teaching = examples.teaching_of(Path(settings.home), watch.text, watch.region)
+    teaching = examples.teaching_of(Path(settings.home), watch.text, watch.region, plan.polygon)
     plan = replace(
         plan,
         lasting_s=written.lasting_s or read.lasting_s,

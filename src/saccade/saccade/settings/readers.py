@@ -22,6 +22,7 @@ _MODEL_CALLS = (
     *(ProviderSettings, ModelSettings, _BACKENDS),
     "calls_per_minute daily_token_cap glance_max_dim jpeg_quality local_only",
 )
+_EXAMPLES = (VisionSettings, "sensor masks")
 
 # Whole sections, and single names.
 _READS: dict[str, tuple[type[Section] | str, ...]] = {
@@ -39,7 +40,7 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         "max_commands_per_s verbs outputs windows ros_outputs midi_api midi_port transport peers",
         "agent_name",
     ),
-    "recognition": (VisionSettings, SoundSettings, "rules"),
+    "recognition": (*_EXAMPLES, SoundSettings, "rules"),
     "senses": (
         SenseSettings,
         VisionSettings,
@@ -48,10 +49,10 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         "events verbs nice speaker",
     ),
     "glance": (
-        *(*_MODEL_CALLS, AttentionSettings, LearningSettings, VisionSettings),
+        *(*_MODEL_CALLS, AttentionSettings, LearningSettings, *_EXAMPLES),
         "ros_outputs verbs demonstrate",
     ),
-    "focus": (*_MODEL_CALLS, VisionSettings),
+    "focus": (*_MODEL_CALLS, *_EXAMPLES),
     "reflect": (*_MODEL_CALLS, "reflect_backend reflect_model rules"),
     "web": ("web_hosts watch token_budget rules",),
     EVERY_HOST: (Settings,),  # it stores them all in the bag

@@ -34,6 +34,7 @@ class Correction:
     scene: str  # the signal lines, for want of a frame
     local_only: bool
     said: str = ""
+    watch_name: str = ""
 
 
 def of_row(row: Row) -> Correction:
@@ -46,7 +47,7 @@ def of_row(row: Row) -> Correction:
     spoke = row.lane is Lane.ALERT
     scene = " ".join(line.text for line in case.lines) or case.percept.summary
     about = case.words, frame, case.region, scene, row.local_only
-    return Correction(case.percept.t, not spoke, *about, said=row.title if spoke else "")
+    return Correction(case.percept.t, not spoke, *about, row.title if spoke else "", case.watch)
 
 
 def of_miss(run_state: RunState, frame: Frame | None, watch_name: str) -> Correction:
@@ -61,7 +62,8 @@ def of_miss(run_state: RunState, frame: Frame | None, watch_name: str) -> Correc
         scene = " ".join(line.text for line in lines)
     else:
         raise BadInput("no picture and no line has come yet, so there is no moment to keep")
-    return Correction(t, True, watch.text if watch else "", frame, region, scene, private)
+    words = watch.text if watch else ""
+    return Correction(t, True, words, frame, region, scene, private, watch_name=watch_name)
 
 
 def keep(home: Path, run_id: str, correction: Correction, comment: str) -> Path:
@@ -93,13 +95,14 @@ def teach(home: Path, run_id: str, correction: Correction, attention: Attention)
 
     A watch that is judged on sound too would otherwise go deaf while the picture stands still.
     """
-    frame, region = correction.frame, correction.region
-    if not (frame and correction.watch) or frame.blank:
+    frame = correction.frame
+    watch = next((it for it in attention.watches if it.name == correction.watch_name), None)
+    if not (frame and watch and watch.sensor in ("", frame.source)) or frame.blank:
         return False
-    sensors = {it.sensor for it in attention.watches if it.text == correction.watch}
-    others = (it for it in attention.sources if not it.pictured and sensors & {"", it.name})
-    if attention.glance_traits.reads and not region and any(others):
+    has_other_senses = not (watch.sensor or all(it.pictured for it in attention.sources))
+    if has_other_senses and attention.glance_traits.reads and not watch.plan.taught:
         return False
+    region = examples.place_of(watch.region, watch.plan.polygon)
     example = examples.Example(
         id=examples.id_of(frame.image, region),
         met=correction.should_alert,

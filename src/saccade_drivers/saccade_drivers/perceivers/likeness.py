@@ -21,7 +21,15 @@ def look_alike(one: bytes, other: bytes, region: Region | None = None) -> bool:
     if one == other:
         return True
     before, after = _shrunk(one, region), _shrunk(other, region)
-    if before is None or after is None or before.shape != after.shape:
+    return before is not None and after is not None and _are_alike(before, after)
+
+
+def pixels_look_alike(one: cv2.typing.MatLike, other: cv2.typing.MatLike) -> bool:
+    return one.shape == other.shape and _are_alike(_fitted(one), _fitted(other))
+
+
+def _are_alike(before: cv2.typing.MatLike, after: cv2.typing.MatLike) -> bool:
+    if before.shape != after.shape:
         return False
     difference = cv2.subtract(after, before, dtype=cv2.CV_16S)
     return all(
@@ -41,6 +49,9 @@ def _shrunk(image: bytes, region: Region | None) -> cv2.typing.MatLike | None:
     pixels = cv2.imdecode(np.frombuffer(image, np.uint8), mode)
     if pixels is None or (region and not region.fits(whole.width, whole.height)):
         return None
-    part = pixels[y // by : -(-(y + height) // by), x // by : -(-(x + width) // by)]
+    return _fitted(pixels[y // by : -(-(y + height) // by), x // by : -(-(x + width) // by)])
+
+
+def _fitted(part: cv2.typing.MatLike) -> cv2.typing.MatLike:
     size = min(part.shape[1], SIDE_PX), min(part.shape[0], SIDE_PX)
     return cv2.resize(part, size, interpolation=cv2.INTER_AREA)

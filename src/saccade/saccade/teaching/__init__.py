@@ -1,0 +1,1 @@
+"""Judges a watch by the examples that it was taught with."""
