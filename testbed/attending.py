@@ -57,9 +57,11 @@ class Rig:
         self.settings = replace(self.settings, **changes)
         self.feed(self.settings)
 
-    def show(self, t, source="webcam", blank=False):
+    def show(self, t, source="webcam", blank=False, **fields):
         image = f"{source}@{t:g}".encode()
-        self.feed(Frame(t, source, Region(0, 0, 640, 480), digest_of(image), image, blank))
+        self.feed(
+            Frame(t, source, Region(0, 0, 640, 480), digest_of(image), image, blank, **fields)
+        )
 
     def tell(self, source, sense, body, **fields):
         text = f"[{sense.upper()} t={self.t:g}] {body}"

@@ -2,11 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
+from saccade.capture.feed import Feed
 from saccade.capture.frame_encoder import FrameEncoder
 from saccade.models import pictures
 from saccade.settings import Settings
 from saccade_core.attention.events import ModelRequest, Role, Shot
 from saccade_core.observations import Region, Source
+from saccade_drivers.sensors import Picture, stub
 
 
 def sent_for(width, height, **settings):
@@ -53,3 +55,35 @@ def test_focus_and_a_watch_on_a_region_get_no_preview():
 )
 def test_none_is_made_that_would_not_be_used(width, settings):
     assert list(sent_for(width, 400, **{"glance_backend": "ollama"} | settings)) == ["frames"]
+
+
+def doubts(spec, pictures, *, until=0, **settings):
+    """Of the frames that are sent for a picture each second, and then none."""
+    sent = []
+    source = Source(spec, spec, (), 640, 480, senses=("screen",) * (spec == "screen"))
+    feed = Feed(source, True, Settings(**settings), lambda *it: sent.append(it), print)
+    for t in range(max(until, len(pictures))):
+        if t < len(pictures):
+            feed.accept(Picture.of(pictures[t]), t)
+        feed.expire(t)
+        feed.send_frame()
+    return [(frame.t, frame.doubt) for topic, frame in sent if topic == "frames"]
+
+
+def test_a_dark_or_covered_camera_is_doubted_whatever_its_noise_and_its_clock():
+    noise = np.random.default_rng(0).normal(0, 1, (480, 640, 3))
+    slope = np.linspace(60, 180, 640)[:, None]
+    scenes = stub.draw(0) * 0.3, stub.draw(0) * 0.06, slope + 3 * noise, slope + 12 * noise
+    pictures = [it.clip(0, 255).astype(np.uint8) for it in scenes]
+    for it in pictures:
+        cv2.putText(it, "2030-01-31 18:00:00", (10, 30), 0, 1, (255, 255, 255), 2)
+    assert [it for _, it in doubts("webcam", pictures)] == ["", "too dark", "covered", "covered"]
+    assert not any(doubt for _, doubt in doubts("screen", pictures))
+
+
+def test_a_camera_freezes_or_stops_where_a_screen_or_a_file_only_stands_still():
+    still = [stub.draw(0)] * 12
+    assert doubts("webcam", [*still, stub.draw(4)]) == [(0, ""), (10, "frozen"), (12, "")]
+    assert doubts("webcam", still[:4], until=12) == [(0, ""), (7, "frozen")]
+    assert doubts("screen", still) == doubts("file", still, until=20) == [(0, "")]
+    assert doubts("webcam", still, frozen_after_s=0) == [(0, "")]

@@ -29,8 +29,11 @@ STUB = ("run", "--sensor", "stub", "--glance", "stub", "--focus", "stub", "--ref
 def test_the_demo_shows_a_reflex_a_glance_and_a_word_and_replays(saccade):
     demo = saccade("demo").finish()
     assert demo.texts("command") == ["k space"]
-    assert [bool(it["watches"]) for it in demo.events("percept")] == [3 <= t < 7 for t in range(10)]
-    assert demo.texts("utterance") == ["Heads up: the lamp is red."]
+    lamp, absence = "the lamp is red", "nobody is at the panel for 8 seconds"
+    met = [[lamp] * (3 <= t < 7) + [absence] * (t >= 8) for t in range(10)]
+    assert [it["watches"] for it in demo.events("percept")] == met
+    assert demo.texts("utterance") == [f"Heads up: {lamp}.", f"Heads up: {absence}."]
+    assert "read as: not (someone is at the panel), lasting 8 s" in demo.err
     assert {event["backend"] for event in demo.events("model_call")} == {"local"}
     assert f"replay {demo.bag} --check" in demo.out
     saccade.replays(demo)

@@ -119,3 +119,42 @@ def test_a_bad_command_says_what_to_write(watch, words, message):
     watch("add", "a", "--sensor", "screen:2")
     with pytest.raises(BadInput, match=message):
         watch(*words)
+
+
+def test_each_part_of_a_plan_is_stated_kept_and_listed(watch, tmp_path):
+    bay = ("--count", "cars", "--at-most", "0", "--polygon", "0,0 90,0 0,90", "--lasting", "1h30m")
+    watch("add", "the bay is free", *bay, "--severity", "Error")
+    watch("add", "the hood is shut", "--ask", "the hood is open", "--not")
+    watch("add", "nobody is in the room")
+    assert watch_file.read(tmp_path)[0].severity == "error"
+    assert watch("list").splitlines() == [
+        "1: the bay is free  (polygon 0,0 90,0 0,90; severity error)",
+        "   read as: count(car) is exactly 0, inside its polygon, lasting 90 min",
+        "2: the hood is shut",
+        "   read as: not (the hood is open)",
+        "3: nobody is in the room",
+        "   read as: not (someone is in the room)",
+    ]
+    with pytest.raises(BadInput, match="--at-least needs --count"):
+        watch("add", "a crowd", "--at-least", "3")
+    with pytest.raises(BadInput, match='no class "persn"'):
+        watch("add", "a crowd", "--at-least", "3", "--count", "persn")
+    with pytest.raises(BadInput, match="has not been taught"):
+        watch("add", "the hood is up", "--taught")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("not = true", "needs `ask` or `count`"),
+        ('count = "person"', "needs a bound"),
+        ("lasting = 300", "with its unit"),
+        ("polygon = [[0, 0], [5, 5]]", "needs from 3"),
+        ('severity = "eror"', "error"),
+        ("taught = false", "watch forget"),
+    ],
+)
+def test_a_part_that_makes_no_plan_is_refused_at_its_line(tmp_path, line, cause):
+    (tmp_path / "watches.toml").write_text(f'[[watch]]\ntext = "x"\n{line}\n')
+    with pytest.raises(BadInput, match=rf"watches\.toml:3: .*{cause}"):
+        watch_file.read(tmp_path)

@@ -7,9 +7,11 @@ from saccade_drivers.sensors import Pixels
 
 DARK = 28  # of 255, for the brightest parts
 DETAIL = 12  # of 255: the least that counts as an edge
+NOISIEST = 45  # and what does in any noise, which a covered camera turns up with its gain
 CAPTION_SHARE = 0.12  # of the height, at the top and the bottom, where a camera prints its clock
 _CELLS = 48, 27
 _SAMPLES = 8  # along each side of a cell, whose mean is all but free of noise
+_OVER_NOISE = 4.5
 _FEW_CELLS = 4  # a lit diode, a hot pixel
 
 
@@ -25,4 +27,5 @@ def doubt_about(pixels: Pixels) -> str:
         return "too dark"
     # What lies on the lens is out of focus: it shows as a smooth slope, which bends nowhere.
     bends = np.abs(cv2.Laplacian(cells, cv2.CV_16S)[1:-1, 1:-1]).max(axis=2)
-    return "covered" if np.count_nonzero(bends > DETAIL) <= _FEW_CELLS else ""
+    edge = max(DETAIL, min(_OVER_NOISE * float(np.median(bends)), NOISIEST))
+    return "covered" if np.count_nonzero(bends > edge) <= _FEW_CELLS else ""

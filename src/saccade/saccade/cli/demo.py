@@ -9,11 +9,13 @@ from saccade.run import handover
 from saccade_drivers.program import program
 
 WATCH = "the lamp is red"
+ABSENCE = "nobody is at the panel for 8 seconds"
 INTRODUCTION = f"""\
 A drawn bench panel plays {{}}: its coolant bar runs low, then its lamp turns red.
   reflex  a rule presses space when the bar is under 30% (a dry run: the agent is not armed)
   glance  the embedded model is asked, each second, whether "{WATCH}"
-  says    Focus judges the incident, and speaks once
+  plan    "{ABSENCE}" is asked as its opposite, inverted and timed
+  says    Focus judges each incident, and speaks once
 """
 
 
@@ -37,7 +39,7 @@ def demo(
 
     flags = {
         "sensor": ["stub"],
-        "watch": [WATCH],
+        "watch": [WATCH, ABSENCE],
         "rules": str(Path(__file__).with_name("demo.toml")),
         "glance_backend": "local",
         "focus_backend": "local",
