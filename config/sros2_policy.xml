@@ -22,6 +22,7 @@
             <topic>_snippets</topic>
             <topic>_footage</topic>
             <topic>_presses</topic>
+            <topic>_circumstances</topic>
             <topic>_frame_rate</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
@@ -35,6 +36,7 @@
             <topic>_demands</topic>
             <topic>_looks</topic>
             <topic>_views_done</topic>
+            <topic>_inquiries</topic>
             <topic>_sense_plan</topic>
             <topic>_scenes_done</topic>
             <topic>/diagnostics</topic>
@@ -86,6 +88,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>gauge/*</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>observations</topic>
@@ -101,6 +104,7 @@
         <profile ns="/saccade" node="actuator">
           <topics publish="ALLOW">
             <topic>results</topic>
+            <topic>alerts</topic>
             <topic>_wakes</topic>
             <topic>_status</topic>
             <topic>_warnings</topic>
@@ -111,6 +115,8 @@
             <topic>_outcomes</topic>
             <topic>_goal_results</topic>
             <topic>_rule_utterances</topic>
+            <topic>_inquiries</topic>
+            <topic>_live_names</topic>
             <topic>_safety</topic>
             <topic>_steering</topic>
             <topic>_speaking</topic>
@@ -129,7 +135,7 @@
             <topic>_awaited</topic>
             <topic>_rule_table</topic>
             <topic>_holding</topic>
-            <topic>_rule_utterances</topic>
+            <topic>_circumstances</topic>
             <topic>_interruptions</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
@@ -156,6 +162,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>detections</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>views</topic>
@@ -220,6 +227,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>detections</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>frames</topic>
@@ -356,6 +364,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>markers</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>frames</topic>
@@ -366,6 +375,7 @@
             <topic>utterances</topic>
             <topic>commands</topic>
             <topic>results</topic>
+            <topic>alerts</topic>
             <topic>_run</topic>
             <topic>_ticks</topic>
             <topic>_recording_clock</topic>
@@ -383,6 +393,7 @@
             <topic>_outcomes</topic>
             <topic>_goal_results</topic>
             <topic>_rule_utterances</topic>
+            <topic>_live_names</topic>
             <topic>_safety</topic>
             <topic>_steering</topic>
             <topic>_sense_plan</topic>
@@ -400,6 +411,8 @@
             <topic>_reviews</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
+            <topic>/tf</topic>
+            <topic>/tf_static</topic>
           </topics>
           <services reply="ALLOW">
             <service>~/*</service>

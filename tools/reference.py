@@ -48,6 +48,9 @@ time on ROS's clock and the sensor's name.
 | | or `saccade_msgs/Detections` | The same, where `vision_msgs` is not installed |
 | `signals` | `saccade_msgs/Signal` | The lines of the signal stream, whole and in their parts |
 | `results` | `saccade_msgs/Result` | How each script of `do`, or of a goal, has ended |
+| `alerts` | `saccade_msgs/Incident` | Each [incident](../guides/incidents.md#for-other-nodes) |
+| `markers` | `visualization_msgs/MarkerArray` | The latest incidents, where they happened |
+| `gauge/NAME` | `saccade_msgs/Gauge` | Each gauge of the rules, for plotting |
 | `joy` | `sensor_msgs/Joy` | The gamepad of `p` commands; at 20 Hz while anything is held |
 | `speech` | `std_msgs/String` | What the `ros` speaker says |
 | `replay/NAME` | As `NAME` below | What a replay beside `ros2 bag play` recomputes |

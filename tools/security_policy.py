@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from saccade.graph.topics import DETECTIONS, TOPICS, view_topic
+from saccade.bag.black_box_topics import TRANSFORMS
+from saccade.graph.topics import DETECTIONS, GAUGE_TOPICS, MARKERS_TOPIC, TOPICS, view_topic
 from saccade.ros.transport.security import ENCLAVE
 from saccade.settings.nodes import EVERY_HOST, NODES, name_in_graph
 
@@ -28,6 +29,8 @@ _BESIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "actuator": {"publish": ("joy", "speech"), "reply": _services("stop", "resume", "arm", "do")},
     "recognition": {"publish": (DETECTIONS,)},
     "glance": {"publish": (DETECTIONS,)},
+    "rule_executor": {"publish": (f"{GAUGE_TOPICS}*",)},
+    EVERY_HOST: {"publish": (MARKERS_TOPIC,), "subscribe": TRANSFORMS},
     "senses": {"reply": _services("query")},
     "web": {"subscribe": ("observations",), "request": _services("stop")},
     "guardian": {"publish": ("joy",), "reply": _services("stop")},

@@ -26,12 +26,15 @@
   <exec_depend>type_description_interfaces</exec_depend>
   <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <!-- The distribution's other Python libraries are too old. The first start puts ours in a venv. -->
   <exec_depend>python3-dev</exec_depend>
   <exec_depend>python3-venv</exec_depend>
 
+  <test_depend>nav_msgs</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>test_msgs</test_depend>
