@@ -21,15 +21,16 @@ from saccade_core.observations import Region
 from saccade_drivers.sensors import Pixels
 
 RECENT_S = 2.5  # an older picture can neither deny an object nor vouch for it
-SURE = 0.995  # such a detection needs no second picture
+SURE, SLOW_S = 0.95, 0.75  # such a detection needs no second picture, if that is this far off
 HELD_S = 1.0  # a missed object counts for one picture, or for this long
 KNOWN_S, KNOWN_MISSES = 10.0, 3  # it keeps its id until both have passed
 MEMORY = 6  # pictures; an object's confidence is the second best among them
 # How far an object may have moved, in its own lengths: at once, for each second, and at most.
 REACH, REACH_PER_S, MOST_REACH = 0.5, 2.0, 4.0
 MOST_COST = 1.2  # of a match: the share of its reach that it has moved, plus the change of colour
+LOST_COST = 0.3  # one that was lost must match better
 SAME_COLOURS = 0.3  # Bhattacharyya distance
-EDGE_SHARE = 0.02
+LEAST_STEP = 0.1  # of its own length; less is the jitter of its box
 FOREVER = 10**9  # frames, so that Norfair itself drops no object
 
 Colours = NDArray[np.float32]
@@ -45,12 +46,34 @@ class _Track:
     colours: Colours
     id: int = field(default_factory=lambda: next(_ids))
     misses: int = 0
+    step: tuple[int, int] = 0, 0  # how far it moved between its last two sightings, in pixels
+    left: bool = False
     scores: deque[float] = field(default_factory=lambda: deque(maxlen=MEMORY))
     names: deque[str] = field(default_factory=lambda: deque(maxlen=MEMORY))
 
     @property
     def confidence(self) -> float:
         return sorted([0.0, 0.0, *self.scores])[-2]
+
+    def see(self, t: float, found: Detection, colours: Colours, gap_s: float) -> None:
+        """`gap_s` has passed since the picture before."""
+        (x, y), (last_x, last_y) = found.box.centre, self.found.box.centre
+        self.step = x - last_x, y - last_y
+        self.seen_t, self.found, self.colours, self.misses = t, found, colours, 0
+        self.names.append(found.name)
+        enough = gap_s > RECENT_S or (gap_s >= SLOW_S and found.confidence >= SURE)
+        self.scores.extend([found.confidence] * (2 if enough else 1))
+
+    def is_leaving(self, region: Region) -> bool:
+        """Whether one more step would take it to the picture's edge, that is, out of sight."""
+        for step, start, length, origin, span in zip(
+            self.step, self.found.box[:2], self.found.box[2:], region[:2], region[2:], strict=True
+        ):
+            near = start + step - origin
+            room = near if step < 0 else span - near - length
+            if abs(step) > LEAST_STEP * length and room <= 0:
+                return True
+        return False
 
     def tracked(self) -> Tracked:
         ((name, _),) = Counter(self.names).most_common(1)
@@ -78,7 +101,7 @@ class Tracks:
         self, t: float, found: Sequence[Detection], pixels: Pixels, region: Region
     ) -> tuple[tuple[Tracked, ...], bool]:
         """The objects that are there now, and whether the same picture again would agree."""
-        alone, self._t = t - self._t > RECENT_S, t
+        gap_s, self._t = t - self._t, t
         detections = [
             norfair.Detection(
                 np.array([it.box.centre], float),
@@ -94,11 +117,7 @@ class Tracks:
             track = self._tracks.get(it.id) or _Track(t, t, last.data, last.embedding)
             self._tracks[it.id] = track
             if last.age == it.age:
-                track.seen_t, track.found, track.colours = t, last.data, last.embedding
-                track.misses = 0
-                track.names.append(last.data.name)
-                enough = alone or last.data.confidence >= SURE
-                track.scores.extend([last.data.confidence] * (2 if enough else 1))
+                track.see(t, last.data, last.embedding, gap_s)
                 seen.append(track)
             else:
                 track.misses += 1
@@ -110,6 +129,7 @@ class Tracks:
                 held.append(track)
             else:
                 track.scores.clear()  # if it comes back, it must be confirmed again
+                track.left = track.is_leaving(region)
         self._drop_lost()
         settled = not held and all(it.confidence >= it.found.confidence for it in seen)
         return tuple(it.tracked() for it in (*seen, *held) if it.confidence), settled
@@ -121,13 +141,13 @@ class Tracks:
             return False
         if _unlikeness(track.colours, _colours(pixels, region, box)) < SAME_COLOURS:
             return True
-        return unseen_s <= RECENT_S and not replaced and not _at_edge(box, region)
+        return unseen_s <= RECENT_S and not replaced and not track.is_leaving(region)
 
     def _drop_lost(self) -> None:
         self._tracks = {
             number: it
             for number, it in self._tracks.items()
-            if it.misses <= KNOWN_MISSES or self._t - it.seen_t <= KNOWN_S
+            if not it.left and (it.misses <= KNOWN_MISSES or self._t - it.seen_t <= KNOWN_S)
         }
         objects = self._tracker.tracked_objects
         objects[:] = [it for it in objects if it.id in self._tracks]
@@ -142,7 +162,7 @@ class Tracks:
         if not track.misses:
             moved = min(moved, math.dist(box.centre, followed.estimate[0]))
         # Among rivals, the sure detection and the object that was just seen go first.
-        doubt = (1 - detection.data.confidence + bool(track.misses)) / 5
+        doubt = (1 - detection.data.confidence) / 5 + (0 if track.scores else LOST_COST)
         resized = (1 - lengths[0] / lengths[1]) / 2
         cost: float = moved / reach + _unlikeness(track.colours, detection.embedding)
         return cost + float(doubt + resized)
@@ -160,10 +180,3 @@ def _colours(pixels: Pixels, region: Region, box: Region) -> Colours:
 
 def _unlikeness(one: Colours, other: Colours) -> float:
     return math.sqrt(max(1 - np.sqrt(one * other).sum() / one.sum(), 0))
-
-
-def _at_edge(box: Region, region: Region) -> bool:
-    left, top = box.x - region.x, box.y - region.y
-    across = min(left, region.width - left - box.width) / region.width
-    down = min(top, region.height - top - box.height) / region.height
-    return min(across, down) < EDGE_SHARE
