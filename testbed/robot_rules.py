@@ -7,7 +7,7 @@ from saccade.capture.topic_gauges import TopicGauges
 from saccade.settings import Settings
 from saccade_core.observations import Observation
 from saccade_core.rules import Reflexes, RuleFile, RuleTable, parse_table
-from saccade_core.rules.sources import thresholds
+from saccade_core.rules.thinning import thresholds
 from saccade_drivers.sensors import Message
 
 

@@ -25,7 +25,7 @@ from saccade_core.attention.events import Tick
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Observation, Probe, Source
 from saccade_core.rules import Reflexes, RuleFile, RuleTable, parse_table
-from saccade_core.rules.sources import thresholds
+from saccade_core.rules.thinning import thresholds
 from saccade_drivers.perceivers.sound_events import SoundEvents
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Message, Sound
 from saccade_drivers.settings.sound import SoundSettings

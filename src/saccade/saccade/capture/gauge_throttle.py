@@ -15,11 +15,13 @@ class GaugeThrottle:
     """A value that meets or crosses a threshold goes at once, with the rest of its message.
 
     Of the others in a period, the least, the greatest and the last go, so that the recording
-    still shows a spike to a rule that is written later.
+    still shows a spike to a rule that is written later. Expressions may need some sooner.
     """
 
     def __init__(self, period_s: float) -> None:
         self.thresholds: Mapping[ProbeKey, Sequence[float]] = {}  # sorted, by probe
+        self.patience: Mapping[ProbeKey, float] = {}  # seconds that a change may wait, if less
+        self._mentions: Mapping[ProbeKey, str] = {}
         self._period_s = period_s
         self._courses: dict[
             ProbeKey, list[float]
@@ -33,9 +35,10 @@ class GaugeThrottle:
         for key, value in values.items():
             course = self._courses.setdefault(key, [value])
             if not _same(value, course[-1]):
-                urgent |= self._side(key, value) != self._side(key, course[-1])
+                wait_s = min(self.patience.get(key, math.inf), self._period_s)
+                urgent |= not wait_s or self._side(key, value) != self._side(key, course[-1])
                 self._courses[key] = _turns([*course, value])
-                self.due = self._sent_t + self._period_s
+                self.due = min(self.due, self._sent_t + wait_s)
         if not (urgent or fresh or t >= self.due - EPSILON_S):
             return []
         *rows, last = self.flush(t) or [[]]
@@ -61,8 +64,18 @@ class GaugeThrottle:
         self._courses.update((key, [value]) for key, value in values.items())
         return news
 
+    def mention(self, values: Mapping[ProbeKey, float], mentions: Mapping[ProbeKey, str]) -> Row:
+        """As `overwrite`, where other words are news too."""
+        news = {it.probe for it in self.overwrite(values)}
+        news.update(key for key, words in mentions.items() if words != self._mentions.get(key))
+        self._mentions = mentions
+        return [self._reading(key) for key in values if key in news]
+
     def standing(self) -> Row:
-        return [Reading(key, course[0]) for key, course in self._courses.items()]
+        return [self._reading(key) for key in self._courses]
+
+    def _reading(self, key: ProbeKey) -> Reading:
+        return Reading(key, self._courses[key][0], mention=self._mentions.get(key, ""))
 
     def keep(self, wanted: Callable[[ProbeKey], bool]) -> None:
         self._courses = {key: course for key, course in self._courses.items() if wanted(key)}

@@ -12,6 +12,7 @@ from saccade_core.observations import Kind, Probe, ProbeKey, Reading
 from saccade_core.topic_probes import Mention
 
 FORGET_STATUS_S = 30.0  # or a node that died in error would hold its rule for good
+MOST_CHARACTERS = 500  # of a name or a message that a rule can say
 TYPE_OF = {Kind.LOG: LOG, Kind.DIAGNOSTIC: DIAGNOSTICS}
 
 
@@ -21,6 +22,12 @@ class _Status(NamedTuple):
     level: float
     message: str
     other_robot: str
+
+    @property
+    def mention(self) -> str:
+        return str(
+            Mention(*(" ".join(it[:MOST_CHARACTERS].split()) for it in (self.name, self.message)))
+        )
 
 
 class Mentions:
@@ -69,6 +76,10 @@ class Mentions:
         self._faulty = {key for key, value in values.items() if value and key.device}
         return values
 
+    def faults(self) -> dict[ProbeKey, str]:
+        """What each device that `diagnosed` found at fault says."""
+        return {key: self._statuses[key.device].mention for key in self._faulty}
+
     def logged(self, line: Any) -> list[Row]:
         if is_an_agent_s_line(line):
             return []
@@ -76,7 +87,12 @@ class Mentions:
         said = _Status(0.0, line.name, line.level, line.msg, other)
         probes = (it for it in self.probes.items() if it[0].kind is Kind.LOG)
         keys = [probe.key for probe, mention in probes if self._is_met(probe, mention, said)]
-        return [[Reading(key, value) for key in keys] for value in (1.0, 0.0) if keys]
+        if not keys:
+            return []
+        return [
+            [Reading(it, 1.0, mention=said.mention) for it in keys],
+            [Reading(it, 0.0) for it in keys],
+        ]
 
     def _is_met(self, probe: Probe, mention: Mention, status: _Status) -> bool:
         if status.level < probe.level or not mention.matches(status.name, status.message):

@@ -14,7 +14,8 @@ from saccade.robot.battery_scale import BatteryScale
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.settings import Settings
-from saccade_core.observations import Kind, Probe, ProbeKey, Region
+from saccade_core.observations import HEARD, Kind, Probe, ProbeKey, Region
+from saccade_core.rules.thinning import EVERY_CHANGE
 from saccade_drivers.sensors import Message
 
 LONG_AGO_S = 1e6  # more than any `max_age`
@@ -29,10 +30,13 @@ class _Series:
         self.last: Message | None = None
         self.freshness = Freshness()
         self.probes: list[Probe] = []
+        self.arrival_keys: list[ProbeKey] = []  # under which rules ask for the next two
+        self.heard_t, self.count = -math.inf, 0
 
     def on_message(self, message: Message, t: float) -> None:
         """A late one may be the last word of a topic that keeps its value, but renews nothing."""
         self.last, state, period_s = message, None, 0.0
+        self.heard_t, self.count = t, self.count + 1
         if message.late and self.freshness.heard_t > -math.inf:
             return
         if message.type in _STATE_TYPES and (it := message.read()):
@@ -97,11 +101,21 @@ class TopicMeter:
         self._series = {name: self._series.get(name) or self._new_series(name) for name in by_name}
         for name, series in self._series.items():
             series.probes = by_name[name]
+            own = {probe.key for probe in series.probes}
+            series.arrival_keys = [it for it in thresholds if it.device and it.of_device("") in own]
         self._expiries.clear()
         self.mentions.plan(probes)
         self.throttle.thresholds = thresholds
         keys = {probe.key for probe in probes}
-        self.throttle.keep(lambda key: key.of_device("") in keys)
+        arrivals = {
+            key: thresholds[key][0] for it in self._series.values() for key in it.arrival_keys
+        }
+        unthinned = (key for key in keys if EVERY_CHANGE in thresholds.get(key, ()))
+        self.throttle.patience = arrivals | dict.fromkeys(unthinned, 0.0)
+        keys |= arrivals.keys()
+        self.throttle.keep(
+            lambda key: (key.of_device("") if key.kind is Kind.DIAGNOSTIC else key) in keys
+        )
         self._faults.clear()
 
     def _new_series(self, name: str | ProbeKey) -> _Series:
@@ -110,11 +124,13 @@ class TopicMeter:
         field = None if isinstance(name, str) else self._fields[name]
         if field and whole.last and field.concerns(whole.last.read()):
             series.last, series.freshness = whole.last, copy.deepcopy(whole.freshness)
+            series.heard_t = whole.heard_t
         return series
 
     def shift(self, by_s: float) -> None:
         for series in self._series.values():
             series.freshness.shift(by_s)
+            series.heard_t += by_s
 
     def take(self, message: Message, t: float, heard_t: float) -> list[Row]:
         heard = [self._series[""]]
@@ -141,7 +157,8 @@ class TopicMeter:
         return self._diagnosed(t) if message.type == DIAGNOSTICS else []
 
     def _diagnosed(self, t: float) -> list[Row]:
-        return [self.throttle.overwrite(self.mentions.diagnosed(t))]
+        values = self.mentions.diagnosed(t)
+        return [self.throttle.mention(values, self.mentions.faults())] if values else []
 
     def disown(self) -> Row:
         """Each gauge that has had no message is unknown."""
@@ -167,6 +184,8 @@ class TopicMeter:
                 else:
                     values[probe.key] = float(message.value)
                 self._expiries[probe.key] = expires_t
+            for key in series.arrival_keys:
+                values[key] = series.heard_t if key.device == HEARD else float(series.count)
         self._expiry_due = min(self._expiries.values(), default=math.inf)
         return values
 

@@ -26,6 +26,8 @@ from saccade_core.observations import (
     source_of,
 )
 from saccade_core.rules import Rule, Table
+from saccade_core.rules.definitions import probes_of
+from saccade_core.rules.thinning import thresholds_of
 
 PARTS_READ = 3  # of an hour at most, each
 
@@ -66,12 +68,13 @@ def backtest(
 
 
 def _served(rule: Rule, sources: tuple[Source, ...]) -> list[object]:
-    served = (source_of(condition.gauge.probe, sources) for condition in rule.trigger)
+    served = (source_of(probe, sources) for probe in probes_of(rule.inputs))
     return [it and (it.spec, it.width, it.height) for it in served]
 
 
 def _add(result: Backtest, bag: Bag, name: str) -> None:
-    probes = {it.gauge.probe.key: it.gauge.probe for it in result.rule.trigger}
+    probes = {it.key: it for it in probes_of(result.rule.inputs)}
+    arrivals = {it.probe for it in thresholds_of(result.rule.inputs) if it.probe.device}
     commands: list[Command] = []
     percepts: list[Percept] = []
     first_t: dict[ProbeKey, float] = {}
@@ -80,6 +83,7 @@ def _add(result: Backtest, bag: Bag, name: str) -> None:
         if isinstance(seen := entry.payload, Observation):
             start_t = seen.t if start_t is None else start_t
             first_t = {it.probe: seen.t for it in seen.readings if it.probe in probes} | first_t
+            arrivals.difference_update(it.probe for it in seen.readings)
         else:
             (commands if isinstance(seen, Command) else percepts).append(seen)
     # A gauge that the run took up late is better measured afresh, from the start.
@@ -88,6 +92,8 @@ def _add(result: Backtest, bag: Bag, name: str) -> None:
     watches = [it for it in probes.values() if it.kind is Kind.WATCH]
     if measured:
         result.caveats.append("measured on recorded frames, so a change between two is missed")
+    if arrivals:
+        result.caveats.append(f"{name} does not say when the topic's messages came")
     for probe in probes.values():
         if probe.key not in first_t and probe not in (*measured, *watches):
             result.caveats.append(f"{name} has no {probe.kind} readings for it")

@@ -15,7 +15,7 @@ from saccade_core.commands import Holding, RuleHold
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Probe, Reading
 from saccade_core.rules import RuleFile, RuleTable, check_sources, parse_table
-from saccade_core.rules.sources import thresholds
+from saccade_core.rules.thinning import thresholds
 
 POLL_PERIOD_S = 0.025
 STAYS = "the last good table stays in force"
@@ -60,10 +60,16 @@ class RuleExecutor(CoreNode):
                 self.send("demands", demand)
         for warning in self.core.take_warnings():
             self.warn(warning)
-        if self.core.due != self._wake:
-            self._wake = self.core.due
-            if self._wake is not None:
-                self.send("wakes", Wake(self._wake))
+        if (due := self.core.due) != self._wake and not self._can_wait(due, payload):
+            self._wake = due
+            if due is not None:
+                self.send("wakes", Wake(due))
+
+    def _can_wait(self, due: float | None, payload: object) -> bool:
+        """Each reading puts a window's check off a little. The wake is moved when it comes near."""
+        if due is None or self._wake is None or not isinstance(payload, Observation):
+            return False
+        return (payload.t + due) / 2 < self._wake < due
 
     def stepped(self, payload: object) -> None:
         """Only on observations, by when a successor has taken over the zeros that were held."""

@@ -11,9 +11,12 @@ from saccade.replay.comparison import Comparison
 from saccade.replay.core_replay import UNMATCHED_S, Emit, is_input
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import PIXEL_KINDS, Observation, Probe, ProbeKey, source_of
-from saccade_core.rules import RuleFile, RuleTable, check_sources, parse_table, where
+from saccade_core.rules import Reflexes, RuleFile, RuleTable, check_sources, parse_table, where
+from saccade_core.rules.expressions import timed_parts
+from saccade_core.rules.thinning import EVERY_CHANGE, thresholds
 
 REFLEXES = "rule_executor"
+OWN_TICK_S = 0.05  # a recorded observation that follows a check this closely serves for it
 
 
 class WhatIfRules:
@@ -22,7 +25,7 @@ class WhatIfRules:
     def __init__(self, bag: Bag, files: tuple[RuleFile, ...], warn: Callable[[str], None]) -> None:
         self._files = files
         table = parse_table(files)
-        sources, recorded = bag.sources, _always_read(bag)
+        sources, (recorded, unthinned) = bag.sources, _always_read(bag)
         for warning in (*table.warnings, *check_sources(table, sources)):
             warn(warning)
 
@@ -39,6 +42,16 @@ class WhatIfRules:
             for probe in new
             if probe not in measured
         ]
+        wanted = thresholds(table)
+        for probe in (it for it in table.probes if it.key in recorded):
+            needs = [it for it in wanted if it.probe.of_device("") == probe.key]
+            if any(it.probe not in recorded for it in needs if it.probe.device):
+                cause = "the bag does not say when this gauge's messages came"
+                self.lacks.append(f"{where(table, probe)}: {cause}")
+            elif probe.key not in unthinned and any(it.value == EVERY_CHANGE for it in needs):
+                warn(f"{where(table, probe)}: if this topic was fast, the bag has it thinned")
+        timed = any(timed_parts(it.expression) for rule in table.rules for it in rule.trigger)
+        self._clock = Reflexes() if timed else None  # it says when the other rules need a tick
         for lack in self.lacks:
             warn(lack)
         self._judges_learned = any(rule.origin is Origin.LEARNED for rule in table.rules)
@@ -57,6 +70,16 @@ class WhatIfRules:
         return learned and not self._judges_learned
 
     def __call__(self, recorded: object) -> Iterator[object]:
+        for event in self._events(recorded):
+            if self._clock and isinstance(event, Observation | RuleTable):
+                until_t = event.t - OWN_TICK_S if isinstance(event, Observation) else -math.inf
+                while (due := self._clock.next_check) < until_t:
+                    self._clock.step(tick := Observation(due))
+                    yield tick
+                self._clock.step(event)
+            yield event
+
+    def _events(self, recorded: object) -> Iterator[object]:
         if isinstance(recorded, RuleTable):
             yield replace(recorded, files=self._files)
         elif isinstance(recorded, Observation):
@@ -102,14 +125,17 @@ def _measure(bag: Bag, probes: list[Probe]) -> Iterator[Observation]:
         yield from measure(bag, probes, bag.sources)
 
 
-def _always_read(bag: Bag) -> set[ProbeKey]:
-    """The probes that were read from the run's start to its end."""
+def _always_read(bag: Bag) -> tuple[set[ProbeKey], set[ProbeKey]]:
+    """The probes that were read from the run's start to its end, and those left unthinned."""
     always: set[ProbeKey] | None = None
+    unthinned: set[ProbeKey] = set()
     ready = False
     for entry in bag.entries({"run", "demands"}):
         if entry.topic == "run":
             ready = entry.payload.phase is not Phase.STARTING
         elif entry.meta.node == REFLEXES:
-            keys = {probe.key for probe in entry.payload.probes}
+            marks = entry.payload.thresholds
+            keys = {it.key for it in entry.payload.probes} | {it.probe for it in marks}
             always = keys & always if ready and always is not None else keys
-    return always or set()
+            unthinned = {it.probe for it in marks if it.value == EVERY_CHANGE}
+    return always or set(), unthinned

@@ -153,9 +153,7 @@ class RunState:
     def _seen_by(self, rule_name: str) -> str:
         """The source whose picture best shows why a rule fired."""
         rule = self._rules.get(rule_name)
-        served = (
-            source_of(it.gauge.probe, self.run.sources) for it in (rule.trigger if rule else ())
-        )
+        served = (source_of(it.probe, self.run.sources) for it in (rule.measured if rule else ()))
         return next((it.name for it in (*served, *self.run.sources) if it and it.width), "")
 
     def _glanced(self, percept: events.Percept) -> None:

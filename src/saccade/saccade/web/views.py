@@ -11,7 +11,8 @@ from saccade_core.attention.lines import cut
 from saccade_core.commands import Origin
 from saccade_core.observations import Kind, Probe, ProbeKey
 from saccade_core.rules import Rule
-from saccade_core.rules.definitions import Condition, Gauge
+from saccade_core.rules.definitions import SHARE_KINDS, Condition, Gauge
+from saccade_core.rules.describing import trigger_in_words
 from saccade_core.rules.parsing.triggers import EVENTS
 from saccade_core.senses.events import Signal
 
@@ -20,7 +21,6 @@ Json = dict[str, Any]
 MAX_RULES = 200
 MAX_PLOTS = 24
 LINE_CHARACTERS = 300
-SHARES = frozenset({Kind.COLOR, Kind.DARK, Kind.CHANGE})
 
 
 def row(told: Row) -> Json:
@@ -66,10 +66,10 @@ def gauges_of(run_state: RunState) -> Iterator[tuple[Gauge, list[Condition]]]:
     """Each that is being measured, with the comparisons that triggers make of it."""
     used: dict[tuple[str, ProbeKey], tuple[Gauge, list[Condition]]] = {}
     for rule in run_state.table.enabled_rules:
-        for condition in rule.conditions:
-            gauge = condition.gauge
-            _, conditions = used.setdefault((gauge.name, gauge.probe.key), (gauge, []))
-            conditions += [condition] if condition in rule.trigger else []
+        for gauge in rule.measured:
+            used.setdefault((gauge.name, gauge.probe.key), (gauge, []))
+        for it in (it for condition in rule.trigger for it in condition.comparisons):
+            used[it.gauge.name, it.gauge.probe.key][1].append(it)
     return iter(used.values())
 
 
@@ -91,7 +91,7 @@ def plots(run_state: RunState, since: int) -> Json:
             "key": f"{gauge.name} {gauge.probe.key}",
             "name": "tripwire" if gauge.name in tripwires else gauge.name,
             "measures": tripwires.get(gauge.name) or _measures(gauge.probe),
-            "share": gauge.probe.kind in SHARES,
+            "share": gauge.probe.kind in SHARE_KINDS,
             "limits": sorted({(it.comparison, it.threshold) for it in conditions})[:4],
             "points": run_state.traces[gauge.probe.key].since(since),
         }
@@ -127,7 +127,7 @@ def rules(run_state: RunState) -> Json:
 def _rule(rule: Rule, firings: Firings) -> Json:
     return {
         "name": rule.name,
-        "when": " and ".join(map(_condition, rule.trigger)),
+        "when": trigger_in_words(rule),
         "action": rule.action.text,
         "sends_input": bool(rule.action.devices),
         "learned": rule.origin is Origin.LEARNED,
@@ -137,17 +137,6 @@ def _rule(rule: Rule, firings: Firings) -> Json:
         "fired": firings.fired,
         "performed": firings.performed,
     }
-
-
-def _condition(condition: Condition) -> str:
-    name, probe = condition.gauge.name, condition.gauge.probe
-    if probe.kind is Kind.SILENT:
-        return f"{probe.source or 'the sensor'} is silent for {probe.level:g} s"
-    if name in EVENTS:
-        return f'{name} "{condition.gauge.template or probe.text}"'
-    share = probe.kind in SHARES or condition.as_percentage
-    limit = f"{100 * condition.threshold:g}%" if share else f"{condition.threshold:g}"
-    return f"{name} {condition.comparison} {limit}"
 
 
 def models(run_state: RunState) -> list[Json]:

@@ -9,7 +9,7 @@ from saccade_core.clx.keys import KEY_NAMES, MODIFIERS, join_chord, parse_chord,
 from saccade_core.clx.needs import devices, probes, verbs, walk
 from saccade_core.clx.parser import StreamParser, parse
 from saccade_core.clx.printer import render
-from saccade_core.clx.slots import fill, placeholders_in
+from saccade_core.clx.slots import fill, placeholders_in, renamed
 from saccade_core.clx.statements import PAD_BUTTONS, ScanStatement, Script, Statement
 from saccade_core.clx.values import parse_duration_s
 
@@ -31,6 +31,7 @@ __all__ = [
     "parse_duration_s",
     "placeholders_in",
     "probes",
+    "renamed",
     "render",
     "split_chord",
     "verbs",

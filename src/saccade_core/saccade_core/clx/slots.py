@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from saccade_core.clx.errors import ClxError, shown
-from saccade_core.clx.statements import ScanStatement, Script, Statement
+from saccade_core.clx.statements import SayStatement, ScanStatement, Script, Statement
 from saccade_core.clx.values import (
     CONTROL_CHARACTERS,
     Duration,
@@ -52,7 +53,7 @@ def fill(script: Script, values: Mapping[str, float | str], *, keep_digits: bool
     return _rebuilt(script, filled)
 
 
-def placeholders_in(script: Script) -> frozenset[str]:
+def placeholders_in(script: Script, *, in_speech: bool = True) -> frozenset[str]:
     names: set[str] = set()
 
     def noted(slot: _Slot) -> object:
@@ -60,8 +61,21 @@ def placeholders_in(script: Script) -> frozenset[str]:
         names.update(part.name for part in parts if isinstance(part, Placeholder))
         return slot
 
-    _rebuilt(script, noted)
+    _rebuilt(script, noted, kept=None if in_speech else SayStatement)
     return frozenset(names)
+
+
+def renamed(script: Script, names: Mapping[str, str]) -> Script:
+    """With other names for its placeholders. They may be any text, and are printed as they are."""
+
+    def changed(part: Any) -> Any:
+        if isinstance(part, TextTemplate):
+            return TextTemplate(tuple(map(changed, part.parts)))
+        if isinstance(part, Placeholder):
+            return replace(part, name=names.get(part.name, part.name))
+        return part
+
+    return _rebuilt(script, changed) if names else script
 
 
 def bind(statement: Statement, variables: Mapping[str, float | Duration]) -> Statement:
@@ -93,13 +107,13 @@ def _as_text(value: float | str, keep_digits: bool) -> str:
     return spell(round(float(value), 6)) if math.isfinite(value) else "unknown"
 
 
-def _rebuilt(node: _Node, replaced: Callable[[_Slot], object]) -> _Node:
+def _rebuilt(node: _Node, replaced: Callable[[_Slot], object], kept: type | None = None) -> _Node:
     def visit(part: Any) -> Any:
         if isinstance(part, _Slot):
             return replaced(part)
         if isinstance(part, tuple):
             return tuple(map(visit, part))
-        if fields := getattr(part, "__dataclass_fields__", None):
+        if (fields := getattr(part, "__dataclass_fields__", None)) and type(part) is not kept:
             return type(part)(*(visit(getattr(part, name)) for name in fields))
         return part
 

@@ -1,17 +1,17 @@
 """Runs a rule on what was recorded, and sets its firings against what really happened."""
 
 import bisect
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from saccade_core import clx
 from saccade_core.clx import statements as st
 from saccade_core.commands import Command
-from saccade_core.learning.probation import fires_too_often, holds
-from saccade_core.observations import Observation, ProbeKey
+from saccade_core.learning.probation import fires_too_often
+from saccade_core.observations import Observation
 from saccade_core.rules import Reflexes, Rule, RuleFile, RuleTable, State, Table, render_table
+from saccade_core.rules.gauge_values import GaugeValues
 
 MOST_TIME_HELD = 0.9
 LEAST_SPAN_S = 1.0  # less proves nothing
@@ -113,19 +113,27 @@ class Backtest:
         reflexes = Reflexes()
         text = render_table(Table(self.table.gauges, (rule,)))
         reflexes.step(RuleTable(1, (RuleFile("", text),)))
-        values: dict[ProbeKey, float] = {}
-        keys = [condition.gauge.probe.key for condition in rule.trigger]
+        values = GaugeValues()
+        values.follow(rule.inputs)
         times: list[float] = []
         start_t, last_t = None, 0.0
-        for seen in observations:
-            if not any(math.isnan(values.get(key, math.nan)) for key in keys):
+        for seen in _with_ticks(observations, reflexes):
+            if values.know(rule.trigger):
                 start_t = last_t if start_t is None else start_t
                 self.span_s += seen.t - last_t
-                self.held_s += (seen.t - last_t) * holds(rule.trigger, values)
+                self.held_s += (seen.t - last_t) * values.meet(rule.trigger)
             last_t = seen.t
-            values.update((it.probe, it.value) for it in seen.readings)
+            values.observe(seen)
             times += [command.t for command in reflexes.step(seen)]
         return start_t, times
+
+
+def _with_ticks(observations: Iterable[Observation], reflexes: Reflexes) -> Iterator[Observation]:
+    """The recorded run did not have this rule, and so did not tick for it."""
+    for seen in observations:
+        while (due := reflexes.next_check) < seen.t:
+            yield Observation(due)
+        yield seen
 
 
 def _any_within(ordered: Sequence[float], first: float, last: float) -> bool:

@@ -18,7 +18,7 @@ def learned_rules(file: RuleFile) -> dict[str, Rule]:
 
 def text_of(rule: Rule, table: Table) -> str:
     """The rule with the gauges that it reads, in normal form."""
-    read = {condition.gauge.name for condition in rule.conditions}
+    read = {gauge.name for gauge in rule.gauges}
     gauges = tuple(gauge for gauge in table.gauges if gauge.name in read)
     return render_table(Table(gauges, (rule,))).partition("\n\n")[2]
 
@@ -51,7 +51,7 @@ def with_value(file: RuleFile, name: str, key: str, toml: str) -> RuleFile:
 def without(file: RuleFile, name: str) -> RuleFile:
     file = _without_table(file, _path_of(file, name))
     table = parse_table((file,))
-    read = {condition.gauge.name for rule in table.rules for condition in rule.conditions}
+    read = {gauge.name for rule in table.rules for gauge in rule.gauges}
     for gauge in table.gauges:
         at = outline_of(file).lines.get(("gauge", gauge.name), 0)
         if at and gauge.name not in read and file.text.split("\n")[at - 1].endswith(LEARNED_GAUGE):

@@ -9,9 +9,10 @@ from saccade_core.attention.events import Learning
 from saccade_core.commands import Origin
 from saccade_core.learning.events import Change, Lesson
 from saccade_core.learning.vetting import is_harmless
-from saccade_core.observations import Observation, ProbeKey
+from saccade_core.observations import Observation
 from saccade_core.rules import Rule, State, Table
-from saccade_core.rules.definitions import COMPARISONS, DEFAULT_WITHIN_S, Condition
+from saccade_core.rules.definitions import DEFAULT_WITHIN_S
+from saccade_core.rules.gauge_values import GaugeValues
 
 FAILURES_TO_SUSPEND = 5  # in a row
 MOST_FIRINGS_PER_S = 0.8  # on average: more is a flicker, and no event
@@ -24,19 +25,11 @@ def fires_too_often(firings: int, span_s: float) -> bool:
     return firings >= FIRINGS_TO_JUDGE_RATE and firings > MOST_FIRINGS_PER_S * span_s
 
 
-def holds(conditions: tuple[Condition, ...], values: dict[ProbeKey, float]) -> bool:
-    return all(
-        COMPARISONS[it.comparison](values.get(it.gauge.probe.key, math.nan), it.threshold)
-        for it in conditions
-    )
-
-
-def had_effect(rule: Rule, values: dict[ProbeKey, float]) -> bool:
+def had_effect(rule: Rule, values: GaugeValues) -> bool:
     """What it expects holds; by default, its trigger has cleared."""
     if rule.expect and rule.expect.conditions:
-        return holds(rule.expect.conditions, values)
-    known = not any(math.isnan(values.get(it.gauge.probe.key, math.nan)) for it in rule.trigger)
-    return known and not holds(rule.trigger, values)
+        return values.meet(rule.expect.conditions)
+    return values.know(rule.trigger) and not values.meet(rule.trigger)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +55,7 @@ class _TrackRecord:
 class Probation:
     def __init__(self) -> None:
         self._records: dict[str, _TrackRecord] = {}
-        self._values: dict[ProbeKey, float] = {}
+        self._values = GaugeValues()
         self._awaiting: dict[str, _TrackRecord] = {}
 
     def follow(self, table: Table, t: float) -> None:
@@ -75,8 +68,8 @@ class Probation:
                 record.rule = rule
         self._records = records
         self._awaiting = {name: it for name, it in records.items() if it.awaited}
-        read = {probe.key for probe in table.probes}
-        self._values = {key: value for key, value in self._values.items() if key in read}
+        compared = (it.gauge for record in records.values() for it in record.rule.conditions)
+        self._values.follow(compared, (probe.key for probe in table.probes))
 
     def fired(self, outcome: Outcome) -> None:
         if record := self._records.get(outcome.command.rule):
@@ -88,7 +81,7 @@ class Probation:
                 self._awaiting[record.rule.name] = record
 
     def observe(self, seen: Observation) -> list[Sequel]:
-        self._values.update((reading.probe, reading.value) for reading in seen.readings)
+        self._values.observe(seen)
         sequels = []
         for record in list(self._awaiting.values()):
             rule = record.rule

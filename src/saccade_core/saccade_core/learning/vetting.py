@@ -10,7 +10,9 @@ from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Source, source_of
 from saccade_core.rules import Rule, RuleFile, State, Table, parse_table, render_table
-from saccade_core.rules.definitions import Condition, Gauge
+from saccade_core.rules.definitions import Condition, Gauge, named_in
+from saccade_core.rules.expressions import meaning, with_gauges
+from saccade_core.rules.parsing.table import gauge_names
 
 MAX_STATEMENTS = 8
 MAX_KEYS = 3  # too few to spell a command and enter it
@@ -35,31 +37,32 @@ def drafted(
     if not _ID.fullmatch(proposal.id):
         raise BadInput("an id is up to 40 letters, digits, _ and -, and starts with a letter")
     file = RuleFile(WHERE, proposal.text)
-    own = {gauge.name for gauge in parse_table((file,)).gauges}
-    lent = Table(tuple(gauge for gauge in known if gauge.name not in own))
+    own = gauge_names(file)
+    lent = Table(tuple(it for it in known if own.isdisjoint(g.name for g in named_in([it]))))
     table = parse_table((RuleFile("the table", render_table(lent)), file))
     if len(table.rules) != 1:
         raise BadInput(f"a proposal has one rule, and this has {len(table.rules)}")
     (rule,) = table.rules
-    read = {condition.gauge.name for condition in rule.conditions}
     prefix = proposal.id.lower()
-    copies = {
-        it.name: replace(it, name=it.name if it.name.startswith(prefix) else f"{prefix}_{it.name}")
-        for it in table.gauges
-        if it.name in read and it.probe.kind is not Kind.NAMED  # its publisher has named it
-    }
+    # One that another node publishes keeps the name that its publisher has given it.
+    defined = {it.name for it in table.gauges if it.probe.kind is not Kind.NAMED}
 
-    for name in own & copies.keys():  # or in a later run it would read whichever sensor is first
-        probe = copies[name].probe
-        if not probe.source and (source := source_of(probe, sources)):
-            copies[name] = replace(copies[name], probe=replace(probe, source=source.name))
+    def copied(gauge: Gauge) -> Gauge:
+        name, probe = gauge.name, gauge.probe
+        if name in defined and not name.startswith(prefix):
+            name = f"{prefix}_{name}"
+        if gauge.expression:
+            return Gauge.of(with_gauges(gauge.expression, copied), gauge.place, name)
+        if gauge.name in own and not probe.source and (source := source_of(probe, sources)):
+            probe = replace(probe, source=source.name)  # or later it would read whichever is first
+        return replace(gauge, name=name, probe=probe)
 
     def renamed(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        return tuple(replace(it, gauge=copies.get(it.gauge.name, it.gauge)) for it in conditions)
+        return tuple(replace(it, gauge=copied(it.gauge)) for it in conditions)
 
-    action = rule.action.text
-    for name in rule.action.placeholders & copies.keys():
-        action = action.replace(f"{{{name}}}", f"{{{copies[name].name}}}")
+    copies = tuple(copied(it) for it in rule.gauges if it.name in defined)
+    labels = {it.label: copied(it).label for it in rule.action.gauges}
+    action = clx.render(clx.renamed(rule.action.script, labels))
     rule = replace(
         rule,
         id=proposal.id,
@@ -72,7 +75,7 @@ def drafted(
         confidence=None,  # it comes from outcomes, not from the proposer's word
         priority=0,
     )
-    return parse_table((RuleFile(WHERE, render_table(Table(tuple(copies.values()), (rule,)))),))
+    return parse_table((RuleFile(WHERE, render_table(Table(copies, (rule,)))),))
 
 
 def check_action(rule: Rule) -> None:
@@ -93,7 +96,7 @@ def check_fit(draft: Table, running: Table) -> None:
     """Against the table in force."""
     (rule,) = draft.rules
     published = {probe.text for probe in running.probes if probe.kind is Kind.NAMED}
-    for gauge in (condition.gauge for condition in rule.conditions):
+    for gauge in rule.measured:
         if gauge.probe.kind is Kind.NAMED and gauge.name not in published:
             raise BadInput(f'no gauge is named "{gauge.name}": define it with the rule')
     for other in running.rules:
@@ -106,5 +109,5 @@ def check_fit(draft: Table, running: Table) -> None:
 
 
 def _does(rule: Rule) -> object:
-    trigger = {(it.gauge.probe.key, it.comparison, it.threshold) for it in rule.trigger}
+    trigger = {meaning(it.expression) for it in rule.trigger}
     return trigger, rule.action.text, rule.hold_s

@@ -10,7 +10,20 @@ from typing import NamedTuple
 from saccade_core import clx
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
+from saccade_core.incidents import Severity
 from saccade_core.observations import INPUT_KINDS, Kind, Probe
+from saccade_core.rules.expressions import (
+    RELATIONS,
+    Expression,
+    Literal,
+    Operation,
+    Reference,
+    meaning,
+    parts,
+    text_of,
+    timed_parts,
+    window_s,
+)
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1_000_000
@@ -23,6 +36,8 @@ DEFAULT_WITHIN_S = 2.0
 
 BOX_KINDS = frozenset({Kind.TEXT, Kind.OBJECT, Kind.TEMPLATE})
 BOX_PLACEHOLDERS = ("cx", "cy")
+MENTION_PLACEHOLDERS = ("name", "message")
+SHARE_KINDS = frozenset({Kind.COLOR, Kind.DARK, Kind.CHANGE})
 
 COMPARISONS: Mapping[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
@@ -61,9 +76,10 @@ class RuleTable:
 class Place(NamedTuple):
     path: str
     line: int
+    column: int = 0  # from 1, where it is known
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}"
+        return f"{self.path}:{self.line}" + f":{self.column}" * bool(self.column)
 
     def error(self, cause: str) -> BadInput:
         return BadInput(f"{self}: {cause}")
@@ -71,13 +87,26 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Gauge:
-    """A named measurement. An event is one too: it is named for its key, and reads 1 or 0."""
+    """A named measurement. An event is one too: it is named for its key, and reads 1 or 0.
+
+    The expression of a trigger or a placeholder is one without a name.
+    """
 
     name: str
     probe: Probe
     place: Place = field(compare=False)
     region_place: Place = field(compare=False)
     template: str = field(default="", compare=False)  # its path as written; the probe's is joined
+    expression: Expression | None = None
+
+    @classmethod
+    def of(cls, expression: Expression, place: Place, name: str = "") -> "Gauge":
+        probe = Probe(Kind.EXPRESSION, text=text_of(expression))
+        return cls(name, probe, place, place, expression=expression)
+
+    @property
+    def label(self) -> str:
+        return self.name or self.probe.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +116,25 @@ class Condition:
     threshold: float
     place: Place = field(compare=False)
     as_percentage: bool = field(default=False, compare=False)
+
+    @property
+    def expression(self) -> Expression:
+        """It gives 1, 0 or NaN."""
+        if not self.gauge.name and isinstance(self.gauge.expression, Operation):
+            return self.gauge.expression
+        return Operation(self.comparison, (Reference(self.gauge), Literal(self.threshold)))
+
+    @property
+    def comparisons(self) -> list["Condition"]:
+        """Each of a measured gauge with a number that it makes."""
+        if not self.gauge.expression:
+            return [self]
+        found = []
+        for part in parts(self.gauge.expression):
+            match part:
+                case Operation(name, (Reference(gauge), Literal(value, text))) if name in RELATIONS:
+                    found.append(Condition(gauge, name, value, self.place, text.endswith("%")))
+        return [it for it in found if not it.gauge.expression]
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,11 +153,32 @@ class Action:
     placeholders: frozenset[str] = field(compare=False)
     probes: tuple[Probe, ...] = field(compare=False)  # for `wf` and `scan`, while they run
     devices: frozenset[str] = field(compare=False)
+    spoken: frozenset[str] = field(compare=False)  # the placeholders that stand only in `v` text
+    speaks: bool = field(compare=False)
+    gauges: tuple[Gauge, ...] = ()  # each fills the placeholder that is its label
+    doubts: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
-    def of(cls, script: clx.Script, place: Place) -> "Action":
-        placeholders, probes = frozenset(clx.placeholders_in(script)), tuple(clx.probes(script))
-        return cls(clx.render(script), script, place, placeholders, probes, clx.devices(script))
+    def of(
+        cls,
+        script: clx.Script,
+        place: Place,
+        gauges: tuple[Gauge, ...] = (),
+        doubts: tuple[str, ...] = (),
+    ) -> "Action":
+        placeholders = clx.placeholders_in(script)
+        return cls(
+            clx.render(script),
+            script,
+            place,
+            placeholders,
+            clx.probes(script),
+            clx.devices(script),
+            placeholders and placeholders - clx.placeholders_in(script, in_speech=False),
+            "v" in clx.verbs(script, into_scans=False),
+            gauges,
+            doubts,
+        )
 
 
 @dataclass(frozen=True)
@@ -128,13 +197,16 @@ class Rule:
     expect: Expectation | None = None
     confidence: float | None = None
     note: str = ""
+    repeats_each_reading: bool = False
+    severity: Severity = Severity.WARNING
 
     @cached_property
     def identity(self) -> str:
-        """Equal for a rule that has only moved, or has another note, confidence or expectation."""
-        trigger = [(each.gauge.probe.key, each.comparison, each.threshold) for each in self.trigger]
-        timing = self.hold_s, self.cooldown_s, self.repeat_s, self.priority
-        return repr((self.id, trigger, self.action.text, timing, self.origin, self.state))
+        """Equal for one that has only moved, or has another note, severity or expectation."""
+        trigger = [meaning(each.expression) for each in self.trigger]
+        action = self.action.text, [meaning(Reference(it)) for it in self.action.gauges]
+        timing = self.hold_s, self.cooldown_s, self.repeat_s, self.repeats_each_reading
+        return repr((self.id, trigger, action, timing, self.priority, self.origin, self.state))
 
     @cached_property
     def by_input(self) -> bool:
@@ -154,6 +226,26 @@ class Rule:
         """Those of the trigger, then those of the expectation."""
         return self.trigger + (self.expect.conditions if self.expect else ())
 
+    @cached_property
+    def inputs(self) -> tuple[Gauge, ...]:
+        """What its trigger compares and its placeholders hold."""
+        return (*(it.gauge for it in self.trigger), *self.action.gauges)
+
+    @cached_property
+    def gauges(self) -> tuple[Gauge, ...]:
+        """All with a name that it reads, for its expectation and within expressions too."""
+        return named_in((*(it.gauge for it in self.conditions), *self.action.gauges))
+
+    @property
+    def measured(self) -> tuple[Gauge, ...]:
+        return tuple(it for it in self.gauges if not it.expression)
+
+    @property
+    def window_s(self) -> float:
+        """Its longest."""
+        timed = (part for it in self.inputs for part in timed_parts(Reference(it)))
+        return max(map(window_s, timed), default=0.0)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -168,7 +260,7 @@ class Table:
     @cached_property
     def probes(self) -> tuple[Probe, ...]:
         """What the enabled rules need measured all the time, for their triggers and outcomes."""
-        return distinct(it.gauge.probe for rule in self.enabled_rules for it in rule.conditions)
+        return distinct(it.probe for rule in self.enabled_rules for it in rule.measured)
 
     @cached_property
     def action_probes(self) -> tuple[Probe, ...]:
@@ -183,3 +275,25 @@ class Table:
 
 def distinct(probes: Iterable[Probe]) -> tuple[Probe, ...]:
     return tuple({probe.key: probe for probe in probes}.values())
+
+
+def named_in(gauges: Iterable[Gauge]) -> tuple[Gauge, ...]:
+    """Of those and of all that their expressions read, the ones that have a name."""
+    found = (
+        it.gauge for own in gauges for it in parts(Reference(own)) if isinstance(it, Reference)
+    )
+    named = (it for it in found if it.name and it.name not in BOX_PLACEHOLDERS)
+    return tuple({(it.name, it.probe.key): it for it in named}.values())
+
+
+def measured_in(gauges: Iterable[Gauge]) -> tuple[Gauge, ...]:
+    return tuple(it for it in named_in(gauges) if not it.expression)
+
+
+def probes_of(gauges: Iterable[Gauge]) -> tuple[Probe, ...]:
+    return distinct(it.probe for it in measured_in(gauges))
+
+
+def box_probe(name: str) -> Probe:
+    """`cx` and `cy` are read like gauges, whose values a rule sets as it fires."""
+    return Probe(Kind.EXPRESSION, text=name)

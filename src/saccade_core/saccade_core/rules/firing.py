@@ -2,15 +2,18 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from operator import attrgetter, itemgetter
 
 from saccade_core import clx
 from saccade_core.carryover import Carryover
 from saccade_core.commands import Command, RuleHold, Scan
 from saccade_core.errors import BadInput
-from saccade_core.observations import Observation, Probe, ProbeKey, Reading, Source, source_of
+from saccade_core.observations import Kind, Observation, Probe, ProbeKey, Reading, Source, source_of
 from saccade_core.rules.definitions import (
     BOX_KINDS,
+    BOX_PLACEHOLDERS,
+    MENTION_PLACEHOLDERS,
     Action,
     Condition,
     Gauge,
@@ -19,12 +22,18 @@ from saccade_core.rules.definitions import (
     RuleTable,
     State,
     Table,
+    box_probe,
 )
+from saccade_core.rules.describing import described, mention_of
 from saccade_core.rules.devices import MAX_DEVICES, device_of, for_each_device, status_probe
+from saccade_core.rules.expressions import Reference, keys_read
+from saccade_core.rules.gauge_values import GaugeValues, ProbeValue
+from saccade_core.rules.histories import ROUNDING_S
 from saccade_core.rules.parsing.rule import SCAN_PREFIX
 from saccade_core.rules.parsing.table import parse_table
 from saccade_core.rules.parsing.values import cause_of
-from saccade_core.rules.rule_state import ROUNDING_S, ProbeValue, RuleState, final_zeroes
+from saccade_core.rules.rule_state import RuleState, final_zeroes
+from saccade_core.rules.thinning import repeat_keys
 from saccade_core.rules.warnings import no_share, taken_for_shares
 
 MAX_SCANS = 64
@@ -38,22 +47,25 @@ class Reflexes:
     An unknown trigger starts nothing. It ends a rule too, unless that holds a velocity at zero.
     """
 
-    def __init__(self, sources: tuple[Source, ...] = ()) -> None:
+    def __init__(self, sources: tuple[Source, ...] = (), *, describes_all: bool = False) -> None:
+        """With `describes_all` each command has its values, and not only one that speaks."""
+        self._describes_all = describes_all
         self.sources = sources  # for the place of each monitor; may be set at any time
         self.probes: tuple[Probe, ...] = ()  # what the table and the scans need measured
         self.devices: frozenset[str] = frozenset()  # the effectors that they use
-        self._table = Table()
+        self.table = Table()
         self._velocities: tuple[str, ...] = ()
         self._keeps_digits = True
         self._holds: dict[RuleState, RuleHold] = {}  # what `holding` gives
         self._scans: dict[str, Rule] = {}
         self._faulty: dict[ProbeKey, list[str]] = {}  # devices that have met a `diagnostics` probe
         self._reflexes: list[RuleState] = []
-        self._probe_values: dict[ProbeKey, ProbeValue] = {}
+        self._values = GaugeValues()
         self._shares: dict[ProbeKey, Condition] = {}  # until one has read over 1
         self._watches_statuses = False
         self._timers: dict[RuleState, float] = {}  # the end of a hold, or the next repeat
-        self._unjudged: list[RuleState] = []  # new since the last observation, and true already
+        self._checks: dict[RuleState, float] = {}  # when time alone may have changed a trigger
+        self._unjudged: list[RuleState] = []  # new since the last observation, and perhaps true
         self._ended: list[RuleState] = []  # among those, the ones that have become false
         self._t = 0.0
         self._spent: dict[str, float] = {}  # what `carryover` gives
@@ -62,7 +74,14 @@ class Reflexes:
     @property
     def due(self) -> float | None:
         """The next time at which an observation, if only a tick, is needed."""
-        return self._t if self._unjudged else min(self._timers.values(), default=None)
+        if self._unjudged:
+            return self._t
+        return min((*self._timers.values(), *self._checks.values()), default=None)
+
+    @property
+    def next_check(self) -> float:
+        """When time alone may next change an expression. `due` takes it in."""
+        return min(self._checks.values(), default=math.inf)
 
     @property
     def holding(self) -> tuple[RuleHold, ...]:
@@ -83,9 +102,9 @@ class Reflexes:
             self._resume(event.numbers())
             return []
         if isinstance(event, RuleTable):
-            self._table, self._velocities = parse_table(event.files), event.velocities
+            self.table, self._velocities = parse_table(event.files), event.velocities
             self._keeps_digits = event.keeps_digits
-            self._shares = taken_for_shares(self._table.enabled_rules)
+            self._shares = taken_for_shares(self.table.enabled_rules)
         else:
             self._scan(event)
         self._rebuild()
@@ -97,7 +116,7 @@ class Reflexes:
 
     def _resume(self, spent: dict[str, float]) -> None:
         for name, _, device in (it.partition(DEVICE_MARK) for it in spent):
-            for rule in self._table.enabled_rules if device else ():
+            for rule in self.table.enabled_rules if device else ():
                 if name in (HELD + rule.name, COOL + rule.name) and (probe := status_probe(rule)):
                     self._add_device(probe.key, device)
         for reflex in self._reflexes:
@@ -136,31 +155,49 @@ class Reflexes:
         return list(warnings.values())
 
     def _observe(self, seen: Observation) -> list[Command]:
-        self._t = seen.t
+        values = self._values
+        self._t = values.t = seen.t
         self._forget_ended()
         readings = self._with_devices(seen.readings) if self._watches_statuses else seen.readings
         fired: list[tuple[int, Command]] = []
         touched, self._unjudged = self._unjudged, []
+        if self._checks:
+            touched += [it for it, due in self._checks.items() if due <= seen.t + ROUNDING_S]
+        repeating: list[RuleState] = []
         changed: set[ProbeValue] = set()
         for reading in readings:
-            signal = self._probe_values.get(reading.probe)
+            signal = values.signals.get(reading.probe)
             if signal is None:
                 continue
             if signal.value != reading.value:
                 if signal in changed:  # a pulse within one observation is still an edge
-                    self._judge(touched)
-                    fired += self._fire_due()
-                    touched, changed = [], set()
+                    fired += self._decide(touched, repeating)
+                    touched, repeating, changed = [], [], set()
                 changed.add(signal)
+                if signal.repeaters and not (math.isnan(signal.value) or math.isnan(reading.value)):
+                    repeating += signal.repeaters
                 signal.value = reading.value
                 touched += signal.readers
+                values.stale += signal.histories
                 if self._shares and reading.value > 1:
                     self._warn_if_share(reading)
             signal.box = reading.box
-        self._judge(touched)
-        fired += self._fire_due()
+            if reading.mention:
+                signal.mention = reading.mention
+        fired += self._decide(touched, repeating)
         fired.sort(key=itemgetter(0))
         return [command for _, command in fired]
+
+    def _decide(
+        self, touched: list[RuleState], repeating: list[RuleState]
+    ) -> list[tuple[int, Command]]:
+        if self._values.stale:
+            self._values.settle()
+        self._judge(dict.fromkeys(touched))
+        for reflex in repeating:
+            if reflex.held:
+                self._timers.setdefault(reflex, self._t)  # unless its hold is still running
+        return self._fire_due()
 
     def _warn_if_share(self, reading: Reading) -> None:
         if condition := self._shares.pop(reading.probe, None):
@@ -170,20 +207,22 @@ class Reflexes:
         """Takes up each new faulty device. If no status matches, that of no device does."""
         mended = []
         for reading in readings:
+            if reading.probe.kind is not Kind.DIAGNOSTIC:
+                continue
             key, device = reading.probe.of_device(""), reading.probe.device
-            if device and reading.value == 1 and reading.probe not in self._probe_values:
+            if device and reading.value == 1 and reading.probe not in self._values.signals:
                 self._add_device(key, device)
             elif not device and reading.value == 0:
                 mended += [Reading(key.of_device(it), 0.0) for it in self._faulty.get(key, ())]
         return (*readings, *mended)
 
     def _add_device(self, key: ProbeKey, device: str) -> None:
-        if key not in self._probe_values or device in self._faulty.get(key, ()):
+        if key not in self._values.signals or device in self._faulty.get(key, ()):
             return
         devices = self._faulty.setdefault(key, [])
         if len(devices) >= MAX_DEVICES:
             values = (
-                self._probe_values.get(key.of_device(it), ProbeValue()).value for it in devices
+                self._values.signals.get(key.of_device(it), ProbeValue()).value for it in devices
             )
             if (mended := next((n for n, it in enumerate(values) if it != 1), None)) is None:
                 return
@@ -191,9 +230,11 @@ class Reflexes:
         devices.append(device)
         self._rebuild()
 
-    def _judge(self, reflexes: list[RuleState]) -> None:
+    def _judge(self, reflexes: Iterable[RuleState]) -> None:
         """A rising edge starts the rule's hold, however short, and a falling one ends its timer."""
         for reflex in reflexes:
+            if reflex.computed:
+                self._compute(reflex)
             if reflex.resumes_at is not None:
                 if not reflex.is_known():
                     continue
@@ -207,6 +248,13 @@ class Reflexes:
                     self._timers.pop(reflex, None)
                     self._spent.pop(HELD + reflex.name, None)
             self._note_hold(reflex)
+
+    def _compute(self, reflex: RuleState) -> None:
+        reflex.compute(self._t)
+        if reflex.forecast and (due := reflex.forecast.next_check(self._t)) < math.inf:
+            self._checks[reflex] = due
+        else:
+            self._checks.pop(reflex, None)
 
     def _fire_due(self) -> list[tuple[int, Command]]:
         """Commands with their ranks."""
@@ -231,7 +279,9 @@ class Reflexes:
             text = clx.render(script)
         elif rule.action.placeholders:
             try:
-                script = clx.fill(script, self._placeholders(rule), keep_digits=self._keeps_digits)
+                if (found := self._placeholders(rule)) is None:
+                    return None
+                script = clx.fill(script, found, keep_digits=self._keeps_digits)
             except BadInput as error:
                 cause = f"rule {rule.name} did not act: {cause_of(error)}"
                 self._warnings[rule.name] = f"{rule.action.place}: {cause}"
@@ -241,20 +291,39 @@ class Reflexes:
             reflex.fired, reflex.zeroes = True, final_zeroes(script, self._velocities)
             self._note_hold(reflex)
         shadow = rule.state is State.SHADOW
-        return Command(self._t, text, rule.origin, rule.name, rule.by_input, shadow)
+        command = Command(self._t, text, rule.origin, rule.name, rule.by_input, shadow)
+        if rule.action.speaks or self._describes_all:
+            return described(command, rule, self._values, self.sources)
+        return command
 
-    def _placeholders(self, rule: Rule) -> dict[str, float]:
-        gauges = [condition.gauge for condition in rule.trigger]
-        found = {gauge.name: self._probe_values[gauge.probe.key].value for gauge in gauges}
-        boxed = next((gauge.probe for gauge in gauges if gauge.probe.kind in BOX_KINDS), None)
-        if boxed and (box := self._probe_values[boxed.key].box):
-            source = source_of(boxed, self.sources)
-            left, top = (source.left, source.top) if source else (0, 0)
-            found |= {"cx": left + box.centre[0], "cy": top + box.centre[1]}
-        for name in sorted(rule.action.placeholders):
-            if not math.isfinite(found.get(name, math.nan)):
-                raise BadInput(f"{{{name}}} has no usable value")
+    def _placeholders(self, rule: Rule) -> dict[str, float | str] | None:
+        """None if a rule that passes readings on has nothing to pass, which is no fault."""
+        if boxed := next(
+            (it.gauge for it in rule.trigger if it.gauge.probe.kind in BOX_KINDS), None
+        ):
+            self._place_box(boxed.probe)
+        found: dict[str, float | str] = {}
+        if rule.action.spoken:
+            mention = mention_of(rule, self._values) or ("unknown", "unknown")
+            found.update(zip(MENTION_PLACEHOLDERS, mention, strict=True))
+        for gauge in rule.action.gauges:
+            label, value = gauge.label, self._values.of(gauge)
+            if math.isfinite(value):
+                found[label] = value
+            elif label in rule.action.spoken:  # an alert is worth more than one of its numbers
+                found[label] = "unknown" if math.isnan(value) else "-" * (value < 0) + "infinite"
+            elif rule.repeats_each_reading and math.isnan(value):
+                return None
+            else:
+                raise BadInput(f"{{{label}}} has no usable value")
         return found
+
+    def _place_box(self, probe: Probe) -> None:
+        box, source = self._values.signals[probe.key].box, source_of(probe, self.sources)
+        corner = (source.left, source.top) if source else (0, 0)
+        for axis, name in enumerate(BOX_PLACEHOLDERS):
+            if signal := self._values.signals.get(box_probe(name).key):
+                signal.value = corner[axis] + box.centre[axis] if box else math.nan
 
     def _scan(self, scan: Scan) -> None:
         if not scan.clx:
@@ -269,28 +338,33 @@ class Reflexes:
 
     def _rebuild(self) -> None:
         """Index the rules by probe. A rule that was here before, and its signals, carry on."""
-        running = Table(rules=(*self._table.enabled_rules, *self._scans.values()))
+        running = Table(rules=(*self.table.enabled_rules, *self._scans.values()))
         self.probes, self.devices = running.probes, running.devices
         keys = [probe.key for probe in self.probes]
         self._watches_statuses = any(map(status_probe, running.rules))
         self._faulty = {key: it for key, it in self._faulty.items() if key in keys}
         keys += [key.of_device(it) for key, its in self._faulty.items() for it in its]
         rules = for_each_device(running.rules, self._faulty)
-        self._probe_values = {key: self._probe_values.get(key) or ProbeValue() for key in keys}
-        for signal in self._probe_values.values():
-            signal.readers = []
+        keys += [key for rule in running.rules for key in repeat_keys(rule)]
+        self._values.follow((it for rule in running.rules for it in rule.inputs), keys)
+        signals = self._values.signals
         earlier: defaultdict[str, list[RuleState]] = defaultdict(list)  # twins have one identity
         for reflex in reversed(self._reflexes):
             earlier[reflex.rule.identity].append(reflex)
         self._reflexes = []
         for rank, rule in enumerate(sorted(rules, key=lambda rule: -rule.priority)):
             twins = earlier[rule.identity]
-            reflex = twins.pop() if twins else RuleState(rule, self._probe_values)
-            reflex.rule, reflex.rank = rule, rank
+            reflex = twins.pop() if twins else RuleState(rule)
+            reflex.bind(rule, self._values)
+            reflex.rank = rank
             reflex.name = DEVICE_MARK.join(filter(None, (rule.name, device_of(rule))))
             self._reflexes.append(reflex)
-            for key in dict.fromkeys(condition.gauge.probe.key for condition in rule.trigger):
-                self._probe_values[key].readers.append(reflex)
+            read = (key for it in rule.trigger for key in keys_read(Reference(it.gauge)))
+            for key in dict.fromkeys(read):
+                signals[key].readers.append(reflex)
+            for key in repeat_keys(rule):
+                signals[key].repeaters.append(reflex)
+        self._checks = {}
         self._timers = {each: self._timers[each] for each in self._reflexes if each in self._timers}
         kept = {HELD + it.name for it in self._reflexes if it.held or it.resumes_at}
         kept |= {COOL + it.name for it in self._reflexes if it.cool_at > self._t}
@@ -298,7 +372,9 @@ class Reflexes:
         self._holds = {}
         for reflex in self._reflexes:
             self._note_hold(reflex)
-        self._unjudged = [each for each in self._reflexes if each.holds() and not each.held]
+        self._unjudged = [
+            it for it in self._reflexes if it.computed or (it.holds() and not it.held)
+        ]
 
 
 def _rule_of(scan: Scan) -> Rule:

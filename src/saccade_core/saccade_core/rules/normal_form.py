@@ -7,10 +7,12 @@ from decimal import Decimal
 from itertools import groupby
 
 from saccade_core.commands import Origin
+from saccade_core.incidents import Severity
 from saccade_core.objects import Counted, Polygon
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules.definitions import FORMAT_VERSION, Condition, Gauge, Rule, Table
-from saccade_core.rules.parsing.triggers import EVENTS
+from saccade_core.rules.parsing.rule import EACH_READING
+from saccade_core.rules.parsing.triggers import EVENTS, WHEN
 from saccade_core.topic_probes import (
     DIAGNOSTIC_LEVELS,
     DIAGNOSTICS_TOPIC,
@@ -48,6 +50,8 @@ def _gauge(probe: Probe) -> _Fields:
         field, test, words = FieldTest.parse(probe.text)
         beside = {test: words or None, "region": probe.region, **_max_age(probe)}
         return {"topic": probe.source, "field": field, **beside}
+    if probe.kind is Kind.EXPRESSION:
+        return {"expr": probe.text}
     if probe.kind is Kind.NAMED:
         return _max_age(probe)
     if probe.kind is Kind.WATCH:
@@ -64,15 +68,16 @@ def _max_age(probe: Probe) -> _Fields:
 
 
 def _rule(rule: Rule) -> _Fields:
-    expect = rule.expect
+    expect, trigger = rule.expect, _conditions(rule.trigger)
     return {
         "id": rule.id or None,
-        "trigger": _conditions(rule.trigger),
+        "trigger": trigger if any(it.gauge.name for it in rule.trigger) else trigger[WHEN],
         "action": rule.action.text,
         "hold": _duration(rule.hold_s),
         "cooldown": _duration(rule.cooldown_s),
-        "repeat": _duration(rule.repeat_s),
+        "repeat": EACH_READING if rule.repeats_each_reading else _duration(rule.repeat_s),
         "priority": rule.priority or None,
+        "severity": None if rule.severity is Severity.WARNING else rule.severity.value,
         "enabled": None if rule.enabled else False,
         "origin": None if rule.origin is Origin.USER else rule.origin.value,
         "state": None if rule.origin is Origin.USER else rule.state.value,
@@ -88,7 +93,9 @@ def _conditions(conditions: tuple[Condition, ...]) -> _Fields:
     qualifiers: _Fields = {}
     for gauge, group in groupby(conditions, key=lambda condition: condition.gauge):
         probe = gauge.probe
-        if gauge.name not in EVENTS:
+        if not gauge.name:
+            fields[WHEN] = probe.text
+        elif gauge.name not in EVENTS:
             comparisons = [each.comparison + _number(each.threshold) for each in group]
             fields[gauge.name] = comparisons if len(comparisons) > 1 else comparisons[0]
         elif probe.kind is Kind.SILENT:

@@ -6,7 +6,7 @@ from saccade_core.rules.definitions import Rule
 
 def is_local_only(rule: Rule, sources: tuple[Source, ...]) -> bool:
     """A watch may have been met on any sensor."""
-    probes = [condition.gauge.probe for condition in rule.conditions]
+    probes = [gauge.probe for gauge in rule.measured]
     watches = any(probe.kind is Kind.WATCH for probe in probes)
     served = sources if watches else (source_of(probe, sources) for probe in probes)
     return any(source and source.local_only for source in served)
@@ -14,7 +14,7 @@ def is_local_only(rule: Rule, sources: tuple[Source, ...]) -> bool:
 
 def is_shared(rule: Rule, sources: tuple[Source, ...]) -> bool:
     """Not if its sensor is closed either: that may be one which is local-only when it is open."""
-    probes = (condition.gauge.probe for condition in rule.conditions)
+    probes = (gauge.probe for gauge in rule.measured)
     return not is_local_only(rule, sources) and all(_is_served(it, sources) for it in probes)
 
 

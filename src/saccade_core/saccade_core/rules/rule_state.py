@@ -1,32 +1,26 @@
 """The state of one running rule: its trigger, its cooldown and the beat of its repeat."""
 
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection
 
 from saccade_core import clx
 from saccade_core.clx.statements import RosStatement
 from saccade_core.commands import RuleHold
-from saccade_core.observations import ProbeKey, Region
 from saccade_core.rules.definitions import COMPARISONS, Rule
-
-ROUNDING_S = 1e-6  # times are sums of floats, and travel as whole nanoseconds
-
-
-@dataclass(slots=True, eq=False)
-class ProbeValue:
-    """The standing reading of one probe."""
-
-    value: float = math.nan
-    box: Region | None = None
-    readers: list["RuleState"] = field(default_factory=list)
+from saccade_core.rules.expressions import Operation, timed_parts
+from saccade_core.rules.forecast import Forecast
+from saccade_core.rules.gauge_values import GaugeValues
+from saccade_core.rules.histories import ROUNDING_S
 
 
 class RuleState:
     __slots__ = (
         "_checks",
+        "_truth",
+        "computed",
         "cool_at",
         "fired",
+        "forecast",
         "held",
         "name",
         "rank",
@@ -35,7 +29,7 @@ class RuleState:
         "zeroes",
     )
 
-    def __init__(self, rule: Rule, signals: Mapping[ProbeKey, ProbeValue]) -> None:
+    def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self.name = rule.name  # in a carryover
         self.rank = 0  # among rules that fire together
@@ -45,25 +39,43 @@ class RuleState:
         self.cool_at = -math.inf
         # It had fired when its node died, and waits for its gauges to say whether it still holds.
         self.resumes_at: float | None = None
+
+    def bind(self, rule: Rule, values: GaugeValues) -> None:
+        """The rule has the identity of the one that it had."""
+        self.rule = rule
         self._checks = tuple(
-            (signals[each.gauge.probe.key], COMPARISONS[each.comparison], each.threshold)
+            (values.signals[each.gauge.probe.key], COMPARISONS[each.comparison], each.threshold)
             for each in rule.trigger
+            if not each.gauge.expression
         )
+        # The rest of its trigger.
+        rest = Operation("and", tuple(it.expression for it in rule.trigger if it.gauge.expression))
+        self.computed = values.compiled(rest) if rest.operands else None
+        self.forecast = Forecast(rest, values) if self.computed and timed_parts(rest) else None
+        self.compute(values.t)
+
+    def compute(self, t: float) -> None:
+        self._truth = self.computed(t) if self.computed else 1.0
 
     def holds(self) -> bool:
-        for signal, compare, threshold in self._checks:  # noqa: SIM110 (`all` is twice as slow)
+        for signal, compare, threshold in self._checks:  # `all` is twice as slow
             if not compare(signal.value, threshold):
                 return False
-        return True
+        return self._truth == 1
 
     def is_known(self) -> bool:
-        return not any(math.isnan(signal.value) for signal, _, _ in self._checks)
+        values = (signal.value for signal, _, _ in self._checks)
+        return not (math.isnan(self._truth) or any(map(math.isnan, values)))
 
     def is_undecided(self) -> bool:
         """Neither true nor false: a gauge is unknown, and each known one is met."""
-        return not self.is_known() and all(
-            math.isnan(signal.value) or compare(signal.value, threshold)
-            for signal, compare, threshold in self._checks
+        return (
+            self._truth != 0
+            and not self.is_known()
+            and all(
+                math.isnan(signal.value) or compare(signal.value, threshold)
+                for signal, compare, threshold in self._checks
+            )
         )
 
     def state(self) -> RuleHold:

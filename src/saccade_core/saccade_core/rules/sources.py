@@ -12,7 +12,6 @@ from saccade_core.observations import (
     SOUND_KINDS,
     Kind,
     Probe,
-    Reading,
     Source,
     source_of,
     topic_of,
@@ -50,7 +49,7 @@ def check_sources(table: Table, sources: tuple[Source, ...]) -> list[str]:
                 place = next((c.place for c in rule.conditions if c.gauge is gauge), gauge.place)
                 warnings.append(_unserved(place, rule, gauge, sources))
     # A gauge that only disabled rules use is as good as disabled itself.
-    used = {condition.gauge.name for rule in table.rules for condition in rule.conditions}
+    used = {gauge.name for rule in table.rules for gauge in rule.gauges}
     for gauge in table.gauges:
         if gauge.name not in used:
             _check_region(gauge, sources)
@@ -68,13 +67,6 @@ def check_slices(table: Table) -> None:
             )
 
 
-def thresholds(table: Table) -> tuple[Reading, ...]:
-    """Each value that an enabled rule compares a topic's gauge with."""
-    conditions = (it for rule in table.enabled_rules for it in rule.conditions)
-    compared = (it for it in conditions if it.gauge.probe.kind in (Kind.TOPIC, Kind.NAMED))
-    return tuple(dict.fromkeys(Reading(it.gauge.probe.key, it.threshold) for it in compared))
-
-
 def where(table: Table, probe: Probe) -> str:
     """`FILE:LINE` of the gauge, event or action that asks for a probe; empty if none does."""
     rules = (*table.enabled_rules, *table.rules)
@@ -83,7 +75,7 @@ def where(table: Table, probe: Probe) -> str:
 
 
 def _gauges_of(rule: Rule) -> Iterator[Gauge]:
-    yield from (condition.gauge for condition in rule.conditions)
+    yield from rule.measured
     place = rule.action.place
     yield from (Gauge("its action", probe, place, place) for probe in rule.action.probes)
 

@@ -5,24 +5,23 @@ from itertools import count
 
 from saccade_core.errors import quoted, suggestion
 from saccade_core.observations import Kind, ProbeKey
-from saccade_core.rules.definitions import Condition, Gauge, Rule
+from saccade_core.rules.definitions import SHARE_KINDS, Condition, Gauge, Rule
 
-_SHARE_KINDS = frozenset({Kind.COLOR, Kind.DARK, Kind.CHANGE})
 _INSTANTS = {Kind.KEYWORD: "a spoken keyword", Kind.LOG: "a log line"}
 _MOST_SUGGESTIONS = 10  # each one searches all the gauges
 
 
 def doubts_about(rules: Sequence[Rule], gauges: Mapping[str, Gauge]) -> tuple[str, ...]:
-    doubts = []
+    doubts: list[str] = []
     unknown_names = count()
     for rule in (rule for rule in rules if rule.enabled):
-        for condition in rule.conditions:
-            if condition.gauge.probe.kind is Kind.NAMED and condition.gauge.name not in gauges:
+        for gauge in rule.measured:
+            if gauge.probe.kind is Kind.NAMED and gauge.name not in gauges:
                 candidates = gauges if next(unknown_names) < _MOST_SUGGESTIONS else {}
-                causes = [_no_gauge(condition.gauge.name, candidates)]
-            else:
-                causes = list(_never_changes(condition, rule))
-            doubts += [f"{condition.place}: {cause}" for cause in causes]
+                doubts.append(f"{gauge.place}: {_no_gauge(gauge.name, candidates)}")
+        for condition in _comparisons(rule):
+            doubts += [f"{condition.place}: {cause}" for cause in _never_changes(condition, rule)]
+        doubts += rule.action.doubts
     return tuple(dict.fromkeys(doubts))
 
 
@@ -31,7 +30,7 @@ def taken_for_shares(rules: Sequence[Rule]) -> dict[ProbeKey, Condition]:
 
     One that is also compared with more than 100%, as a load may be, is expected to pass 1.
     """
-    percentages = [it for rule in rules for it in rule.conditions if it.as_percentage]
+    percentages = [it for rule in rules for it in _comparisons(rule) if it.as_percentage]
     unbounded = {it.gauge.probe.key for it in percentages if it.threshold > 1}
     return {
         it.gauge.probe.key: it
@@ -48,6 +47,10 @@ def no_share(condition: Condition, value: float) -> str:
     )
 
 
+def _comparisons(rule: Rule) -> Iterator[Condition]:
+    return (it for condition in rule.conditions for it in condition.comparisons)
+
+
 def _no_gauge(name: str, candidates: Mapping[str, Gauge]) -> str:
     advice = suggestion(name, candidates) or f"define it as [gauge.{name}]"
     return f"no gauge is named {quoted(name)}, so its rule waits for a node to publish it: {advice}"
@@ -55,7 +58,7 @@ def _no_gauge(name: str, candidates: Mapping[str, Gauge]) -> str:
 
 def _never_changes(condition: Condition, rule: Rule) -> Iterator[str]:
     name, kind = condition.gauge.name, condition.gauge.probe.kind
-    if kind in _SHARE_KINDS and condition.threshold > 1:
+    if kind in SHARE_KINDS and condition.threshold > 1:
         meant = f'"{condition.comparison}{condition.threshold:g}%"'
         yield f"gauge {quoted(name)} is a share from 0 to 1: did you mean {meant}?"
     if kind is Kind.NUMBER and condition.as_percentage:

@@ -12,13 +12,14 @@ MOST_CHANGES = 4
 MOST_CLAUSES = 6
 WORD_CHARACTERS = 200
 CONTENT_CHARACTERS = 4000
+_WHEN = ("when", "is")  # the signal and the op of a clause that holds an expression
 
 
 class GaugeReply(Strict):
     name: str = Field(max_length=WORD_CHARACTERS)
     source: str = Field(max_length=WORD_CHARACTERS)
     region: list[float] = Field(max_length=4)
-    kind: Literal["color", "dark", "change", "read"]
+    kind: Literal["color", "dark", "change", "read", "expr"]
     value: str = Field(max_length=WORD_CHARACTERS)
 
     def toml(self) -> str:
@@ -76,7 +77,9 @@ class ReflectReply(Strict):
 
 def _conditions(clauses: list[Clause]) -> str:
     values: dict[str, list[str]] = {}
-    for clause in clauses:
+    if whens := [f"({it.value})" for it in clauses if (it.signal, it.op) == _WHEN]:
+        values["when"] = [_string(" and ".join(whens))]
+    for clause in (it for it in clauses if (it.signal, it.op) != _WHEN):
         value = _string(clause.op.removeprefix("is") + clause.value)
         if clause.signal == "region":
             parts = map(str.strip, clause.value.strip("[] ").split(","))

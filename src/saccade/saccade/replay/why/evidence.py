@@ -9,9 +9,11 @@ from saccade.bag.reader import Bag, Entry
 from saccade.graph.messages import Fault, Safety
 from saccade_core.attention.events import Attention, Frame, Today
 from saccade_core.commands import Scan
-from saccade_core.observations import Observation, ProbeKey
+from saccade_core.observations import Kind, Observation, ProbeKey, Reading
 from saccade_core.rules import Rule, RuleTable, parse_table
-from saccade_core.rules.definitions import COMPARISONS
+from saccade_core.rules.definitions import COMPARISONS, Condition
+from saccade_core.rules.expressions import Expression, Literal, Reference, keys_read, parts
+from saccade_core.rules.gauge_values import GaugeValues
 
 BEFORE_S = 120.0  # how far a chain of causes is followed back
 AFTER_S = 60.0  # and what was under way, forward
@@ -23,6 +25,7 @@ TIMED = frozenset(
 STANDING = frozenset({"rule_table", "scans", "attention", "today", "safety", "warnings"})
 
 Values = dict[ProbeKey, float]
+Parts = dict[Expression, float]  # of a rule's expressions, in reading order
 
 
 @dataclass
@@ -35,6 +38,7 @@ class Stretch:
     values: Values
     before: Values
     end_t: float = math.inf
+    parts: dict[float, Parts] = field(default_factory=dict)  # at its start, and near the moment
 
 
 @dataclass
@@ -42,6 +46,7 @@ class Evidence:
     t: float
     rules: tuple[Rule, ...] = ()
     values: Values = field(default_factory=dict)
+    parts: dict[str, Parts] = field(default_factory=dict)  # by rule
     attention: Attention = field(default_factory=lambda: Attention(glance=False))
     today: Today = field(default_factory=Today)
     safety: Safety = field(default_factory=lambda: Safety(False, False))
@@ -71,11 +76,17 @@ class _Triggers:
         self._evidence = evidence
         self.rules: tuple[Rule, ...] = ()
         self.values: Values = {}
+        self._computed = GaugeValues()
+        self._computing: dict[str, Rule] = {}  # the enabled rules that have expressions
         self._version = 0
         self._true: dict[str, Stretch] = {}
 
     def load(self, table: RuleTable, t: float) -> None:
-        self.rules, self._version = parse_table(table.files).rules, table.version
+        parsed = parse_table(table.files)
+        self.rules, self._version = parsed.rules, table.version
+        enabled = parsed.enabled_rules
+        self._computing = {it.name: it for it in enabled if any(g.expression for g in it.inputs)}
+        self._computed.follow(gauge for rule in enabled for gauge in rule.inputs)
         kept = {(rule.name, rule.identity) for rule in self.rules}
         for name, stretch in list(self._true.items()):
             if (name, stretch.rule.identity) not in kept:
@@ -83,19 +94,43 @@ class _Triggers:
         self._judge(t, self.values)
 
     def observe(self, seen: Observation) -> None:
+        """Readings hold together, until one probe has a second."""
+        together: dict[ProbeKey, Reading] = {}
         for reading in seen.readings:
-            if self.values.get(reading.probe) != reading.value:
-                before, self.values = self.values, self.values | {reading.probe: reading.value}
-                self._judge(seen.t, before)
+            if reading.probe in together:
+                self._take(seen.t, together)
+                together = {}
+            together[reading.probe] = reading
+        self._take(seen.t, together)
+
+    def parts_at(self, t: float) -> dict[str, Parts]:
+        return {name: self._parts(rule, t) for name, rule in self._computing.items()}
+
+    def _take(self, t: float, readings: dict[ProbeKey, Reading]) -> None:
+        self._computed.observe(Observation(t, tuple(readings.values())))
+        news = {key: it.value for key, it in readings.items() if self.values.get(key) != it.value}
+        if news or self._computing:
+            before, self.values = self.values, self.values | news
+            self._judge(t, before)
+
+    def _parts(self, rule: Rule, t: float) -> Parts:
+        roots = (Reference(it) if it.name else it.expression for it in rule.inputs if it.expression)
+        return {
+            part: self._computed.compiled(part)(t)
+            for part in (part for root in roots if root for part in parts(root))
+            if not isinstance(part, Literal)
+            if all(key.kind is not Kind.EXPRESSION for key in keys_read(part))  # as {cx} is
+        }
+
+    def _holds(self, rule: Rule, condition: Condition) -> bool:
+        if condition.gauge.expression:
+            return rule.name in self._computing and self._computed.meet((condition,))
+        value = self.values.get(condition.gauge.probe.key, math.nan)
+        return COMPARISONS[condition.comparison](value, condition.threshold)
 
     def _judge(self, t: float, before: Values) -> None:
         for rule in self.rules:
-            holds = all(
-                COMPARISONS[it.comparison](
-                    self.values.get(it.gauge.probe.key, math.nan), it.threshold
-                )
-                for it in rule.trigger
-            )
+            holds = all(self._holds(rule, it) for it in rule.trigger)
             if holds and rule.name not in self._true:
                 self._true[rule.name] = Stretch(rule, self._version, t, self.values, before)
                 known = self._evidence.stretches[rule.name]
@@ -103,6 +138,10 @@ class _Triggers:
                 known[0 if old else len(known) :] = [self._true[rule.name]]
             elif not holds and rule.name in self._true:
                 self._true.pop(rule.name).end_t = t
+            if holds and rule.name in self._computing:
+                kept = self._true[rule.name].parts
+                if t not in kept and (not kept or abs(t - self._evidence.t) <= NEAR_S):
+                    kept[t] = self._parts(rule, t)
 
 
 def gather(bag: Bag, t: float) -> Evidence:
@@ -113,6 +152,8 @@ def gather(bag: Bag, t: float) -> Evidence:
         entry = message._replace(picture=None).decoded()
         payload = entry.payload
         if isinstance(payload, Observation):
+            if now <= t < payload.t:
+                evidence.parts = triggers.parts_at(t)
             if (now := payload.t) > t + AFTER_S:
                 break
             triggers.observe(payload)
@@ -127,6 +168,8 @@ def gather(bag: Bag, t: float) -> Evidence:
             _stand(evidence, payload, now)
         if now <= t:
             evidence.rules, evidence.values = triggers.rules, triggers.values
+    if now <= t:
+        evidence.parts = triggers.parts_at(now)
     return evidence
 
 

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 
-from saccade.replay.why.evidence import Evidence, Stretch, Values
+from saccade.replay.why.evidence import Evidence, Parts, Stretch, Values
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules import Rule, State
 from saccade_core.rules.definitions import COMPARISONS, Condition
+from saccade_core.rules.expressions import LOGIC, RELATIONS, Operation, Reference, text_of
+from saccade_core.rules.histories import ROUNDING_S
 from saccade_core.rules.parsing.rule import SCAN_PREFIX
-from saccade_core.rules.rule_state import ROUNDING_S
 from saccade_core.topic_probes import Mention
 
 _GAUGES = frozenset(
@@ -42,11 +43,12 @@ def silence(rule: Rule, evidence: Evidence) -> str:
     if stretch and stretch.end_t > t:
         since = f"its trigger has been true since {stretch.start_t:.2f} s"
         if fired and fired.t >= stretch.start_t:
-            again = f"repeats every {rule.repeat_s:g} s" if rule.repeat_s else "fires once an edge"
+            again = _repeats(rule) or "fires once an edge"
             return f"{since}; it fired at {fired.t:.2f} s, and {again}"
         return f"{since}, but {_held_back(stretch, fired, t)}"
-    false = (it for it in rule.trigger if not _holds(it, evidence.values))
-    text = "; ".join(_reading(it, evidence.values) for it in false)
+    measured = (it for it in rule.trigger if not it.gauge.expression)
+    false = (_reading(it, evidence.values) for it in measured if not _holds(it, evidence.values))
+    text = "; ".join((*false, *_computed(rule, evidence.parts.get(rule.name, {}))))
     if stretch and not (fired and fired.t >= stretch.start_t):
         span = f"from {stretch.start_t:.2f} s to {stretch.end_t:.2f} s"
         return f"{text}. It was true {span}, but {_held_back(stretch, fired, stretch.end_t)}"
@@ -67,16 +69,46 @@ def _firing(command: Command, stretch: Stretch) -> Iterator[str]:
         yield f"its trigger was true already when it was loaded, at {stretch.start_t:.2f} s"
     else:
         yield f"its trigger became true at {stretch.start_t:.2f} s"
-    for condition in rule.trigger:
+    for condition in (it for it in rule.trigger if not it.gauge.expression):
         key = condition.gauge.probe.key
         before = stretch.before.get(key, math.nan)
         moved = condition.gauge.probe.kind in _GAUGES and before != stretch.values[key]
         was = f"; before, {before:.4g}" if moved and not math.isnan(before) else ""
         yield _reading(condition, stretch.values) + was
+    if stretch.parts:
+        t = command.t if command.t in stretch.parts else min(stretch.parts)
+        lines = _computed(rule, stretch.parts[t])
+        yield from (f"at {t:.2f} s, {it}" if t != stretch.start_t else it for it in lines)
     if rule.hold_s:
         yield f"it stayed true for the hold of {rule.hold_s:g} s"
-    if rule.repeat_s and command.t - stretch.start_t >= rule.hold_s + rule.repeat_s - ROUNDING_S:
-        yield f"it was still true, and the rule repeats every {rule.repeat_s:g} s"
+    first_t = stretch.start_t + rule.hold_s
+    if _repeats(rule) and command.t >= first_t + max(rule.repeat_s - ROUNDING_S, 2 * ROUNDING_S):
+        yield f"it was still true, and the rule {_repeats(rule)}"
+
+
+def _repeats(rule: Rule) -> str:
+    if rule.repeats_each_reading:
+        return "repeats at each new reading"
+    return f"repeats every {rule.repeat_s:g} s" if rule.repeat_s else ""
+
+
+def _computed(rule: Rule, parts: Parts) -> Iterator[str]:
+    """The value of each part of its expressions."""
+    for part, value in parts.items():
+        name = part.name if isinstance(part, Operation) else ""
+        if math.isnan(value):
+            yield f"{text_of(part)} was unknown"
+        elif name in (*LOGIC, *RELATIONS, "known"):
+            yield f"{text_of(part)} was {'true' if value else 'false'}"
+        else:
+            compared = (it for it in rule.trigger if Reference(it.gauge) == part)
+            relations = "".join(f", {_relation(it, value)}" for it in compared)
+            yield f"{text_of(part)} {'was' if name else 'read'} {value:.4g}{relations}"
+
+
+def _relation(condition: Condition, value: float) -> str:
+    met = COMPARISONS[condition.comparison](value, condition.threshold)
+    return f"which is {'not ' * (not met)}{condition.comparison} {condition.threshold:g}"
 
 
 def _held_back(stretch: Stretch, fired: Command | None, until_t: float) -> str:
@@ -100,10 +132,7 @@ def _reading(condition: Condition, values: Values) -> str:
         return f'{gauge.name} "{_subject(gauge.probe)}" was {state}'
     if math.isnan(value):
         return f"{gauge.name} had no reading"
-    relation = "which is" if _holds(condition, values) else "which is not"
-    return (
-        f"{gauge.name} read {value:.4g}, {relation} {condition.comparison} {condition.threshold:g}"
-    )
+    return f"{gauge.name} read {value:.4g}, {_relation(condition, value)}"
 
 
 def _subject(probe: Probe) -> str:

@@ -3,14 +3,19 @@
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from saccade_core.errors import BadInput, quoted, shortened, suggestion
 from saccade_core.rules.definitions import MAX_FILE_BYTES, Place, RuleFile
 from saccade_core.rules.parsing.outline import KeyPath, Outline, outline_of
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+_OPENING_QUOTES = re.compile(r"""(?:"{3}|'{3})(?:\r?\n)?|["']|""")
+# One character of a string, as it is written between double and between single quotes.
+_ESCAPED = re.compile(r"(?:\\[ \t\r]*\n\s*)*(\\u.{4}|\\U.{8}|\\.|\r\n|.)", re.DOTALL)
+_VERBATIM = re.compile(r"(\r\n|.)", re.DOTALL)
 # What people write that TOML forbids, told from the complaint and the line: the first match wins.
 _SYNTAX_ADVICE = (
     ("overwrite|twice|Duplicate|mutate|redefine", "", "give each key and each gauge only once"),
@@ -36,10 +41,19 @@ class TomlValue:
     value: object
     place: Place
     _path: KeyPath
-    _lines: Mapping[KeyPath, int]
+    _outline: Outline
 
     def error(self, cause: str) -> BadInput:
         return self.place.error(f"{self} {cause}")
+
+    def place_at(self, index: int) -> Place:
+        """Where that character of its text stands in the file."""
+        text, start = self._outline.text, self._outline.starts.get(self._path)
+        if start is None or not (quotes := _OPENING_QUOTES.match(text, start)):
+            return self.place
+        written = (_ESCAPED if quotes[0][:1] == '"' else _VERBATIM).finditer(text, quotes.end())
+        at = next((it.start(1) for it in islice(written, index, None)), start)
+        return Place(self.place.path, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at))
 
     def __str__(self) -> str:
         shown = json.dumps(self.value, ensure_ascii=False, default=str)
@@ -77,8 +91,8 @@ class TomlValue:
 
     def _child(self, key: str, step: str | int, value: object) -> "TomlValue":
         path = (*self._path, step)
-        place = Place(self.place.path, self._lines.get(path, self.place.line))
-        return TomlValue(key, value, place, path, self._lines)
+        place = Place(self.place.path, self._outline.lines.get(path, self.place.line))
+        return TomlValue(key, value, place, path, self._outline)
 
 
 def load(file: RuleFile) -> TomlValue:
@@ -87,7 +101,7 @@ def load(file: RuleFile) -> TomlValue:
         raise start.error(f"too large: a rule file may have {MAX_FILE_BYTES:,} bytes")
     outline = outline_of(file)
     try:
-        return TomlValue("", tomllib.loads(file.text), start, (), outline.lines)
+        return TomlValue("", tomllib.loads(file.text), start, (), outline)
     except tomllib.TOMLDecodeError as error:
         raise _syntax_error(file, outline, str(error)) from None
 

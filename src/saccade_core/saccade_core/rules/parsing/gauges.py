@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
-from saccade_core.errors import BadInput, quoted
+from saccade_core.errors import BadInput, quoted, shortened
 from saccade_core.objects import Counted
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules.definitions import DEFAULT_TOLERANCE, Gauge
 from saccade_core.rules.parsing import values
 from saccade_core.rules.parsing.document import TomlValue
-from saccade_core.rules.parsing.triggers import check_gauge_name
+from saccade_core.rules.parsing.expression import names_in
+from saccade_core.rules.parsing.triggers import check_gauge_name, read_expression
 from saccade_core.topic_probes import NEAREST, NEVER, FieldTest, normal_field, parse_field
 
 _Fields = Mapping[str, TomlValue]
@@ -90,21 +92,63 @@ _MEASURES: Mapping[str, tuple[Callable[[_Fields], Probe], tuple[str, ...]]] = {
     "topic": (_topic, ("field", "equals", "contains", "max_age", "region")),
     "watch": (_watch, ()),
 }
-_KEYS = (*_MEASURES, *dict.fromkeys(key for _, beside in _MEASURES.values() for key in beside))
+_EXPR = "expr"
+_KEYS = (
+    *_MEASURES,
+    _EXPR,
+    *dict.fromkeys(key for _, beside in _MEASURES.values() for key in beside),
+)
 
 
-def read_gauge(entry: TomlValue) -> Gauge:
+def read_gauges(entries: list[TomlValue]) -> dict[str, Gauge]:
+    gauges: dict[str, Gauge] = {}
+    for entry in _in_order(entries):
+        gauge = _read_gauge(entry, gauges)
+        first = gauges.setdefault(gauge.name, gauge)
+        if first != gauge:
+            cause = f"gauge {quoted(gauge.name)} is defined differently at {first.place}"
+            raise gauge.place.error(f"{cause}: rename one of them")
+    return gauges
+
+
+def _in_order(entries: list[TomlValue]) -> list[TomlValue]:
+    """Each `expr` gauge after those that it reads."""
+    exprs = {it.key: expr for it in entries if (expr := _fields(it).get(_EXPR))}
+    names = {it.key for it in entries}
+    read = {name: names_in(str(expr.value), names) for name, expr in exprs.items()}
+    sorter = TopologicalSorter({name: [it for _, it in found] for name, found in read.items()})
+    try:
+        rank = {name: n for n, name in enumerate(sorter.static_order(), 1) if name in exprs}
+    except CycleError as error:
+        name, following, *rest = reversed(error.args[1])
+        at = next(at for at, it in read[name] if it == following)
+        chain = shortened(" needs ".join((name, following, *rest)), 200)
+        raise exprs[name].place_at(at).error(f"a gauge cannot depend on itself: {chain}") from None
+    return sorted(entries, key=lambda it: rank.get(it.key, 0))
+
+
+def _fields(entry: TomlValue) -> dict[str, TomlValue]:
     if not isinstance(entry.value, dict):
         raise entry.error("is outside any gauge: put a line such as [gauge.hp] above it")
     check_gauge_name(entry)
-    fields = entry.fields("[gauge.hp]", _KEYS)
+    return entry.fields("[gauge.hp]", _KEYS)
+
+
+def _read_gauge(entry: TomlValue, gauges: Mapping[str, Gauge]) -> Gauge:
+    fields = _fields(entry)
+    if expr := fields.pop(_EXPR, None):
+        for field in fields.values():
+            raise field.error(f"does not go with {_EXPR}, which takes nothing more")
+        return Gauge.of(read_expression(expr, gauges), entry.place, entry.key)
     if fields.keys() == {"max_age"}:  # of a gauge that another node publishes
         probe = Probe(Kind.NAMED, text=entry.key, level=_max_age_s(fields))
         return Gauge(entry.key, probe, entry.place, entry.place)
     measure = next((key for key in fields if key in _MEASURES), None)
     if not measure:
-        cause = f"gauge {quoted(entry.key)} measures nothing: give it one of {', '.join(_MEASURES)}"
-        raise entry.place.error(cause)
+        keys = ", ".join((*_MEASURES, _EXPR))
+        raise entry.place.error(
+            f"gauge {quoted(entry.key)} measures nothing: give it one of {keys}"
+        )
     read, beside = _MEASURES[measure]
     for key, field in fields.items():
         if key != measure and key not in beside:

@@ -32,7 +32,9 @@ _PUNCTUATION = frozenset(["", "\n", "[", "]", "{", "}", ",", "=", '"', "'"])
 
 @dataclass
 class Outline:
+    text: str
     lines: dict[KeyPath, int] = field(default_factory=dict)
+    starts: dict[KeyPath, int] = field(default_factory=dict)  # of plain values, in the text
     open_line: int = 0  # where the text breaks off inside a value: the line on which that began
 
 
@@ -49,11 +51,11 @@ class _OutOfPlace(Exception):
 
 class _Scanner:
     def __init__(self, file: RuleFile) -> None:
-        self.outline = Outline()
+        self.outline = Outline(file.text)
         self._path = file.path
         self._tokens: Iterator[re.Match[str]] = _TOKEN.finditer(file.text)
         self._token = "\n"
-        self._line = 0
+        self._line = self._start = 0
         self._table_counts: dict[KeyPath, int] = {}  # of each [[array]] so far
 
     def document(self) -> None:
@@ -102,6 +104,7 @@ class _Scanner:
                 self._pair(path)
                 first = False
         else:
+            self.outline.starts[path] = self._start
             self._word()
             while self._token not in _PUNCTUATION:  # the rest of a fraction or a date
                 self._word()
@@ -149,7 +152,7 @@ class _Scanner:
     def _advance(self) -> None:
         self._line += self._token.count("\n")
         match = next(self._tokens, None)
-        self._token = match[1] if match else ""
+        self._token, self._start = (match[1], match.start(1)) if match else ("", 0)
 
     @property
     def _place(self) -> Place:

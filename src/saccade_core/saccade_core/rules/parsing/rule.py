@@ -1,31 +1,27 @@
 """Parses one `[[rule]]`."""
 
-import re
 from collections.abc import Mapping
 
-from saccade_core import clx
 from saccade_core.commands import Origin
+from saccade_core.incidents import Severity
 from saccade_core.rules.definitions import (
-    BOX_KINDS,
-    BOX_PLACEHOLDERS,
     DEFAULT_WITHIN_S,
-    Action,
     Condition,
     Expectation,
     Gauge,
     Rule,
     State,
 )
-from saccade_core.rules.parsing import values
+from saccade_core.rules.parsing import placeholders, values
 from saccade_core.rules.parsing.document import TomlValue
-from saccade_core.rules.parsing.triggers import EVENTS, RULE_KEYS, read_conditions
+from saccade_core.rules.parsing.triggers import RULE_KEYS, read_conditions, read_when
 
+EACH_READING = "reading"
 SCAN_PREFIX = "scan:"
 
 _LONGEST_ID = 100
 _HIGHEST_PRIORITY = 1_000_000
-_EXAMPLES = {"trigger": '{ hp = "<0.3" }', "action": '"k left"'}
-_PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
+_EXAMPLES = {"trigger": '{ hp = "<0.3" }', "action": placeholders.EXAMPLE}
 
 
 def read_rule(entry: TomlValue, position: int, gauges: Mapping[str, Gauge]) -> Rule:
@@ -36,14 +32,15 @@ def read_rule(entry: TomlValue, position: int, gauges: Mapping[str, Gauge]) -> R
             raise entry.place.error(f"this rule has no {key}: add one, such as {key} = {example}")
     rule_id = _id(fields["id"]) if "id" in fields else ""
     origin = _origin(fields["origin"]) if "origin" in fields else Origin.USER
+    repeat_s = _repeat_s(fields["repeat"]) if "repeat" in fields else 0.0
     return Rule(
         name=rule_id or str(position),
         trigger=trigger,
-        action=_action(fields["action"], trigger, gauges),
+        action=placeholders.read_action(fields["action"], trigger, gauges),
         id=rule_id,
         hold_s=values.duration_s(fields["hold"]) if "hold" in fields else 0.0,
         cooldown_s=values.duration_s(fields["cooldown"]) if "cooldown" in fields else 0.0,
-        repeat_s=values.duration_s(fields["repeat"], least_s=0.001) if "repeat" in fields else 0.0,
+        repeat_s=repeat_s or 0.0,
         priority=_priority(fields["priority"]) if "priority" in fields else 0,
         enabled=values.flag(fields["enabled"]) if "enabled" in fields else True,
         origin=origin,
@@ -51,7 +48,22 @@ def read_rule(entry: TomlValue, position: int, gauges: Mapping[str, Gauge]) -> R
         expect=_expectation(fields["expect"], gauges) if "expect" in fields else None,
         confidence=values.share(fields["confidence"]) if "confidence" in fields else None,
         note=_note(fields["note"]) if "note" in fields else "",
+        repeats_each_reading=repeat_s is None,
+        severity=_severity(fields["severity"]) if "severity" in fields else Severity.WARNING,
     )
+
+
+def _repeat_s(entry: TomlValue) -> float | None:
+    """None for each reading."""
+    if not (isinstance(entry.value, str) and entry.value.strip()[:1].isalpha()):
+        return values.duration_s(entry, least_s=0.001)
+    if values.text(entry).lower() != EACH_READING:
+        raise entry.error(f'should be "{EACH_READING}" or a duration such as "1s"')
+    return None
+
+
+def _severity(entry: TomlValue) -> Severity:
+    return Severity(values.choice(entry, [it.value for it in Severity]))
 
 
 def _id(entry: TomlValue) -> str:
@@ -86,6 +98,8 @@ def _note(entry: TomlValue) -> str:
 
 
 def _trigger(entry: TomlValue, gauges: Mapping[str, Gauge]) -> tuple[Condition, ...]:
+    if isinstance(entry.value, str):
+        return (read_when(entry, gauges),)
     conditions = read_conditions(entry.fields(_EXAMPLES["trigger"]), gauges)
     if not conditions:
         raise entry.error(f"is empty: give it a condition, such as {_EXAMPLES['trigger']}")
@@ -93,37 +107,9 @@ def _trigger(entry: TomlValue, gauges: Mapping[str, Gauge]) -> tuple[Condition, 
 
 
 def _expectation(entry: TomlValue, gauges: Mapping[str, Gauge]) -> Expectation:
+    if isinstance(entry.value, str):
+        return Expectation((read_when(entry, gauges),))
     fields = entry.fields('{ hp = ">0.1", within = "2s" }')
     within = fields.pop("within", None)
     within_s = values.duration_s(within, least_s=0.001) if within else DEFAULT_WITHIN_S
     return Expectation(read_conditions(fields, gauges), within_s)
-
-
-def _action(
-    entry: TomlValue, trigger: tuple[Condition, ...], gauges: Mapping[str, Gauge]
-) -> Action:
-    if not isinstance(entry.value, str):
-        raise entry.error(f"should be CLX in quotes, such as {_EXAMPLES['action']}")
-    known = [each.gauge.name for each in trigger if each.gauge.name not in EVENTS]
-    if any(each.gauge.probe.kind in BOX_KINDS for each in trigger):
-        known += BOX_PLACEHOLDERS
-
-    def in_lower_case(match: re.Match[str]) -> str:
-        name = match[1].lower()
-        if name in known:
-            return f"{{{name}}}"
-        if name in BOX_PLACEHOLDERS:
-            raise entry.error(f"uses {match[0]}, which needs ocr_contains, template or object")
-        if name in gauges:
-            raise entry.error(f"uses {match[0]}, but that gauge is not in the trigger")
-        return match[0]
-
-    text = _PLACEHOLDER.sub(in_lower_case, entry.value)
-    try:
-        action = Action.of(clx.parse(text, placeholders=tuple(known)), entry.place)
-    except clx.ClxError as error:
-        within = f" in its line {error.line}" if "\n" in text.strip() else ""
-        raise entry.error(f"is not valid{within}: {error.cause}") from None
-    if not action.text:
-        raise entry.error(f"does nothing: write a statement, such as {_EXAMPLES['action']}")
-    return action

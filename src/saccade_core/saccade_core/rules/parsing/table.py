@@ -14,9 +14,10 @@ from saccade_core.rules.definitions import (
     RuleFile,
     Table,
 )
+from saccade_core.rules.expressions import MAX_WINDOWS, WINDOWS, Reference, meaning, timed_parts
 from saccade_core.rules.parsing import values
 from saccade_core.rules.parsing.document import TomlValue, load
-from saccade_core.rules.parsing.gauges import read_gauge
+from saccade_core.rules.parsing.gauges import read_gauges
 from saccade_core.rules.parsing.rule import read_rule
 from saccade_core.rules.warnings import doubts_about
 
@@ -36,10 +37,17 @@ def parse_table(files: tuple[RuleFile, ...]) -> Table:
         rule_entries += _by_line(each for section in sections["rule"] for each in section.items())
         _check_count(gauge_entries, MAX_GAUGES, "gauges")
         _check_count(rule_entries, MAX_RULES, "rules")
-    gauges = _gauges(gauge_entries)
+    gauges = read_gauges(gauge_entries)
     rules = _rules(rule_entries, gauges)
     by_name = tuple(gauges[name] for name in sorted(gauges))
+    compared = (it.gauge for rule in rules for it in rule.conditions)
+    _check_windows((*by_name, *compared, *(it for rule in rules for it in rule.action.gauges)))
     return Table(by_name, rules, doubts_about(rules, gauges))
+
+
+def gauge_names(file: RuleFile) -> set[str]:
+    """Those that it defines. Its rules may need another file's too."""
+    return {it.key for section in _sections(file)["gauge"] for it in section.entries("[gauge.hp]")}
 
 
 def _sections(file: RuleFile) -> dict[str, list[TomlValue]]:
@@ -70,14 +78,12 @@ def _check_count(entries: list[TomlValue], limit: int, things: str) -> None:
         raise entries[limit].place.error(f"too many {things}: the limit is {limit:,}")
 
 
-def _gauges(entries: list[TomlValue]) -> dict[str, Gauge]:
-    gauges: dict[str, Gauge] = {}
-    for gauge in map(read_gauge, entries):
-        first = gauges.setdefault(gauge.name, gauge)
-        if first != gauge:
-            cause = f"gauge {quoted(gauge.name)} is defined differently at {first.place}"
-            raise gauge.place.error(f"{cause}: rename one of them")
-    return gauges
+def _check_windows(gauges: Iterable[Gauge]) -> None:
+    windows: set[object] = set()
+    for gauge in (it for it in gauges if it.expression):
+        windows.update(meaning(it) for it in timed_parts(Reference(gauge)) if it.name in WINDOWS)
+        if len(windows) > MAX_WINDOWS:
+            raise gauge.place.error(f"too many different windows: the limit is {MAX_WINDOWS}")
 
 
 def _rules(entries: list[TomlValue], gauges: Mapping[str, Gauge]) -> tuple[Rule, ...]:

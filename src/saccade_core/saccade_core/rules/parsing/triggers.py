@@ -1,4 +1,4 @@
-"""Parses the conditions of a `trigger` or an `expect`: comparisons of gauges, and events."""
+"""Parses the conditions of a `trigger` or an `expect`: comparisons, events and expressions."""
 
 import posixpath
 import re
@@ -9,8 +9,11 @@ from saccade_core import clx
 from saccade_core.errors import BadInput, quoted, suggestion
 from saccade_core.observations import PICTURE_KINDS, SENSOR_NAMES, TOPIC_KINDS, Kind, Probe
 from saccade_core.rules.definitions import BOX_KINDS, BOX_PLACEHOLDERS, Condition, Gauge
+from saccade_core.rules.expressions import Expression, keys_read
 from saccade_core.rules.parsing import values
 from saccade_core.rules.parsing.document import TomlValue
+from saccade_core.rules.parsing.expression import check_is_condition, parse_expression
+from saccade_core.rules.parsing.expression_grammar import ExpressionError
 from saccade_core.sound_events import AUDIO_EVENTS
 from saccade_core.topic_probes import (
     DIAGNOSTIC_LEVELS,
@@ -23,8 +26,9 @@ from saccade_core.topic_probes import (
 
 RULE_KEYS = (
     *("id", "trigger", "action", "hold", "cooldown", "repeat"),
-    *("priority", "enabled", "origin", "state", "expect", "confidence", "note"),
+    *("priority", "enabled", "origin", "state", "expect", "confidence", "note", "severity"),
 )
+WHEN = "when"
 _GAUGE_NAME = re.compile(r"\w[\w-]{0,63}")
 
 
@@ -102,10 +106,11 @@ _QUALIFIERS = {
     "confidence": ({Kind.TEMPLATE, Kind.OBJECT}, "template or object"),
 }
 _TRIGGER_KEYS = (*EVENTS, *_QUALIFIERS)
+_RESERVED = (*_TRIGGER_KEYS, *BOX_PLACEHOLDERS, "within")
 
 
 def check_gauge_name(entry: TomlValue) -> None:
-    if entry.key in (*_TRIGGER_KEYS, *BOX_PLACEHOLDERS, "within"):
+    if entry.key in _RESERVED:
         raise entry.place.error(f"{quoted(entry.key)} is reserved: a gauge needs another name")
     if not _GAUGE_NAME.fullmatch(entry.key):
         cause = f"{quoted(entry.key)} cannot name a gauge: use up to 64 letters, digits, _ and -"
@@ -117,9 +122,50 @@ def read_conditions(
 ) -> tuple[Condition, ...]:
     """In a fixed order, whichever they were written in."""
     names = [key for key in fields if key not in _TRIGGER_KEYS]
+    when = []
+    if WHEN in fields and not _is_compared(fields[WHEN]):  # a gauge may have that name
+        names.remove(WHEN)
+        when = [read_when(fields[WHEN], gauges)]
     compared = [each for name in names for each in _comparisons(fields[name], gauges)]
     compared.sort(key=lambda each: (each.gauge.name, each.threshold, each.comparison))
-    return (*compared, *(Condition(event, ">", 0.0, event.place) for event in _events(fields)))
+    events = (Condition(event, ">", 0.0, event.place) for event in _events(fields))
+    return (*compared, *when, *events)
+
+
+def read_when(entry: TomlValue, gauges: Mapping[str, Gauge]) -> Condition:
+    expression = read_expression(entry, gauges, is_condition=True)
+    if not keys_read(expression):
+        raise entry.error("reads no gauge, so it can never change")
+    return Condition(Gauge.of(expression, entry.place), "!=", 0.0, entry.place)
+
+
+def read_expression(
+    entry: TomlValue, gauges: Mapping[str, Gauge], *, is_condition: bool = False
+) -> Expression:
+    """A name that no gauge has is taken for one that another node publishes."""
+    if type(entry.value) not in (str, int, float):
+        raise entry.error('should be an expression in quotes, such as "abs(a - b) > 0.1"')
+    if not str(entry.value).strip():
+        raise entry.error("is empty")
+
+    def published(name: str, at: int) -> Gauge:
+        if name in (*_RESERVED, "true", "false") or not _GAUGE_NAME.fullmatch(name):
+            advice = ": put that event in a table, with when = beside it" * (name in EVENTS)
+            raise ExpressionError(f"{quoted(name)} cannot name a gauge{advice}", at)
+        place = entry.place_at(at)
+        return Gauge(name, Probe(Kind.NAMED, text=name), place, place)
+
+    try:
+        expression = parse_expression(str(entry.value), gauges, published)
+        if is_condition:
+            check_is_condition(expression)
+    except ExpressionError as error:
+        raise entry.place_at(error.at).error(f"{entry.key}: {error}") from None
+    return expression
+
+
+def _is_compared(entry: TomlValue) -> bool:
+    return any(re.match(r"\s*[<>=!\u2260\u2264\u2265]", str(item.value)) for item in entry.items())
 
 
 def _comparisons(entry: TomlValue, gauges: Mapping[str, Gauge]) -> list[Condition]:
@@ -136,11 +182,11 @@ def _comparisons(entry: TomlValue, gauges: Mapping[str, Gauge]) -> list[Conditio
 
 def _refuse_stray_key(entry: TomlValue) -> None:
     """An undefined name is a gauge from another node only if it is compared with something."""
-    if any(re.match(r"\s*[<>=!\u2260\u2264\u2265]", str(item.value)) for item in entry.items()):
+    if _is_compared(entry):
         return
     if entry.key in RULE_KEYS:
         raise entry.error("belongs to the rule: move it out of this table")
-    if advice := suggestion(entry.key, (*_TRIGGER_KEYS, "within")):
+    if advice := suggestion(entry.key, (*_TRIGGER_KEYS, "within", WHEN)):
         if entry.key == "within":
             raise entry.error("belongs in expect; a trigger that must last takes the rule's hold")
         raise entry.place.error(f"unknown key {quoted(entry.key)}: {advice}")
