@@ -35,6 +35,8 @@ AT_ONCE_S = 0.001
 Ask = Callable[[ModelRequest], Answer]
 OnObjects = Callable[[Shot, Sequence[Tracked]], None]
 
+_example_judges: dict[str, "ExampleJudge"] = {}  # so that Glance and Focus share one encoder
+
 
 class Judge:
     def __init__(
@@ -49,7 +51,9 @@ class Judge:
     def _examples(self) -> "ExampleJudge":
         from saccade.teaching.judge import ExampleJudge
 
-        return ExampleJudge(self._settings, self._warn)
+        settings = self._settings
+        key = repr((settings.home, settings.sensor, settings.masks))
+        return _example_judges.setdefault(key, ExampleJudge(settings, self._warn))
 
     def needs(self, watches: Iterable[Watch | Question]) -> set[str]:
         """Which of "model", "detector" and "examples" these are judged by."""

@@ -68,19 +68,17 @@ def of_presence(statement: str) -> Plan | None:
 
 
 def _with_bound_first(words: str) -> str:
-    words = re.sub(r"^(?:there (?:is|are)|(?:i|we|you) (?:can )?see) ", "", words, flags=re.I)
+    words = re.sub(r"^there (?:is|are) ", "", words, flags=re.I)
     number_of = r"(?:the )?(?:(?:number|count) of (.+?)|(\w+) count)"
     if found := match(
         rf"{number_of} (?:is|(?:goes|drops|falls|rises)(?! to)|(exceeds)) (.+)", words
     ):
-        things, _, place = (found[1] or found[2]).partition(" ")
+        things, _, where = (found[1] or found[2]).partition(" ")
         bound = f"exactly {found[4]}" if match(NUMBER, found[4]) else found[4]
-        return f"{f'over {found[4]}' if found[3] else bound} {things} {place}".strip()
-    if found := match(
-        rf"({THE} [\w ]+) (?:has|holds|contains) (.*\b{NUMBER}\b.*?)(?: in it)?", words
-    ):
-        if match(rf".* (?:{ROOM}|{CAR_PARK})", found[1]):
-            return f"{found[2]} in {found[1]}"
+        return f"{f'over {found[4]}' if found[3] else bound} {things} {where}".strip()
+    place = rf"{THE} (?:\w+ )*(?:{ROOM}|{CAR_PARK})"
+    if found := match(rf"({place}) (?:has|holds|contains) (.*\b{NUMBER}\b.*?)(?: in it)?", words):
+        return f"{found[2]} in {found[1]}"
     alone = rf"(?:{SOMEONE}|(?:a|one) (\w+)) (?:is |works )?(.*?) ?\b(?:all )?alone\b(.*)"
     if found := match(alone, words):
         return " ".join(f"exactly one {found[1] or 'person'} {found[2]} {found[3]}".split())

@@ -69,6 +69,8 @@ def _denied(words: str) -> str:
         return one_of(found[1])
     if found := match(rf"not ({NUMBER} .+)", words):
         return f"there are {found[1]}"
+    if found := match(rf"({THE} .+) (?:has no|does not have any) ?(.+) (?:in|on) it", words):
+        return one_of(f"{re.sub('^(one|body)$', 'someone', found[2])} {_where(found[1])}")
     if found := match(r"none of the (.+)", words):
         return f"one of the {re.sub(r' are ', ' is ', found[1], count=1)}"
     return _denied_of_subject(words)
@@ -101,6 +103,8 @@ def _lacked(words: str) -> str:
         return _occupied(found[1])
     if found := match(rf"every(?:one|body) (?:{_GONE}|left)(?: from)?(?: ({THE} .+))?", words):
         return _occupied(found[1]) if found[1] else "someone is in view"
+    if match(rf"people (?:{_GONE})", words):
+        return "someone is in view"
     if match(_INDEFINITE, words):
         return ""  # "a screw is missing" is no claim that there is no screw
     if found := match(rf"(.+?) (?:{_IS} )?{_UNATTENDED}", words):
