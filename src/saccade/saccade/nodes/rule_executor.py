@@ -11,11 +11,13 @@ from saccade.graph.deciders import RunReflexes
 from saccade.graph.messages import Demand, Meta, Wake
 from saccade.home.folder import rule_files
 from saccade.nodes.core_node import CoreNode
+from saccade.nodes.gauge_plots import GaugePlots
 from saccade_core.commands import Holding, RuleHold
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Probe, Reading
 from saccade_core.rules import RuleFile, RuleTable, check_sources, parse_table
-from saccade_core.rules.thinning import thresholds
+from saccade_core.rules.definitions import distinct, probes_of
+from saccade_core.rules.thinning import thresholds, thresholds_of
 
 POLL_PERIOD_S = 0.025
 STAYS = "the last good table stays in force"
@@ -30,6 +32,7 @@ class RuleExecutor(CoreNode):
         super().__init__(executor)
         self._files = rule_files(self.settings)
         self._version = 0
+        self._plots = GaugePlots(self, self._plots_changed)
         # A predecessor's demand must be replaced.
         self._demand = None if self.node_state.late else Demand()
         self._later: tuple[Probe, ...] = ()
@@ -52,18 +55,29 @@ class RuleExecutor(CoreNode):
             # Regions can be checked only now that the sensors are open.
             self._load_first()
             self.spawn(self._watch_files)
-        elif topic != "observations":
-            devices = tuple(sorted(self.core.devices))
-            demand = Demand(self.core.probes, devices, self._later, self._thresholds)
-            if demand != self._demand:
-                self._demand = demand
-                self.send("demands", demand)
+        elif topic == "observations":
+            self._plots.take(payload)
+        else:
+            self._ask_for_needs()
         for warning in self.core.take_warnings():
             self.warn(warning)
         if (due := self.core.due) != self._wake and not self._can_wait(due, payload):
             self._wake = due
             if due is not None:
                 self.send("wakes", Wake(due))
+
+    def _ask_for_needs(self) -> None:
+        plotted = self._plots.plotted
+        probes = distinct((*self.core.probes, *probes_of(plotted)))
+        marks = self._thresholds + thresholds_of(plotted)
+        demand = Demand(probes, tuple(sorted(self.core.devices)), self._later, marks)
+        if demand != self._demand:
+            self._demand = demand
+            self.send("demands", demand)
+
+    def _plots_changed(self) -> None:
+        self._plots.take(self.core.standing)
+        self._ask_for_needs()
 
     def _can_wait(self, due: float | None, payload: object) -> bool:
         """Each reading puts a window's check off a little. The wake is moved when it comes near."""
@@ -79,6 +93,10 @@ class RuleExecutor(CoreNode):
 
     def health(self) -> dict[str, object]:
         return {"rule table version": self._version}
+
+    def close(self) -> None:
+        self._plots.close()
+        super().close()
 
     def _load_first(self) -> None:
         try:
@@ -105,6 +123,7 @@ class RuleExecutor(CoreNode):
         table = parse_table(files)
         self._later, self._thresholds = table.action_probes, thresholds(table)
         self.submit("rule_table", RuleTable(self._version, files, self._velocities))
+        self._plots.offer(table)
         for warning in warnings:
             self.warn(warning)
 

@@ -84,6 +84,12 @@ class Reflexes:
         return min(self._checks.values(), default=math.inf)
 
     @property
+    def standing(self) -> Observation:
+        """All readings, as of the last observation."""
+        signals = self._values.signals.items()
+        return Observation(self._values.t, tuple(Reading(key, it.value) for key, it in signals))
+
+    @property
     def holding(self) -> tuple[RuleHold, ...]:
         """The rules with a `ros` statement that hold, are unknown, or fired in the last step."""
         holds = self._holds.values()
