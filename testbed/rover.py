@@ -1,4 +1,4 @@
-"""The closed-loop robot: a `DifferentialBase` in real time, as a ROS node."""
+"""The closed-loop robot: a `DifferentialBase` in real time, as a ROS node, with a planner."""
 
 import contextlib
 import math
@@ -7,32 +7,47 @@ import threading
 import time
 from pathlib import Path
 
-import numpy as np
 import rclpy
-from geometry_msgs.msg import TwistStamped
+from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
 
-from testbed.differential_base import RANGE_MAX_M, RANGE_MIN_M, RAYS, DifferentialBase
+from testbed.differential_base import DifferentialBase
+from testbed.robot_devices import scan_of
 
-GUIDE = Path(__file__).parents[1] / "docs" / "guides" / "job-robot.md"
+CHECKOUT = Path(__file__).parents[1]
+SHIPPED = ("config/guard.yaml", "rules/guard.toml", "rules/robot_health.toml")
 SCAN_PERIOD_S = 0.1
 
 
+def write_shipped(folder, prefix):
+    """The shipped files, with each topic under `prefix`, where no real robot hears it."""
+    for name in SHIPPED:
+        text = re.sub(r'(topic: |topic = ")/', rf"\1{prefix}/", (CHECKOUT / name).read_text())
+        statuses = f'diagnostics = {{ level = "error", topic = "{prefix}/diagnostics" }}'
+        (folder / Path(name).name).write_text(text.replace('diagnostics = "error"', statuses))
+    return [folder / Path(name).name for name in SHIPPED]
+
+
 class Rover:
-    """Subscribes to `cmd_vel` and publishes its scans."""
+    """Subscribes to `cmd_vel`, and publishes its scans and, on `planner`, what is `wanted`."""
 
     def __init__(self, node, twist_type, seed, scan_topic):
         self.prefix, self.node = node.get_namespace(), node
         self.base = DifferentialBase(seed)
-        self.lidar = "on"  # or "dead", which sends nothing, or "covered": no valid return
+        # Or "dead", which sends nothing; "covered", with no valid return; "slow", at half the rate.
+        self.lidar = "on"
         self.angle_min = -math.pi
+        self.wanted = None  # a speed and a turn; with None the planner is silent
+        self.planner_hz = 20
         self.command_timeout_s = math.inf  # so that only the agent stops it
         self.commands = []  # speeds
         self._lock = threading.RLock()
         self._now = self._commanded = time.monotonic()
+        self._sweeps = 0
         self._scans = node.create_publisher(LaserScan, scan_topic, qos_profile_sensor_data)
+        self._planner = node.create_publisher(Twist, "planner", 10)
         node.create_subscription(twist_type, "cmd_vel", self._on_twist, 10)
         node.create_timer(SCAN_PERIOD_S, self._scan)
 
@@ -47,21 +62,22 @@ class Rover:
                 self.base.advance(self._now - lapse)
             return self.base
 
-    def place(self, ahead_m, heading=0.0):
+    def place(self, ahead_m, heading=0.0, walker=None):
         with self._lock:
-            self.now().place(ahead_m, heading)
+            self.now().place(ahead_m, heading, walker)
 
     @property
     def at_rest(self):
         return self.now().speed == 0 and not any(self.base.command)
 
-    def write_guide(self, folder):
-        """The files that the guide shows, on this robot's topics. Returns the config's path."""
-        shown = re.findall(r"^`([\w.]+)`:\n\n```\w+\n(.*?)^```", GUIDE.read_text(), re.M | re.S)
-        for name, text in shown:
-            moved = re.sub(r"/(scan|cmd_vel|planner)\b", rf"{self.prefix}/\1", text)
-            (folder / name).write_text(moved.replace("rules: ", f"rules: {folder}/"))
-        return folder / "robot.yaml"
+    def plan(self, done):
+        """A planner that sees no obstacle, on a thread of its own."""
+        twist, due = Twist(), time.monotonic()
+        while not done.wait(max(0.0, due - time.monotonic())):
+            due = max(due + 1 / self.planner_hz, time.monotonic())
+            if wanted := self.wanted:
+                twist.linear.x, twist.angular.z = map(float, wanted)
+                self._planner.publish(twist)
 
     def _on_twist(self, message):
         twist = message.twist if isinstance(message, TwistStamped) else message
@@ -71,20 +87,11 @@ class Rover:
             self.commands.append(twist.linear.x)
 
     def _scan(self):
+        self._sweeps += 1
         with self._lock:
-            ranges = self.now().ranges(self.angle_min)
-        if self.lidar == "covered":
-            ranges = np.where(np.isnan(ranges), math.nan, 0.0)
-        scan = LaserScan(
-            angle_min=self.angle_min,
-            angle_max=self.angle_min + 2 * math.pi * (RAYS - 1) / RAYS,
-            angle_increment=2 * math.pi / RAYS,
-            range_min=RANGE_MIN_M,
-            range_max=RANGE_MAX_M,
-            ranges=ranges.tolist(),
-        )
-        scan.header.stamp, scan.header.frame_id = self.node.get_clock().now().to_msg(), "laser"
-        if self.lidar != "dead":
+            scan = scan_of(self.now(), self.angle_min, covered=self.lidar == "covered")
+        scan.header.stamp = self.node.get_clock().now().to_msg()
+        if self.lidar != "dead" and not (self.lidar == "slow" and self._sweeps % 2):
             self._scans.publish(scan)
 
 
@@ -99,11 +106,13 @@ def rover_in(namespace, twist_type=TwistStamped, seed=0, scan_topic="scan"):
         while not done.is_set():
             executor.spin_once(0.05)
 
-    spinning = threading.Thread(target=spin)
-    spinning.start()
+    threads = threading.Thread(target=spin), threading.Thread(target=rover.plan, args=(done,))
+    for thread in threads:
+        thread.start()
     try:
         yield rover
     finally:
         done.set()
-        spinning.join()
+        for thread in threads:
+            thread.join()
         node.destroy_node()

@@ -1,4 +1,4 @@
-"""The guide's guard on the closed-loop robot, and what the robot's subscribers are sent."""
+"""The shipped guard on the closed-loop robot, and what the robot's subscribers are sent."""
 
 import pytest
 import rclpy
@@ -6,7 +6,7 @@ from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
-from testbed.rover import rover_in
+from testbed.rover import rover_in, write_shipped
 
 RULES_ONLY = ("--arm", "--glance", "off", "--reflect", "off")
 
@@ -29,9 +29,10 @@ def other_host(ros):
 
 
 def test_the_guard_stops_when_blind_and_before_the_wall_and_resumes_by_itself(saccade, rover):
-    rover.lidar = "dead"
-    run = saccade("run", "--config", rover.write_guide(saccade.folder), *RULES_ONLY).ready()
-    run.says("utterance", "The lidar has stopped.")
+    config, guard, _ = write_shipped(saccade.folder, rover.prefix)
+    rover.lidar, rover.wanted = "dead", (0.4, 0.0)
+    run = saccade("run", "--config", config, "--rules", guard, *RULES_ONLY).ready()
+    run.until(lambda: rover.commands)
     assert not any(rover.commands)
 
     for fault in ("dead", "covered"):
@@ -42,37 +43,17 @@ def test_the_guard_stops_when_blind_and_before_the_wall_and_resumes_by_itself(sa
         run.until(lambda: rover.at_rest)
         assert not rover.now().collided
 
-    rover.place(1.0)
+    rover.place(0.8)
     rover.lidar = "on"
-    run.until(lambda: any(it["rule"] == "brake" for it in run.events("command")) and rover.at_rest)
-    assert rover.now().ahead_m < 0.62 and not rover.now().collided
-
-    rover.lidar = "dead"
-    alerts = len(run.texts("utterance"))
-    run.until(lambda: run.texts("utterance")[alerts:])
-    heard = len(rover.commands)
-    run.until(lambda: len(rover.commands) > heard + 10)
-    assert not any(rover.commands[heard:])
+    run.until(lambda: rover.now().ahead_m < 0.52 and rover.at_rest)
+    assert any(0 < it < 0.4 for it in rover.commands) and not rover.now().collided
+    rover.wanted = (-0.1, 0.5)
+    run.until(lambda: (rover.now().speed, rover.base.turn) == (-0.1, 0.5))
     saccade.replays(run.interrupt())
 
 
-def test_the_relay_passes_a_planner_on_until_the_wall(saccade, rover):
-    config = rover.write_guide(saccade.folder)
-    planner = rover.node.create_publisher(Twist, "planner", 10)
-    wanted = Twist()
-    wanted.linear.x = 0.3
-    rover.node.create_timer(0.05, lambda: planner.publish(wanted))
-    rover.place(1.0)
-    rules = ("--rules", saccade.folder / "relay.toml")
-    run = saccade("run", "--config", config, *rules, *RULES_ONLY).ready()
-    run.until(lambda: rover.now().ahead_m < 0.62 and rover.at_rest)
-    assert set(rover.commands) == {0, 0.3} and not rover.now().collided
-    wanted.angular.z = 0.5
-    run.until(lambda: rover.now().turn == 0.5)
-
-
 def test_a_script_in_a_run_of_its_own_waits_for_its_subscriber(saccade, rover):
-    config, topic = rover.write_guide(saccade.folder), f"{rover.prefix}/late"
+    config, topic = write_shipped(saccade.folder, rover.prefix)[0], f"{rover.prefix}/late"
     config.write_text(config.read_text().replace("/cmd_vel", "/late"))
     done, twists = saccade("do", "ros drive 0.25 0", "--arm", "--config", config), []
     done.until(lambda: rover.node.count_publishers(topic) == 2, 60)  # the guardian is up too
@@ -81,7 +62,7 @@ def test_a_script_in_a_run_of_its_own_waits_for_its_subscriber(saccade, rover):
 
 
 def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, other_host):
-    config, topic = rover.write_guide(saccade.folder), f"{rover.prefix}/cmd_vel"
+    config, topic = write_shipped(saccade.folder, rover.prefix)[0], f"{rover.prefix}/cmd_vel"
     saccade("do", "ros drive 0.25 0; w 100ms", "--arm", "--config", config).finish()
     assert rover.commands[0] == 0.25
 

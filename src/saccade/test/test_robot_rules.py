@@ -1,0 +1,155 @@
+"""rules/guard.toml and rules/robot_health.toml on the simulated robot, in simulated time."""
+
+import json
+import math
+import re
+from dataclasses import replace
+
+import pytest
+from geometry_msgs.msg import Twist, Vector3
+
+from saccade.nodes.actuator.node import policy_of
+from saccade.robot.declarations import declared
+from saccade.settings import layers
+from saccade_core.acting import Actuation, Outcome
+from saccade_core.commands import Holding
+from saccade_core.effects import Drive
+from saccade_core.rules import RuleFile, parse_table
+from saccade_core.rules.normal_form import render_table
+from testbed import health_checks
+from testbed.differential_base import DifferentialBase, Walker
+from testbed.robot_bags import write_bag
+from testbed.robot_devices import TICK_S, Devices, scan_of
+from testbed.robot_rules import RobotRules
+from testbed.rover import CHECKOUT, SHIPPED
+
+CONFIG, GUARD, HEALTH = (CHECKOUT / it for it in SHIPPED)
+
+
+def twist(speed, turn):
+    return Twist(linear=Vector3(x=float(speed)), angular=Vector3(z=float(turn)))
+
+
+class Guarded:
+    """The planner, the rules, the gate and the base. Nothing here lets a velocity lapse."""
+
+    def __init__(self, home, planner_hz=20):
+        settings = layers.load({"home": str(home)}, CONFIG)
+        outlets = tuple(it.outlet for it in declared(settings).values())
+        self._gate = Actuation(replace(policy_of(settings), armed=True, outlets=outlets))
+        self._rules, self._hz, self._steps = RobotRules(GUARD.read_text()), planner_hz, 0
+        self.base, self.lidar, self.wanted = DifferentialBase(), "on", (0.7, 0.0)
+        self.sent, self.refused = [], []
+
+    def run(self, seconds):
+        for _ in range(round(seconds * self._hz)):
+            self._steps += 1
+            t, rules = self._steps / self._hz, self._rules
+            self.base.advance(1 / self._hz)
+            if self._steps % (self._hz // 10) == 0 and self.lidar != "dead":
+                scan = scan_of(self.base, covered=self.lidar == "covered")
+                rules.play("/scan", [(t - 0.003, scan)])
+                self._act(t)
+            rules.play("/planner", [(t, twist(*self.wanted))] if self.wanted else [])
+            rules.run_to(t)
+            self._act(t)
+        return self.base
+
+    def _act(self, t):
+        outputs = self._gate.hold(Holding(t, self._rules.reflexes.holding), t)
+        while self._rules.commands:
+            outputs += self._gate.submit(self._rules.commands.pop(0), t)
+        self.refused += [it for it in outputs if isinstance(it, Outcome) and not it.executed]
+        for drive in (it for it in outputs if isinstance(it, Drive)):
+            self.base.command = drive.values or (0.0, 0.0)
+            self.sent.append(self.base.command[0])
+
+
+@pytest.mark.parametrize("planner_hz", [20, 100])
+def test_the_guard_passes_slows_and_stops_and_lets_the_robot_leave(tmp_path, planner_hz):
+    robot = Guarded(tmp_path, planner_hz)
+    base = robot.run(6)
+    assert len(robot.sent) > 5.8 * planner_hz and robot.refused == []
+    assert max(robot.sent) == 0.5 and any(0 < it < 0.2 for it in robot.sent)
+    assert base.speed == 0 and 0.45 < base.ahead_m < 0.52
+    robot.wanted = (0.3, -3.0)
+    assert robot.run(0.1).command == (0, -1)
+    robot.wanted = (-0.1, 0.0)
+    assert robot.run(2).command == (-0.1, 0)
+    robot.wanted = (0.15, 0.25)
+    assert robot.run(0.1).command == (0.15, 0.25) and robot.refused == []
+
+
+def test_the_guard_waits_for_a_walker(tmp_path):
+    robot = Guarded(tmp_path)
+    robot.base.place(6.0, walker=(walker := Walker(4.5, 3.0, 0.2, 1.0, (0.0, 3.0))))
+    assert robot.run(3).speed == 0
+    walker.goal = (5.0, 5.0)
+    assert robot.run(2).speed == 0.5 and robot.base.least_clearance_m > 0.15
+
+
+@pytest.mark.parametrize(
+    ("part", "fault", "within_s"),
+    [
+        ("lidar", "dead", 0.55),
+        ("lidar", "covered", 0.1),
+        ("wanted", None, 0.55),
+        ("wanted", (0.5, math.nan), 0.05),
+    ],
+)
+def test_the_guard_stops_while_it_is_blind(tmp_path, part, fault, within_s):
+    robot = Guarded(tmp_path)
+    robot.base.place(7.0)
+    assert robot.run(3).speed == 0.5
+    sound = getattr(robot, part)
+    setattr(robot, part, fault)
+    assert robot.run(within_s).command == (0, 0)
+    heard = len(robot.sent)
+    assert robot.run(2).speed == 0 and not any(robot.sent[heard:])
+    setattr(robot, part, sound)
+    assert robot.run(1).speed == 0.5
+
+
+def test_the_guide_shows_the_shipped_guard_and_the_two_files_load_together():
+    guide = (CHECKOUT / "docs/guides/job-robot.md").read_text()
+    shown = re.search(r"```toml\n(.*?)```", guide, re.DOTALL)[1]
+    ours, its = (parse_table((RuleFile("r", it),)) for it in (GUARD.read_text(), shown))
+    assert render_table(ours) == render_table(its)
+    assert (
+        len(parse_table(tuple(RuleFile(it.name, it.read_text()) for it in (GUARD, HEALTH))).rules)
+        == 11
+    )
+
+
+class Circling:
+    def __init__(self):
+        self.base, self.lidar = DifferentialBase(), "on"
+        self.base.place(health_checks.MIDDLE_M)
+        self.base.command = health_checks.CIRCLING
+
+    def messages(self):
+        devices = Devices()
+        for tick in range(round(health_checks.LASTS_S / TICK_S)):
+            for fault in (it for it in health_checks.FAULTS if round(it.t / TICK_S) == tick):
+                health_checks.cause(fault, self, devices)
+            self.base.advance(TICK_S)
+            sent = [*devices.messages(self.base), ("cmd_vel", twist(*self.base.command))]
+            if tick % (4 if self.lidar == "slow" else 2) == 0:
+                sent.append(("scan", scan_of(self.base)))
+            for place, (topic, message) in enumerate(sent):
+                yield tick * TICK_S + place * 1e-4, f"/{topic}", message
+
+
+def test_each_check_fires_once_and_on_time_and_find_agrees(saccade, tmp_path):
+    messages, rules = list(Circling().messages()), RobotRules(HEALTH.read_text())
+    for t, topic, message in messages:
+        rules.play(topic, [(t, message)])
+    fired = [(it.rule, it.t) for it in rules.commands]
+    assert health_checks.on_time(fired, 0.005), fired
+    assert 'v "right motor: Overheated"' in [it.clx for it in rules.commands]
+    assert rules.warnings == []
+
+    bag = write_bag(tmp_path / "bag", messages)
+    done = saccade("find", bag, "--rules", HEALTH, "--json", "--home", saccade.home).finish()
+    found = [(it["rule"], it["t"]) for it in json.loads(done.out)["incidents"]]
+    assert found == [(rule, pytest.approx(t, abs=0.002)) for rule, t in fired]
