@@ -6,6 +6,7 @@ it scores watches, and the words of summaries and alerts come from the watches t
 
 import math
 import threading
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from saccade_core.attention.events import (
@@ -19,15 +20,19 @@ from saccade_core.attention.events import (
     Task,
     Verdict,
 )
-from saccade_core.errors import Unavailable
 from saccade_drivers.backends import ModelError
-from saccade_drivers.backends.hub import download
+from saccade_drivers.gpu import pytorch_has_gpu
+from saccade_drivers.networks.hub import WEIGHTS, HubModel, download
+from saccade_drivers.networks.store import Recipe, converted
 from saccade_drivers.settings.models import ModelSettings
 
 if TYPE_CHECKING:
     from saccade_drivers.backends.smolvlm import Scorer
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+DEFAULT_REVISION = "753c1752602b5e739af7a7fa6947a635051897a3"
+DEFAULT_SHA256 = "d05b567eeaf534e83d375551f068ed57b5f52d37c657197f644af5ef9db091a2"
+RECIPE = Recipe("saccade_drivers.backends.smolvlm_export", version=1)
 # In log-odds below the threshold: what keeps an incident open, and what confirms one. That must
 # stay well above even odds, which is what the model gives any watch on a featureless frame.
 HYSTERESIS = 0.5
@@ -35,12 +40,24 @@ DOUBT = 0.5  # in log-odds from the threshold: so near it, a camera's noise can 
 AT_ONCE_S = 0.001
 
 
+def hub_model(name: str) -> HubModel:
+    """`name` is empty for the default."""
+    model = HubModel(
+        name or DEFAULT_MODEL,
+        files=("config.json", "tokenizer.json", WEIGHTS),
+        advice="name a folder that holds it: --glance local:FOLDER --focus local:FOLDER",
+    )
+    if model.name != DEFAULT_MODEL:
+        return model
+    return replace(model, revision=DEFAULT_REVISION, weights_sha256=DEFAULT_SHA256)
+
+
 class EmbeddedModel:
     needs_watch = True
     hears = hosted = False
 
     def __init__(self, model: str, settings: ModelSettings) -> None:
-        self._name = model or DEFAULT_MODEL
+        self._model = hub_model(model)
         self._threads = settings.local_threads
         self._opens_at = math.log(settings.local_threshold / (1 - settings.local_threshold))
         self._loading = threading.Lock()
@@ -53,7 +70,10 @@ class EmbeddedModel:
         return 64  # any image is squeezed into one tile
 
     def fetch(self, role: Role) -> None:
-        download(self._name)
+        """It is converted for a GPU's user too, so that the processor can take over at once."""
+        converted(self._model, RECIPE)
+        if pytorch_has_gpu():
+            download(self._model)
 
     def load(self) -> None:
         self._loaded()
@@ -61,12 +81,10 @@ class EmbeddedModel:
     def _loaded(self) -> "Scorer":
         with self._loading:
             if self._scorer is None:
-                folder = download(self._name)
-                try:
-                    from saccade_drivers.backends.smolvlm import Scorer
-                except ImportError as error:
-                    raise Unavailable(f"the embedded model needs PyTorch: {error}") from error
-                self._scorer = Scorer(folder, self._threads)
+                from saccade_drivers.backends.smolvlm import Scorer
+
+                original = download(self._model) if pytorch_has_gpu() else None
+                self._scorer = Scorer(converted(self._model, RECIPE), self._threads, original)
             return self._scorer
 
     def answer(self, request: ModelRequest) -> Answer:

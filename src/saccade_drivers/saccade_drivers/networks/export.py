@@ -10,6 +10,8 @@ import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
 
+from saccade_drivers.networks import mixing
+
 OPSET = 20
 
 
@@ -21,12 +23,17 @@ def save_network(
     varying: Mapping[str, Sequence[int]] | None = None,
     int8: bool = False,
     exact: Sequence[str] = (),
+    mixed: bool = False,
 ) -> None:
     """`example` has the arguments of its `forward`, in order, and `varying` their axes of any size.
 
     With `int8`, the linear layers compute in 8 bits, but for those whose names hold one of `exact`.
+    `mixed` about halves their error, for a tenth more time. It alters `module`: see `mixing`.
     """
     logging.disable(logging.WARNING)
+    if mixed:
+        mixing.mix_channels(module)
+        exact = [*exact, mixing.NAME]
     exported = io.BytesIO()
     with torch.no_grad():
         # The tracing exporter takes a fraction of the newer one's time and memory.

@@ -1,6 +1,7 @@
 """ONNX Runtime sessions that leave the other cores to the reflexes, and report to nobody."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,18 +19,23 @@ def import_onnxruntime() -> Any:
     return onnxruntime
 
 
-def open_session(model: Path, threads: int) -> Any:
+def open_session(model: Path, threads: int, *, gpu: bool = True, shared: bool = False) -> Any:
+    """`shared` sessions take their working memory from one pool, as suits those run in turn."""
     onnxruntime = import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if shared:
+        _make_shared_pool()
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.enable_mem_pattern = False  # which asks for a new block for each size of input
 
     def on_processor() -> Any:
         return onnxruntime.InferenceSession(str(model), options, providers=[PROCESSOR])
 
-    if GPU not in onnxruntime.get_available_providers():
+    if not gpu or GPU not in onnxruntime.get_available_providers():
         return on_processor()
     cause: Exception | str
     try:
@@ -44,6 +50,16 @@ def open_session(model: Path, threads: int) -> Any:
         cause = "its CUDA and cuDNN libraries cannot be loaded"
     warn_of_fallback("ONNX Runtime", cause)
     return session
+
+
+@cache
+def _make_shared_pool() -> None:
+    onnxruntime = import_onnxruntime()
+    memory = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    as_needed = onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1})  # rather than by doubling
+    onnxruntime.create_and_register_allocator(memory, as_needed)
 
 
 def _gpu_session_type(onnxruntime: Any) -> Any:

@@ -19,9 +19,11 @@ from saccade_core.observations import Source
 from saccade_core.rules import Table, check_sources, parse_table
 from saccade_core.rules.definitions import Gauge
 from saccade_drivers import registry
-from saccade_drivers.backends import Backend, ModelError, hub, local
+from saccade_drivers.backends import Backend, ModelError, local
 from saccade_drivers.backends.ollama_installed import InstalledModels
 from saccade_drivers.backends.remote import RemoteModel
+from saccade_drivers.networks.hub import downloaded
+from saccade_drivers.networks.store import is_converted
 from saccade_drivers.settings.vision import VisionSettings
 
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_PASSWORD", "_URL")
@@ -94,8 +96,12 @@ def models(settings: Settings) -> Iterator[Finding]:
 def _model(backend: Backend, role: Role, settings: Settings, title: str) -> Finding:
     name, model = settings.backend_of(role)
     if name == "local":
-        if _is_downloaded(model or local.DEFAULT_MODEL):
+        embedded = local.hub_model(model)
+        if is_converted(embedded, local.RECIPE):
             return Finding("models", CheckStatus.OK, f"{title} is on this machine")
+        if downloaded(embedded):
+            fix = "the first run converts it, as does `saccade doctor --ask-models`"
+            return Finding("models", CheckStatus.NOTE, f"{title} is not converted yet", fix)
         fix = "run `saccade doctor --ask-models` with a network, which downloads it"
         return Finding("models", CheckStatus.WARN, f"{title} is not downloaded yet", fix)
     if name == "stub":
@@ -114,17 +120,6 @@ def _model(backend: Backend, role: Role, settings: Settings, title: str) -> Find
         fix = "for a camera or a screen, choose a vision model"
         return Finding("models", CheckStatus.WARN, f"{title} cannot see", fix)
     return Finding("models", CheckStatus.OK, f"{title} is there")
-
-
-def _is_downloaded(name: str) -> bool:
-    from huggingface_hub import try_to_load_from_cache
-
-    if Path(name).expanduser().is_dir():
-        return bool(hub.download(name))  # which only looks at a folder
-    try:
-        return all(isinstance(try_to_load_from_cache(name, file), str) for file in hub.FILES)
-    except ValueError:
-        raise BadInput("it is neither a folder nor a Hugging Face name") from None
 
 
 def answers(settings: Settings) -> Iterator[Finding]:
