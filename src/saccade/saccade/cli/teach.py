@@ -207,7 +207,8 @@ def _doubts(doubtful: Sequence[tuple["Example", float]]) -> Iterator[str]:
     """Each comes with the score of its own side, which is negative if there is none."""
     for example, score in doubtful[:DOUBTS_SHOWN]:
         cause = "is a close call" if score > 0.5 else "looks like the other side"
-        yield f"doubtful: {_described(example)} {'is unlike all the others' if score < 0 else cause}"
+        cause = "is unlike all the others" if score < 0 else cause
+        yield f"doubtful: {_described(example)} {cause}"
     if more := doubtful[DOUBTS_SHOWN:]:
         yield f"and {len(more)} more are doubtful"
     if doubtful:

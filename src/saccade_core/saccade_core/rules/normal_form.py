@@ -30,6 +30,7 @@ _MEASURES: Mapping[Kind, Callable[[Probe], _Fields]] = {
     Kind.DARK: lambda probe: {"dark": int(probe.level)},
     Kind.NUMBER: lambda probe: {"read": "number"},
     Kind.COUNT: lambda probe: _count(*Counted.parse(probe.text), probe.level),
+    Kind.TAUGHT: lambda probe: {"taught": probe.text},
     Kind.CHANGE: lambda probe: {"change": probe.text or _duration(probe.level)},
 }
 _MENTIONS = {

@@ -24,7 +24,7 @@ UNLIKE = 0.3, 0.5
 RELIT_GAINS = 0.65, 1.25  # of the copies that teach it to overlook light and noise
 RELIT_NOISE = 3.0  # levels of 255
 SAME_LOOKS = 0.2  # the cosine distance of the two patches that differ most
-SAME_COLOUR = 40  # levels of 255, over any 5x5 pixels, once the light is evened out
+SAME_COLOUR = 64  # levels of 255, over any 5x5 pixels, once the light is evened out
 SAME_LIGHT = 1.25  # the factor by which it may be
 
 

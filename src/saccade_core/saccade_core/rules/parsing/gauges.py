@@ -78,6 +78,10 @@ def _max_age_s(fields: _Fields) -> float:
     return values.duration_s(entry, least_s=0.001)
 
 
+def _taught(fields: _Fields) -> Probe:
+    return Probe(Kind.TAUGHT, text=" ".join(values.exact_text(fields["taught"]).split()))
+
+
 def _watch(fields: _Fields) -> Probe:
     return Probe(Kind.WATCH, text=" ".join(values.exact_text(fields["watch"]).split()))
 
@@ -91,6 +95,7 @@ _MEASURES: Mapping[str, tuple[Callable[[_Fields], Probe], tuple[str, ...]]] = {
     "change": (_change, ("region", "source")),
     "topic": (_topic, ("field", "equals", "contains", "max_age", "region")),
     "watch": (_watch, ()),
+    "taught": (_taught, ("region", "source")),
 }
 _EXPR = "expr"
 _KEYS = (
