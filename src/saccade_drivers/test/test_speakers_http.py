@@ -1,5 +1,6 @@
 import base64
 import logging
+import math
 import time
 from dataclasses import replace
 from datetime import datetime
@@ -7,17 +8,27 @@ from datetime import datetime
 import pytest
 
 from saccade_core.attention.events import Utterance
+from saccade_core.carryover import NamedNumber
 from saccade_core.errors import BadInput
+from saccade_core.incidents import Incident, Pose, Severity
 from saccade_drivers.settings.speakers import SECRET_VARIABLES, SpeakerSettings
-from saccade_drivers.speakers import NotDelivered, Refused, home_assistant
+from saccade_drivers.speakers import Alert, NotDelivered, Refused, home_assistant
 from saccade_drivers.speakers.home_assistant import HomeAssistant
 from saccade_drivers.speakers.ntfy import Ntfy
+from saccade_drivers.speakers.outbox import Outbox
 from saccade_drivers.speakers.turn_taking import TurnTaking
 from saccade_drivers.speakers.webhook import Webhook
 from testbed.speaking import HANG, receiver
 
 JPEG = b"\xff\xd8\xff a picture"
 VISIT = Utterance(4.5, "Zoë 来了 🔔\n& waits", "à la porte", "a person came", snapshot=JPEG)
+STUCK = Incident(
+    *("7k2m9xq4hd", "rover", 4.5, 10**18, "!", "stuck"),
+    severity=Severity.ERROR,
+    values=(NamedNumber("speed", 0.01), NamedNumber("ahead", math.inf)),
+    pose=Pose("map", 1, 2),
+    snapshot=JPEG,
+)
 SETTINGS = SpeakerSettings(ha_media_player="media_player.kitchen")
 SPEAKERS = {"WEBHOOK": Webhook, "NTFY": Ntfy, "HA": HomeAssistant}
 
@@ -51,6 +62,32 @@ def test_ntfy_gets_the_snapshot_as_its_attachment(server):
         "message": VISIT.text,
         "filename": "snapshot.jpg",
     }
+
+
+def test_each_speaker_gets_the_incident_also_after_a_restart(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(home_assistant, "START_S", 0.0)
+    earlier = Outbox(tmp_path, pytest.fail)
+    earlier.put(alert := Alert.of(Utterance(5, "!", values=STUCK.values), STUCK))
+    earlier.release(alert)
+    (adopted,) = Outbox(tmp_path, pytest.fail).adopt(1)
+    for speaker in (Webhook, Ntfy, HomeAssistant):
+        speaker(SETTINGS).say(adopted)
+    webhook, ntfy, _, event = server.requests
+    assert event.path.endswith("/api/events/saccade_incident")
+    for body in (webhook.json, event.json):
+        assert (body["id"], body["agent"], body["rule"]) == ("7k2m9xq4hd", "rover", "stuck")
+        assert (body["severity"], body["values"]) == ("error", {"speed": 0.01, "ahead": None})
+        assert (body["pose"]["frame"], body["pose"]["y"]) == ("map", 2)
+    assert (webhook.json["t"], webhook.json["captured_t"], event.json["t"]) == (5, 4.5, 4.5)
+    assert base64.b64decode(webhook.json["snapshot"]) == ntfy.body == JPEG
+    assert (ntfy.query["title"], ntfy.query["priority"]) == ("rover: rule stuck", "4")
+    tags = {"id=7k2m9xq4hd", "pose=map x=1.00 y=2.00 yaw=0.00", "speed=0.01", "ahead=inf"}
+    assert tags <= set(ntfy.query["tags"].split(","))
+
+
+def test_a_local_only_cameras_snapshot_reaches_no_speaker_with_another_sensors_alert():
+    alert = Alert.of(Utterance(5, "!"), replace(STUCK, snapshot_local_only=True))
+    assert not (alert.snapshot or alert.incident.snapshot or alert.local_only)
 
 
 def test_a_long_text_stays_a_message_for_ntfy(server):
