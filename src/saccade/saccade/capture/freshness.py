@@ -2,12 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
 from statistics import median_low
 
 from saccade.robot.camera import CAMERA_TYPES
 
 MISSED_GAPS = 3
 LEAST_AGE_S = 0.5
+SHORTEST_GAP_S = LEAST_AGE_S / MISSED_GAPS  # shorter ones are all alike here
 BURST_S = 0.05  # messages that come this close together count as one
 GAPS_KEPT = 15
 GAPS_TO_JUDGE = 5
@@ -63,6 +65,13 @@ class Freshness:
         usual_s = self._usual_s or (period_s if 0 < period_s <= LONGEST_LONE_GAP_S else 0.0)
         self._lasts_s = max(MISSED_GAPS * usual_s, LEAST_AGE_S) if periodic else math.inf
 
+    def on_times(self, times: Iterable[float]) -> None:
+        """Of the messages before the next `on_message`, where none of them gives a `state`."""
+        for t in times:
+            if (gap_s := t - self._beat_t) >= BURST_S:
+                self._beat_t = t
+                self._count(gap_s)
+
     def shift(self, by_s: float) -> None:
         """Move all that was heard to another clock."""
         self.heard_t += by_s
@@ -74,7 +83,9 @@ class Freshness:
 
     def _count(self, gap_s: float) -> None:
         gaps_s = self._gaps_s
-        gaps_s.append(max(gap_s, LEAST_AGE_S / MISSED_GAPS))  # shorter ones are all alike here
+        if gap_s <= SHORTEST_GAP_S and gaps_s.count(SHORTEST_GAP_S) == GAPS_KEPT:
+            return  # as for any fast topic, nothing would change
+        gaps_s.append(max(gap_s, SHORTEST_GAP_S))
         usual_s = median_low(gaps_s)
         self._usual_s = usual_s if len(gaps_s) > 1 or usual_s <= LONGEST_LONE_GAP_S else 0.0
         alike = sum(usual_s / JITTER <= it <= usual_s * JITTER for it in gaps_s)

@@ -9,6 +9,7 @@ from saccade.capture.schedule import EPSILON_S
 from saccade_core.observations import ProbeKey, Reading
 
 Row = list[Reading]  # readings that hold together
+Heard = Sequence[tuple[float, tuple[float, ...]]]  # the time and the values of some messages
 
 
 class GaugeThrottle:
@@ -43,6 +44,41 @@ class GaugeThrottle:
             return []
         *rows, last = self.flush(t) or [[]]
         return [*rows, last + fresh] if last or fresh else []
+
+    def bands(self, keys: Sequence[ProbeKey]) -> tuple[list[float], list[float]]:
+        """For each gauge, the least and the greatest value that would cross no threshold now."""
+        lows, highs = [], []
+        for key in keys:
+            low = high = value = self._courses.get(key, [math.nan])[-1]
+            marks = self.thresholds.get(key, ())
+            if not (math.isnan(value) or value in marks):
+                above = bisect_left(marks, value)
+                low = math.nextafter(marks[above - 1], math.inf) if above else -math.inf
+                high = math.nextafter(marks[above], -math.inf) if above < len(marks) else math.inf
+            lows.append(low)
+            highs.append(high)
+        return lows, highs
+
+    def pass_over(self, keys: Sequence[ProbeKey], heard: Heard) -> Row:
+        """Ends as `take` would on each message, with a `flush` whenever one was due. The values are
+        within their `bands`, and of all that would have gone only the last goes."""
+        last = tuple(self._courses[key][-1] for key in keys)
+        sent_t, due, shown, flushed = self._sent_t, self.due, None, 0
+        for index, (t, values) in enumerate(heard):
+            if due < t - EPSILON_S:
+                sent_t, due, shown, flushed = due, math.inf, last, index
+            if values != last:
+                due, last = sent_t + self._period_s, values
+            if t >= due - EPSILON_S:
+                sent_t, due, shown, flushed = t, math.inf, last, index + 1
+        row = (
+            [] if shown is None else self.overwrite(dict(zip(keys, map(float, shown), strict=True)))
+        )
+        if waiting := [values for _, values in heard[flushed:]]:
+            for key, column in zip(keys, zip(*waiting, strict=True), strict=True):
+                self._courses[key] = _turns([*self._courses[key], *map(float, column)])
+        self._sent_t, self.due = sent_t, due
+        return row
 
     def flush(self, t: float) -> list[Row]:
         """What waits. The last row has the last value of each gauge that changed."""
@@ -91,7 +127,8 @@ def _same(one: float, other: float) -> bool:
 
 def _turns(course: list[float]) -> list[float]:
     """The first, the least, the greatest and the last, in their order."""
-    places = range(len(course))
-    extremes = min(places, key=course.__getitem__), max(places, key=course.__getitem__)
-    kept = [course[place] for place in sorted({0, *extremes, places[-1]})]
+    kept = course
+    if len(course) > 2:
+        extremes = course.index(min(course)), course.index(max(course))
+        kept = [course[place] for place in sorted({0, *extremes, len(course) - 1})]
     return kept[:1] + [value for before, value in pairwise(kept) if not _same(before, value)]

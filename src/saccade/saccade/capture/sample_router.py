@@ -85,6 +85,11 @@ class SampleRouter:
         return min([self.gauges.expiry_due, *(it.expiry_due for it in self.feeds.values())])
 
     @property
+    def edge_due(self) -> float:
+        """When a reading may next cross a threshold, if no sample comes."""
+        return min(self.expiry_due, self._silences.due)
+
+    @property
     def has_live_readings(self) -> bool:
         """Of the kind that may queue while this process hangs."""
         return bool(self._planned[1]) or any(it.streams_live for it in self.feeds.values())

@@ -45,24 +45,32 @@ def open_sensors(
             driver = _open_driver(spec, settings)
             if isinstance(driver, RosSensor):
                 connect(driver)
-            sensor = _protected(driver, spec, settings, name)
+            own = sources_of(name, spec, driver, settings)
+            first, sensor = next(iter(own.items()))
             on_failure.callback(sensor.close)
             if settings.lockstep and sensor.live:
                 raise BadInput(f'"{spec}" is live, and --lockstep is for files: leave one out')
-            left, top, width, height = sensor.bounds or Region(0, 0, 0, 0)
-            kinds = tuple(sorted(sensor.kinds))
-            sources = [Source(name, spec, kinds, width, height, left, top, _senses(sensor))]
             if isinstance(driver, RosSensor):
-                sources = _with_cameras(sources[0], driver, settings)
-                _check_topics(sources[0], driver, carriers)
-            for source in sources:
-                # What is kept from a bag is kept from its cameras.
-                local_only = name in settings.local_only or is_local_only(source, settings)
-                opened[replace(source, local_only=local_only)] = sensor
+                _check_topics(first, driver, carriers)
+            opened |= own
         if not settings.script:  # whose run opens only what the script needs
             _check_privacy(list(opened), settings)
         on_failure.pop_all()
     return opened
+
+
+def sources_of(name: str, spec: str, driver: Sensor, settings: Settings) -> dict[Source, Sensor]:
+    """Each that an open driver serves, with the driver behind its masks."""
+    sensor = _protected(driver, spec, settings, name)
+    left, top, width, height = sensor.bounds or Region(0, 0, 0, 0)
+    kinds = tuple(sorted(sensor.kinds))
+    sources = [Source(name, spec, kinds, width, height, left, top, _senses(sensor))]
+    if isinstance(driver, RosSensor):
+        sources = _with_cameras(sources[0], driver, settings)
+    private = name in settings.local_only  # what is kept from a bag is kept from its cameras
+    return {
+        replace(it, local_only=private or is_local_only(it, settings)): sensor for it in sources
+    }
 
 
 def _check_topics(source: Source, sensor: RosSensor, carriers: dict[str, Source]) -> None:

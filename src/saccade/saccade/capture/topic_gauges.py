@@ -6,14 +6,14 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from saccade.capture.gauge_throttle import Row
+from saccade.capture.gauge_throttle import Heard, Row
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.sources import masks_on
 from saccade.capture.topic_meter import TopicMeter
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS
 from saccade.settings import Settings
-from saccade_core.observations import Probe, Reading, Source
+from saccade_core.observations import Probe, ProbeKey, Reading, Source
 from saccade_drivers.sensors import Message
 
 
@@ -100,6 +100,15 @@ class TopicGauges:
                     self._expire(t - 2 * EPSILON_S)  # one that comes on the dot is in time
                 heard_t = t + behind_s + self._waited_s()
                 self._send(meter.take(message, t, heard_t) if ours else meter.age(t), t)
+
+    def meter(self, topic: str) -> TopicMeter:
+        return self._meters[topic]
+
+    def pass_over(self, last: Message, keys: Sequence[ProbeKey], heard: Heard) -> None:
+        """See `TopicMeter.pass_over`."""
+        with self._lock:
+            t = self.heard_at[last.topic] = heard[-1][0]
+            self._send([self._meters[last.topic].pass_over(last, keys, heard)], t)
 
     def age(self, t: float, others: Iterable[Reading] = (), *, backlog_over: bool = False) -> None:
         """Send what has expired, here and in `others`, and what has waited long enough."""

@@ -4,13 +4,15 @@ import copy
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from saccade.capture.field_gauge import FieldGauge
 from saccade.capture.freshness import STREAM_TYPES, Freshness
-from saccade.capture.gauge_throttle import GaugeThrottle, Row
+from saccade.capture.gauge_throttle import GaugeThrottle, Heard, Row
 from saccade.capture.mentions import TYPE_OF, Mentions
 from saccade.capture.schedule import EPSILON_S
 from saccade.robot.battery_scale import BatteryScale
+from saccade.robot.field_row import FieldRow
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.settings import Settings
@@ -147,6 +149,26 @@ class TopicMeter:
             self._backlog_due = t + BACKLOG_OVER_S
         rows = [] if message.late else self.throttle.take(t, self._measure(heard, t))
         return rows + self._take_mentions(message, t) if self.mentions.probes else rows
+
+    def row_like(self, message: Message) -> FieldRow | None:
+        """All its fields in messages like this one. None if more than their values counts."""
+        told = message.type in (*_STATE_TYPES, NAMED, DIAGNOSTICS) or self.mentions.probes
+        if not (told or self.throttle.patience) and (like := message.read()) is not None:
+            with suppress(LookupError):
+                return FieldRow({key: it.read for key, it in self._fields.items()}, like)
+        return None
+
+    def pass_over(self, last: Message, keys: Sequence[ProbeKey], heard: Heard) -> Row:
+        """In place of `take`, for messages that were read as such a row, and in time to renew the
+        readings. `last` is the last of them."""
+        *earlier, last_t = (t for t, _ in heard)
+        for series in self._series.values():
+            series.freshness.on_times(earlier)
+            series.count += len(earlier)
+            series.on_message(last, last_t)
+            self._expiries.update((it.key, series.expires_t(it)) for it in series.probes)
+        self._expiry_due = min(self._expiries.values(), default=math.inf)
+        return self.throttle.pass_over(keys, heard)
 
     def _take_mentions(self, message: Message, t: float) -> list[Row]:
         for probe in self.mentions.probes:

@@ -15,6 +15,7 @@ from saccade.cli import (
     doctor,
     evaluate,
     export,
+    find,
     learn,
     replay,
     report,
@@ -41,6 +42,7 @@ app.command()(safety.arm)
 app.command()(do.do)
 app.command()(replay.replay)
 app.command()(why.why)
+app.command()(find.find)
 app.command()(report.report)
 app.command()(export.export)
 app.command()(learn.learn)

@@ -115,6 +115,7 @@ class Playback:
     def _moment(self, t: float) -> Iterator[Input]:
         """Every sample up to `t` is in."""
         self._t = max(self._t, t)
+        self._feed.expire(self._t)  # a bag's camera may have stopped
         self._feed.send_reports(self._t)
         while self._schedule.owes(self._t):
             yield from self._tick()

@@ -84,7 +84,7 @@ class BagSensor(RosSensor):
         self._from_ns: Mapping[str, int] | None = None
         self._lines = True
         # From each of these times on, the stamp that time 0 would have. It changes at a jump.
-        self.origins: list[tuple[float, int]] = []
+        self.origins: dict[float, int] = {}
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             self._choose_topics(pictures)
@@ -155,13 +155,17 @@ class BagSensor(RosSensor):
     def share_read(self) -> float:
         return self._bag.read.total() / max(1, self._bag.counts.total())
 
+    def is_latched(self, topic: str) -> bool:
+        return self._bag.topics[topic].latched
+
     def beats(self) -> Iterator[tuple[str, float, int]]:
         """The topic, time and stamp of some 20 messages a second of each topic, from the index."""
-        for event in self._played({}):
+        for event in self.played({}):
             if not isinstance(event, Broken):
                 yield event.item.stream.topic, event.t, event.stamp_ns
 
-    def _played(self, from_ns: Mapping[str, int] | None) -> Iterator[Placed[Stored] | Broken]:
+    def played(self, from_ns: Mapping[str, int] | None) -> Iterator[Placed[Stored] | Broken]:
+        """Undecoded. All, or those that `narrow` describes among some of the others."""
         messages: Iterable[Stored]
         if from_ns is None:
             messages = self._bag.messages()
@@ -172,7 +176,14 @@ class BagSensor(RosSensor):
                     messages, _STAMP, lambda it: it.log_ns >= from_ns.get(it.stream.topic, math.inf)
                 )
         stamped = (Stamped(it, it.log_ns, 0, it.stream.topic) for it in messages)
-        return play(str(self._bag.path), log.warning, stamped)
+        resumes = True
+        for event in play(str(self._bag.path), log.warning, stamped):
+            if isinstance(event, Broken):
+                resumes = True
+            elif resumes:
+                resumes = False
+                self.origins[event.t] = event.stamp_ns - round(event.t * 1e9)
+            yield event
 
     def stream(self) -> Iterator[Sample]:
         """Its time is when the recorder received each message, from the first one."""
@@ -180,10 +191,10 @@ class BagSensor(RosSensor):
         ownership = Ownership(self._settings.namespace)
         lined = self._told if self._lines else frozenset()
         known: dict[str, _Topic] = {}
-        self.origins, resumes = [], True
+        resumes = False
         for camera in self.cameras:
             camera.rewind()
-        for event in self._played(self._from_ns):
+        for event in self.played(self._from_ns):
             if isinstance(event, Broken):
                 resumes = True
                 yield Break(event.t, event.steady)
@@ -192,8 +203,6 @@ class BagSensor(RosSensor):
             if (topic := stream.topic) not in known:
                 known[topic] = self._topic(topic)
             kind, latched, decode, from_ns = known[topic]
-            if resumes:
-                self.origins.append((t, stamp_ns - round(t * 1e9)))
             resumed, resumes = resumes, False
             if log_ns < from_ns:
                 # After a break, any message makes the topics that keep no beat known again.

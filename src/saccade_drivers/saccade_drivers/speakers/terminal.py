@@ -24,13 +24,13 @@ def write_line(text: str, stream: TextIO | None = None) -> None:
     _write(stream, (_CLEAR if _is_terminal(stream) else "") + printable(text) + "\n")
 
 
-def status(text: str) -> None:
+def status(text: str, stream: TextIO | None = None) -> None:
     """A line that the next one replaces, on a terminal alone. An empty one clears the last."""
-    if _is_terminal(sys.stdout):
+    if _is_terminal(stream := stream or sys.stdout):
         with contextlib.suppress(OSError):
-            columns = os.get_terminal_size(sys.stdout.fileno()).columns or _USUAL_COLUMNS
+            columns = os.get_terminal_size(stream.fileno()).columns or _USUAL_COLUMNS
             # Only the last row of a line that has wrapped could be cleared.
-            _write(sys.stdout, _CLEAR + set_cell_size(printable(text), columns - 1).rstrip())
+            _write(stream, _CLEAR + set_cell_size(printable(text), columns - 1).rstrip())
 
 
 def _is_terminal(stream: TextIO) -> bool:

@@ -1,0 +1,59 @@
+"""Passes over, in bulk, the messages of a topic in which no gauge crosses a threshold.
+
+That is nearly all of them, and each would otherwise cost ten times its decoding. The topic's meter
+ends up as if it had taken them one by one.
+"""
+
+import math
+from collections.abc import Sequence
+from operator import le
+
+from saccade.capture.topic_gauges import TopicGauges
+from saccade.robot.field_row import FieldRow
+from saccade_core.observations import Kind, Probe
+from saccade_drivers.sensors import Message
+
+LONGEST_GAP_S = 0.25  # after more, a message may end an expiry, and a slow topic gains nothing
+TRIES = 3  # to find a message that has all the fields
+
+
+class Skimmer:
+    """Nothing else may reach the meter or the rules until `catch_up`."""
+
+    def __init__(self, gauges: TopicGauges, topic: str, probes: Sequence[Probe]) -> None:
+        self.heard_t = -math.inf  # of the topic's last message, whoever took it
+        self._gauges, self._meter = gauges, gauges.meter(topic)
+        silences_s = (it.level / 2 for it in probes if it.kind is Kind.SILENT)
+        self._longest_gap_s = min([LONGEST_GAP_S, *silences_s])
+        self._row: FieldRow | None = None
+        self._tries = TRIES
+        self._bands: tuple[list[float], list[float]] | None = None
+        self._taken: list[tuple[float, tuple[float, ...]]] = []
+        self._last: Message
+
+    def takes(self, message: Message, t: float) -> bool:
+        if t - self.heard_t > self._longest_gap_s or not (
+            row := self._row or self._lay_out(message)
+        ):
+            return False
+        if self._bands is None:
+            self._bands = self._meter.throttle.bands(row.keys)
+        values = row.read(message.read()) if row.keys else ()
+        lows, highs = self._bands
+        if values is None or not (all(map(le, lows, values)) and all(map(le, values, highs))):
+            return False
+        self._taken.append((t, values))
+        self._last, self.heard_t = message, t
+        return True
+
+    def _lay_out(self, message: Message) -> FieldRow | None:
+        if self._tries:
+            self._tries -= 1
+            self._row = self._meter.row_like(message)
+        return self._row
+
+    def catch_up(self) -> None:
+        if self._taken and self._row:
+            self._gauges.pass_over(self._last, self._row.keys, self._taken)
+            self._taken = []
+        self._bands = None

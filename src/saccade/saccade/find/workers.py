@@ -1,0 +1,115 @@
+"""Runs the searches in processes of this machine.
+
+The standard pools will not do: one worker's death, as by a file that crashes a decoder, fails or
+hangs all their tasks, and does not tell which file it was.
+"""
+
+import logging
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+from saccade.find.query import Outcome, Query
+from saccade.find.recordings import Recording
+from saccade.find.search import search
+
+LEAVE_WITHIN_S = 2.0
+
+
+class _Worker:
+    def __init__(self, context: Any, query: Query) -> None:
+        self.link, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs, self.link, query))
+        # Ctrl-C reaches the whole process group, and is this process's to deal with.
+        before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            self.process.start()
+        finally:
+            signal.signal(signal.SIGINT, before)
+        theirs.close()
+        self.recording: Recording
+
+    def begin(self, recording: Recording) -> None:
+        self.recording = recording
+        with suppress(OSError):  # its death shows when it is next listened to
+            self.link.send(recording)
+
+    def end(self) -> None:
+        self.process.terminate()
+        self.process.join(LEAVE_WITHIN_S)
+        self.process.kill()
+        self.process.join()
+        self.link.close()
+
+
+def search_here(
+    query: Query,
+    recordings: Iterable[Recording],
+    count: int,
+    progress: Callable[[Recording, float], None],
+    *,
+    fork: bool,
+) -> Generator[Outcome, None, None]:
+    """As they finish. To `fork` saves the imports, but is not safe once a model's library is in."""
+    context = multiprocessing.get_context("fork" if fork else "spawn")
+    left, busy = deque(recordings), dict[Connection, _Worker]()
+    try:
+        while left or busy:
+            while left and len(busy) < count:
+                worker = _Worker(context, query)
+                busy[worker.link] = worker
+                worker.begin(left.popleft())
+            ready = wait(list(busy))
+            for worker in [it for link, it in busy.items() if link in ready]:
+                try:
+                    news = worker.link.recv()
+                except (EOFError, OSError):
+                    busy.pop(worker.link).end()
+                    yield Outcome(worker.recording, faults=[_death(worker.process.exitcode)])
+                    continue
+                if not isinstance(news, Outcome):
+                    progress(worker.recording, news)
+                    continue
+                if left:
+                    worker.begin(left.popleft())
+                else:
+                    busy.pop(worker.link).end()
+                yield news
+    finally:
+        for worker in busy.values():
+            worker.end()
+
+
+def _death(code: int) -> str:
+    advice = ", as for lack of memory: try --jobs 1" if code == -signal.SIGKILL else ""
+    how = f"by {signal.Signals(-code).name}" if code < 0 else f"with the code {code}"
+    return f"the process that searched it ended {how}{advice}"
+
+
+def _serve(link: Connection, parents: Connection, query: Query) -> None:
+    def report(share: float) -> None:
+        try:
+            link.send(share)
+        except OSError:  # the command has been killed
+            raise SystemExit from None
+
+    parents.close()
+    signal.signal(signal.SIGTERM, _leave)
+    logging.root.handlers.clear()  # warnings travel in the outcome
+    os.dup2(
+        os.open(os.devnull, os.O_WRONLY), 1
+    )  # nothing that a library prints may get into the results
+    with suppress(EOFError, OSError, SystemExit):
+        while True:
+            link.send(search(query, link.recv(), report))
+    os._exit(0)  # a model's library can take seconds to wind down
+
+
+def _leave(*_: object) -> None:
+    """By an exception, so that a clip that is half written is removed."""
+    raise SystemExit
