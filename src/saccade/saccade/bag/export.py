@@ -23,6 +23,7 @@ from saccade_core.incidents import Incident
 
 LAST = "last"
 WRITTEN_WITHIN_S = 300.0  # of the run's time, when a long recording has first to be read again
+ARRIVES_WITHIN_S = 2.0  # a speaker may have an incident before the bag does
 WAIT_BEYOND_S = 5.0
 POLL_S = 0.5
 MOST_NAMED = 5
@@ -32,13 +33,23 @@ log = logging.getLogger(__name__)
 
 def find_incident(folder: Path, wanted: str) -> "KeptIncident":
     """By its id, the start of that, or `LAST`. `folder` is a bag, or holds bags."""
-    wanted = wanted.strip().lower()
+    deadline = time.monotonic() + ARRIVES_WITHIN_S
+    while True:
+        try:
+            return _found(folder, wanted.strip().lower())
+        except BadInput:
+            recording = any(not directory.is_idle(it.parent) for it in _parts_in(folder))
+            if not recording or time.monotonic() > deadline:
+                raise
+        time.sleep(POLL_S)
+
+
+def _found(folder: Path, wanted: str) -> "KeptIncident":
     places = _incidents_in(folder)
     if not places:
         raise BadInput(f"{folder} holds no incident: name the agent's --home, or a run's --bag")
     if wanted == LAST:
-        newest = max(set(places.values()), key=lambda path: summary_of(path).first_ns)
-        return KeptIncident(newest, "")
+        return _latest(set(places.values()))
     fitting = sorted(it for it in places if wanted and it.startswith(wanted))
     if not fitting:
         raise BadInput(
@@ -51,11 +62,25 @@ def find_incident(folder: Path, wanted: str) -> "KeptIncident":
     return KeptIncident(places[fitting[0]], fitting[0])
 
 
+def _latest(paths: set[Path]) -> "KeptIncident":
+    """Several agents may have been recording at once."""
+    ends_ns = {path: summary_of(path).last_ns for path in paths}
+    newest, *others = sorted(paths, key=ends_ns.__getitem__, reverse=True)
+    latest = KeptIncident(newest, "")
+    for path in others:
+        if ends_ns[path] > latest.recorded_ns:
+            latest = max(latest, KeptIncident(path, ""), key=lambda it: it.recorded_ns)
+    return latest
+
+
+def _parts_in(folder: Path) -> list[Path]:
+    return [*folder.glob("*.mcap"), *folder.glob("*/*.mcap")]
+
+
 def _incidents_in(folder: Path) -> dict[str, Path]:
     """The part that has each. Of a run's hosts, the one that did not join it has the black box."""
     places: dict[str, Path] = {}
-    paths = [*folder.glob("*.mcap"), *folder.glob("*/*.mcap")]
-    for path in sorted(paths, key=lambda it: (GUEST_MARK in it.parent.name, it)):
+    for path in sorted(_parts_in(folder), key=lambda it: (GUEST_MARK in it.parent.name, it)):
         for record in _records_of(path):
             if record.startswith(INCIDENT_ID_RECORD):
                 places.setdefault(record.removeprefix(INCIDENT_ID_RECORD), path)
@@ -75,10 +100,10 @@ class KeptIncident:
 
     def __init__(self, path: Path, incident_id: str) -> None:
         self._path, self.bag = path, Bag(path.parent)
-        alerts = (it.payload for it in self.bag.only([path]).entries({"alerts"}))
         found: Incident | None = None
-        for it in alerts:
-            found = it if incident_id in ("", it.id) else found
+        for message in self.bag.only([path]).messages({"alerts"}):
+            if incident_id in ("", (it := message.decoded().payload).id):
+                found, self.recorded_ns = it, message.stored.log_ns
         if not found:
             raise BadInput(f"{path}: its run was killed as it recorded that incident")
         self.incident = found

@@ -29,7 +29,7 @@ class CircumstanceReporter:
     ) -> None:
         self._node, self._router, self._now = node, router, now
         self._encoder: Worker | None = None
-        if written := node.settings.pose_topic:
+        if (written := node.settings.pose_topic) and not node.settings.script:
             router.pose_topic = subscriptions.resolved(written)
             if router.pose_topic not in recorded:
                 subscriptions.add(written, self)

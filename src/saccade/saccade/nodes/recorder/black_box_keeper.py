@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from saccade.bag import INCIDENT_END_RECORD
 from saccade.bag.black_box import BlackBox
-from saccade.bag.black_box_topics import MaskGuard, is_static_tf, kept_topics, name_of
+from saccade.bag.black_box_topics import TRANSFORMS, MaskGuard, is_static_tf, kept_topics, name_of
 from saccade.bag.excerpts import Excerpt
 from saccade.bag.pruning import MB
 from saccade.bag.storage import Stream
@@ -91,7 +91,7 @@ class BlackBoxKeeper:
         self._recorded = kept.keys() & {topic for it in bags for topic in it.topics}
         self._live = {name: it for name, it in kept.items() if name not in self._recorded}
         if bags:  # the transforms of a robot that is here now are not those of the recording
-            self._live = {name: it for name, it in self._live.items() if not it.startswith("/tf")}
+            self._live = {name: it for name, it in self._live.items() if it not in TRANSFORMS}
         if self._live and not self._taps:
             from saccade.nodes.recorder.topic_taps import TopicTaps
 

@@ -111,8 +111,10 @@ class Recorder(AgentNode):
                 self._clock.tick(payload)
             case Journal(last=True):
                 self._last_journals[meta] = payload
-            case Incident() if self._markers:
-                self._markers.add(payload)
+            case Incident():
+                self._flush_due = 0.0  # what went wrong may take this host with it
+                if self._markers:
+                    self._markers.add(payload)
         if self._markers and topic in ("alerts", "ticks"):
             self._markers.publish_news()
         self._black_box.take(topic, payload, meta)
