@@ -39,7 +39,7 @@ class Guarded:
         self._gate = Actuation(replace(policy_of(settings), armed=True, outlets=outlets))
         self._rules, self._hz, self._steps = RobotRules(GUARD.read_text()), planner_hz, 0
         self.base, self.lidar, self.wanted = DifferentialBase(), "on", (0.7, 0.0)
-        self.sent, self.refused = [], []
+        self.sent, self.refused, self.holdings = [], [], set()
 
     def run(self, seconds):
         for _ in range(round(seconds * self._hz)):
@@ -57,6 +57,7 @@ class Guarded:
 
     def _act(self, t):
         outputs = self._gate.hold(Holding(t, self._rules.reflexes.holding), t)
+        self.holdings.add(self._rules.reflexes.holding)
         while self._rules.commands:
             outputs += self._gate.submit(self._rules.commands.pop(0), t)
         self.refused += [it for it in outputs if isinstance(it, Outcome) and not it.executed]
@@ -78,6 +79,14 @@ def test_the_guard_passes_slows_and_stops_and_lets_the_robot_leave(tmp_path, pla
     assert robot.run(2).command == (-0.1, 0)
     robot.wanted = (0.15, 0.25)
     assert robot.run(0.1).command == (0.15, 0.25) and robot.refused == []
+
+
+def test_a_steady_drive_gives_the_actuator_nothing_but_commands(tmp_path):
+    robot = Guarded(tmp_path)
+    robot.run(0.5)
+    robot.holdings.clear()
+    robot.run(1)
+    assert len(robot.holdings) == 1
 
 
 def test_the_guard_waits_for_a_walker(tmp_path):
@@ -115,10 +124,8 @@ def test_the_guide_shows_the_shipped_guard_and_the_two_files_load_together():
     shown = re.search(r"```toml\n(.*?)```", guide, re.DOTALL)[1]
     ours, its = (parse_table((RuleFile("r", it),)) for it in (GUARD.read_text(), shown))
     assert render_table(ours) == render_table(its)
-    assert (
-        len(parse_table(tuple(RuleFile(it.name, it.read_text()) for it in (GUARD, HEALTH))).rules)
-        == 11
-    )
+    both = tuple(RuleFile(it.name, it.read_text()) for it in (GUARD, HEALTH))
+    assert len(parse_table(both).rules) == 11
 
 
 class Circling:

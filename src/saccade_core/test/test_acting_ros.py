@@ -109,3 +109,14 @@ def test_new_limits_hold_at_once_and_allow_nothing_new():
     rig.core.limit(replace(Policy(armed=True), max_age_s=3, max_commands_per_s=1))
     assert [rig.submit("look", age_s=2).executed for _ in range(2)] == [True, False]
     assert "allowed verbs" in rig.submit("k a").reason and not rig.core.armed
+
+
+def test_a_rules_lone_velocity_does_what_a_script_of_it_would():
+    lone, scripted = Rig(), Rig()
+    for rule, speed in (("a", 0.5), ("b", 0), ("a", -0.5), ("b", 0.25), ("a", 0), ("a", 1)):
+        lone.submit(f"ros roll {speed}", rule=rule)
+        scripted.submit(f"ros roll {speed}; $unused = 1", rule=rule)
+        assert lone.core.releases == scripted.core.releases
+    for rig in (lone, scripted):
+        rig.call("lapse", "/cmd_vel")
+    assert len(lone.all()) == 7 and (lone.all(), lone.errors) == (scripted.all(), scripted.errors)

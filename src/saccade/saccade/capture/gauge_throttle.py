@@ -31,6 +31,11 @@ class GaugeThrottle:
         self.due = math.inf
 
     def take(self, t: float, values: Mapping[ProbeKey, float]) -> list[Row]:
+        is_due = t >= self._sent_t + self._period_s or 0 in map(self.patience.get, values)
+        if is_due and self.due == math.inf:  # nothing waits, and nothing of these has to
+            if row := self.overwrite(values):
+                self._sent_t = t
+            return [row] if row else []
         urgent = False
         fresh = [Reading(key, value) for key, value in values.items() if key not in self._courses]
         for key, value in values.items():

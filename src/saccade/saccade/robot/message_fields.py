@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from saccade_core.topic_probes import ANGLES, NEAREST, NORM, FieldTest, Named, p
 LISTS = (list, tuple, array.array, np.ndarray)
 _REDUCE: dict[str, Callable[[Any], Any]] = {"min": np.min, "max": np.max, "mean": np.mean}
 _NUMBER_AS_TEXT = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
+_READ_APART = (*LIMITS, "percentage")
 NO_ESTIMATE = -1  # as the first number of a covariance
 
 
@@ -92,6 +94,12 @@ class FieldReader:
             self._nearest = partial(nearest, scope=scope, region=region, masks=masks)
         self._is_geometric = self._function in (*ANGLES, NORM)
         self._unmeasured = False  # the covariance beside what was last found says so
+        # Once a type has shown a plain number at the end of the path, the way needs no checks.
+        self._plain = attrgetter(self.field)
+        self._plain_type: type | None = None
+        self._may_be_plain = all(
+            isinstance(it, str) and it not in _READ_APART for it in self._steps
+        )
         self.by_name = any(isinstance(step, Named) for step in self._steps)
         # Of the last message that was read:
         self.items: Sequence[str] = ()  # the names of the items that it took by their place
@@ -99,6 +107,8 @@ class FieldReader:
 
     def read(self, message: Any) -> float:
         """Raises `NoValue`."""
+        if type(message) is self._plain_type:
+            return float(self._plain(message))
         if self._function == NEAREST:
             return self._nearest(message)
         value = self.find(message)
@@ -113,6 +123,8 @@ class FieldReader:
             text = " ".join(value.split()).casefold()
             return float(self._words == text if self._test == "equals" else self._words in text)
         if (plain := number_of(value)) is not None:
+            if self._may_be_plain and type(value) in (float, int, bool):
+                self._plain_type = type(message)
             return plain
         if isinstance(value, str):
             if _NUMBER_AS_TEXT.fullmatch(value):  # as all values of a diagnostic status are

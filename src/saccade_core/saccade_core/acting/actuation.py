@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from saccade_core.acting.arbiter import Bid
 from saccade_core.acting.events import Finished, Notice, Outcome, Output
 from saccade_core.acting.gate import (
     DISARMED,
@@ -15,10 +16,11 @@ from saccade_core.acting.gate import (
     Gate,
     Refusal,
 )
+from saccade_core.acting.held import ENDED, Claim, Grip
 from saccade_core.acting.plan import ScriptPlan, plan_of
 from saccade_core.acting.policy import Policy
 from saccade_core.acting.readings import LatestReadings
-from saccade_core.acting.ros_outputs import Mismatch
+from saccade_core.acting.ros_outputs import Manner, Mismatch
 from saccade_core.acting.scheduler import MAX_SCRIPTS, EndedScript, Scheduler
 from saccade_core.acting.script import Pointer, ScriptContext
 from saccade_core.clx import ClxError
@@ -196,10 +198,29 @@ class Actuation:
             or (live and plan.only_releases(self._gate.outlets))
         ):
             self._reject(command, _FULL)
+        elif live and self._drive_at_once(command, plan):
+            self._context.outputs += Outcome(command, True, ""), Finished(command, "", ())
         else:
             ended = self._scheduler.start(command, plan, live, _error_of(refusal))
             self._answer(command, refusal)
             self._report(ended)
+
+    def _drive_at_once(self, command: Command, plan: ScriptPlan) -> bool:
+        """A rule's lone velocity is settled by the gate, and need not wait for a script's start."""
+        if not (command.rule and plan.ros and plan.script == plan.ros[:1]):
+            return False
+        gate = self._gate
+        outlet, arbiter = gate.outlets[plan.ros[0].name], gate.arbiter
+        topic = outlet.target
+        if outlet.manner is not Manner.DRIVE or gate.mismatches or arbiter.is_blind(command):
+            return False
+        values = outlet.checked(plan.ros[0].values)
+        bid = Bid(arbiter.priority_of(command), outlet.halts(values), command.rule)
+        arbiter.grant(topic, bid)
+        drive = Drive(topic) if bid.zero else Drive(topic, outlet.name, values)
+        claim = Claim(ENDED, Grip.HOLD, command.by_input)
+        self._context.outputs += self._context.held.apply(drive, claim)
+        return True
 
     def _reject(self, command: Command, refusal: Refusal) -> None:
         self._answer(command, refusal)

@@ -47,16 +47,17 @@ class Arbiter:
 
     def objection(self, topic: str, bid: Bid) -> str:
         """Why the bid loses; empty if it wins."""
-        winner = max((it for it in self._bids(topic) if it.beats(bid)), default=None)
-        if winner is None:
+        if not (winners := [it for it in self._bids(topic) if it.beats(bid)]):
             return ""
+        winner = max(winners)
         who = f"rule {winner.rule}" if winner.rule else "another script"
         return f"outranked: {who} holds {topic}" + " at zero" * winner.zero
 
     def grant(self, topic: str, bid: Bid) -> None:
         if bid.zero:
             self._moving.pop(topic, None)
-            self._halts[topic, bid.script] = bid
+            if bid.script != NO_SCRIPT:
+                self._halts[topic, bid.script] = bid
         else:
             self._moving[topic] = bid
             self._halts.pop((topic, bid.script), None)
@@ -87,9 +88,10 @@ class Arbiter:
 
     def _bids(self, topic: str) -> Iterator[Bid]:
         for rule in self._rules.values():
-            if any(self._outlets[name].target == topic for name in rule.zeroes):
+            if rule.zeroes and any(self._outlets[name].target == topic for name in rule.zeroes):
                 yield Bid(rule.priority, True, rule.name)
-        yield from (bid for (its_topic, _), bid in self._halts.items() if its_topic == topic)
+        if self._halts:
+            yield from (it for (its_topic, _), it in self._halts.items() if its_topic == topic)
         if (bid := self._moving.get(topic)) and self._stands(bid):
             yield bid
 

@@ -58,7 +58,8 @@ def _stroke(
     move: fx.Effect | None = None,
 ) -> Steps:
     """`move` comes with no wait after it, so no other script can take the pointer in between."""
-    if stroke is st.Stroke.TAP:
+    resting = max(run.resting_until.values(), default=0.0) > run.context.now
+    if stroke is st.Stroke.TAP and (resting or run.held.releases):
         yield from _come_to_rest(run, _rests(presses))
     if move:
         run.apply(move)
@@ -66,7 +67,7 @@ def _stroke(
         for rest in reversed(_rests([*modifiers, *presses])):
             run.apply(rest)
         return
-    if isinstance(presses[0], fx.DesktopEffect):
+    if run.held.releases and isinstance(presses[0], fx.DesktopEffect):
         _lift_other_chords(run, but=_rests([*modifiers, *presses]))
     if stroke is st.Stroke.DOWN:
         for press in (*modifiers, *presses):

@@ -82,6 +82,8 @@ def _flow(statement: st.FlowStatement) -> list[str]:
 
 def _request(statement: st.RequestStatement) -> list[str]:
     match statement:
+        case st.RosStatement():  # first, as a guard prints one for each command
+            return ["ros", statement.name, *map(_ros_value, statement.values)]
         case st.ScanStatement():
             return ["scan", statement.id, *_scan(statement), "{", render(statement.body), "}"]
         case st.ScanStopStatement(name):
@@ -90,8 +92,6 @@ def _request(statement: st.RequestStatement) -> list[str]:
             return ["look"]
         case st.SayStatement(text):
             return ["v", _quoted(text)]
-        case st.RosStatement(name, values):
-            return ["ros", name, *map(_ros_value, values)]
         case st.SenseStatement(sensor, settings):
             return ["S", sensor, *_settings(settings)]
         case st.QueryStatement(sensor, settings):
@@ -140,6 +140,8 @@ def _scan(scan: st.ScanStatement) -> list[str]:
 
 
 def _ros_value(value: Number | Text) -> str:
+    if isinstance(value, float):
+        return spell(value)
     if isinstance(value, str) and BARE_WORD.fullmatch(value):
         return value
     return _quoted(value) if isinstance(value, Text) else _value(value)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from saccade_core.clx.errors import ClxError, shown
-from saccade_core.clx.statements import SayStatement, ScanStatement, Script, Statement
+from saccade_core.clx.statements import RosStatement, SayStatement, ScanStatement, Script, Statement
 from saccade_core.clx.values import (
     CONTROL_CHARACTERS,
     Duration,
@@ -50,6 +50,9 @@ def fill(script: Script, values: Mapping[str, float | str], *, keep_digits: bool
             raise ClxError(f"{{{slot.name}}} must be a number, not {shown(value)}")
         return slot.bounds.nearest(-float(value) if slot.negated else float(value))
 
+    if len(script) == 1 and type(ros := script[0]) is RosStatement:  # as a guard's is, and often
+        parts: Any = [filled(it) if isinstance(it, _Slot) else it for it in ros.values]
+        return (RosStatement(ros.name, tuple(parts)),)
     return _rebuilt(script, filled)
 
 

@@ -144,6 +144,8 @@ class Reflexes:
 
     def _note_hold(self, reflex: RuleState) -> None:
         if "ros" in reflex.rule.action.devices and reflex.rule.state is State.LIVE:
+            if not (reflex.fired or reflex in self._holds or reflex.is_undecided()):
+                return  # or the actuator would be told of it, ahead of another rule's command
             state = self._holds[reflex] = reflex.state()
             if not (state.holds or state.unknown):
                 self._ended.append(reflex)
