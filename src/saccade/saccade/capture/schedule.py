@@ -9,7 +9,10 @@ TICK_PERIOD_S = 0.5
 
 
 class Schedule:
-    def __init__(self, frame_period_s: float, start_s: float) -> None:
+    def __init__(
+        self, frame_period_s: float, start_s: float, tick_period_s: float = TICK_PERIOD_S
+    ) -> None:
+        self._tick_period_s = min(tick_period_s, frame_period_s)
         self._frame_period_s, self._start_s = frame_period_s, start_s
         self._frame_due = self._tick_due = start_s
         self.wakes: dict[str, float] = {}  # by the node that asked
@@ -30,7 +33,7 @@ class Schedule:
         """
         look, self.look = self.look, False
         frames = now >= self._frame_due - EPSILON_S
-        tick_period_s = min(TICK_PERIOD_S, self._frame_period_s)
+        tick_period_s = self._tick_period_s
         self._frame_due = self._next(now, self._frame_period_s)
         self._tick_due = self._next(now, tick_period_s)
         beats = self._frame_due - self._frame_period_s, self._tick_due - tick_period_s

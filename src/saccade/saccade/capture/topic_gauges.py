@@ -104,11 +104,14 @@ class TopicGauges:
     def meter(self, topic: str) -> TopicMeter:
         return self._meters[topic]
 
-    def pass_over(self, last: Message, keys: Sequence[ProbeKey], heard: Heard) -> None:
-        """See `TopicMeter.pass_over`."""
+    def renew(self, last: Message, times: Sequence[float]) -> None:
         with self._lock:
-            t = self.heard_at[last.topic] = heard[-1][0]
-            self._send([self._meters[last.topic].pass_over(last, keys, heard)], t)
+            self.heard_at[last.topic] = times[-1]
+            self._meters[last.topic].renew(last, times)
+
+    def pass_over(self, topic: str, keys: Sequence[ProbeKey], heard: Heard) -> None:
+        with self._lock:
+            self._send([self._meters[topic].throttle.pass_over(keys, heard)], heard[-1][0])
 
     def age(self, t: float, others: Iterable[Reading] = (), *, backlog_over: bool = False) -> None:
         """Send what has expired, here and in `others`, and what has waited long enough."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from saccade.capture.field_gauge import FieldGauge
 from saccade.capture.freshness import STREAM_TYPES, Freshness
-from saccade.capture.gauge_throttle import GaugeThrottle, Heard, Row
+from saccade.capture.gauge_throttle import GaugeThrottle, Row
 from saccade.capture.mentions import TYPE_OF, Mentions
 from saccade.capture.schedule import EPSILON_S
 from saccade.robot.battery_scale import BatteryScale
@@ -158,17 +158,16 @@ class TopicMeter:
                 return FieldRow({key: it.read for key, it in self._fields.items()}, like)
         return None
 
-    def pass_over(self, last: Message, keys: Sequence[ProbeKey], heard: Heard) -> Row:
-        """In place of `take`, for messages that were read as such a row, and in time to renew the
-        readings. `last` is the last of them."""
-        *earlier, last_t = (t for t, _ in heard)
+    def renew(self, last: Message, times: Sequence[float]) -> None:
+        """With the throttle's `pass_over`, it stands for `take` on messages that were read as such
+        a row, and came before any reading expired. `last` is the last of them."""
+        *earlier, last_t = times
         for series in self._series.values():
             series.freshness.on_times(earlier)
             series.count += len(earlier)
             series.on_message(last, last_t)
             self._expiries.update((it.key, series.expires_t(it)) for it in series.probes)
         self._expiry_due = min(self._expiries.values(), default=math.inf)
-        return self.throttle.pass_over(keys, heard)
 
     def _take_mentions(self, message: Message, t: float) -> list[Row]:
         for probe in self.mentions.probes:

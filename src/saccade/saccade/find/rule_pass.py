@@ -8,7 +8,7 @@ from saccade.bag.black_box_topics import name_of
 from saccade.capture.clock import CaptureClock, WallClock
 from saccade.capture.hangs import Hangs
 from saccade.capture.sample_router import SampleRouter
-from saccade.capture.schedule import EPSILON_S, TICK_PERIOD_S, Schedule
+from saccade.capture.schedule import EPSILON_S, Schedule
 from saccade.capture.topic_names import by_topic, written_topics
 from saccade.find.offline_graph import OfflineGraph
 from saccade.find.opening import Opened
@@ -21,6 +21,7 @@ from saccade_core.rules import RuleFile
 from saccade_core.rules.thinning import thresholds
 from saccade_drivers.sensors import Alive, Break, Message, Sample
 
+IDLE_TICK_S = 5.0  # where ticks serve only to tell of progress
 _EXACTLY_TIMED = (Kind.TOPIC, Kind.NAMED, Kind.SILENT, Kind.LOG)  # no tick changes their readings
 
 
@@ -53,7 +54,11 @@ class RulePass:
             it.kind in RECOGNISED_KINDS or it.text == "glance" for it in sensed
         )
         by_ticks = any(it.kind not in _EXACTLY_TIMED for it in probes)
-        self._schedule = Schedule(1 / settings.capture_fps if by_ticks else TICK_PERIOD_S, 0.0)
+        self._schedule = (
+            Schedule(1 / settings.capture_fps, 0.0)
+            if by_ticks
+            else Schedule(IDLE_TICK_S, 0.0, IDLE_TICK_S)
+        )
         self._skimmers = {} if self._hears_all else self._skimmers_of(by_topic(names), cameras)
         self._verdicts: deque[tuple[float, WatchStates]] = deque()
         self._wake_t: float | None = None
@@ -84,10 +89,16 @@ class RulePass:
         self._router.gauges.start(0.0)
         self._settle()
         skimmers, t = self._skimmers, 0.0
-        calm_until_t = -math.inf  # until then, time alone changes nothing
+        calm_until_t = -math.inf
         for sample in samples:
             if (t := sample.t or 0.0) > self._moment_t:
-                calm_until_t = self._finish()
+                self._finish()
+                calm_until_t = self._calm_until_t()
+            if t >= calm_until_t and self._moment_t == math.inf and t <= until_t:
+                for each in skimmers.values():
+                    each.renew()
+                if t >= (calm_until_t := self._calm_until_t()):
+                    calm_until_t = self._advance(t)
             if t < calm_until_t:
                 if isinstance(sample, Message) and (skimmer := skimmers.get(sample.topic)):
                     if skimmer.takes(sample, t):
@@ -125,18 +136,26 @@ class RulePass:
             self._skimmers[sample.topic].heard_t = t
 
     def _move_to(self, t: float) -> None:
-        """Through all that is due before then."""
         if self._moment_t == math.inf:
-            for skimmer in self._skimmers.values():
-                skimmer.catch_up()
-            self._settle()
-            while (due := min(self._schedule.due, self._router.due)) < t - EPSILON_S:
-                self._clock.t, self._eventful = max(self._clock.t, due), True
-                self._finish()
+            self._advance(t)
         self._moment_t = self._clock.t = max(self._clock.t, t)
 
-    def _finish(self) -> float:
-        """All that follows from the moment. Returns when time alone may next change a rule."""
+    def _advance(self, t: float) -> float:
+        """Through all that is due before then. Returns until when it is calm."""
+        for skimmer in self._skimmers.values():
+            skimmer.catch_up()
+        self._settle()
+        while (due := min(self._schedule.due, self._router.due)) < t - EPSILON_S:
+            self._clock.t, self._eventful = max(self._clock.t, due), True
+            self._finish()
+        return self._calm_until_t()
+
+    def _calm_until_t(self) -> float:
+        """Until then, time alone changes no rule."""
+        return min(self._schedule.due, self._router.edge_due) - EPSILON_S
+
+    def _finish(self) -> None:
+        """All that follows from the moment."""
         router, schedule, t = self._router, self._schedule, self._clock.t
         eventful, self._eventful, self._moment_t = self._eventful, False, math.inf
         while eventful or schedule.owes(t) or router.owes(t):
@@ -149,7 +168,6 @@ class RulePass:
             elif not any(feed.views_wanted() for feed in router.feeds.values()):
                 break
             eventful = True
-        return min(schedule.due, router.edge_due) - EPSILON_S
 
     def _tick(self, t: float) -> None:
         tick, frames = self._schedule.take(t)

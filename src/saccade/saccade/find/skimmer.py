@@ -29,6 +29,7 @@ class Skimmer:
         self._tries = TRIES
         self._bands: tuple[list[float], list[float]] | None = None
         self._taken: list[tuple[float, tuple[float, ...]]] = []
+        self._renewed = 0  # of those
         self._last: Message
 
     def takes(self, message: Message, t: float) -> bool:
@@ -52,8 +53,15 @@ class Skimmer:
             self._row = self._meter.row_like(message)
         return self._row
 
+    def renew(self) -> None:
+        """Puts off the topic's expiries and silences, and no more."""
+        if times := [t for t, _ in self._taken[self._renewed :]]:
+            self._gauges.renew(self._last, times)
+            self._renewed = len(self._taken)
+
     def catch_up(self) -> None:
         if self._taken and self._row:
-            self._gauges.pass_over(self._last, self._row.keys, self._taken)
-            self._taken = []
+            self.renew()
+            self._gauges.pass_over(self._last.topic, self._row.keys, self._taken)
+            self._taken, self._renewed = [], 0
         self._bands = None

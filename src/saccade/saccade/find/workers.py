@@ -4,6 +4,7 @@ The standard pools will not do: one worker's death, as by a file that crashes a 
 hangs all their tasks, and does not tell which file it was.
 """
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -19,6 +20,7 @@ from saccade.find.recordings import Recording
 from saccade.find.search import search
 
 LEAVE_WITHIN_S = 2.0
+YOUNG_OBJECTS = 20_000  # between two collections: more than a chunk's messages
 
 
 class _Worker:
@@ -99,6 +101,8 @@ def _serve(link: Connection, parents: Connection, query: Query) -> None:
             raise SystemExit from None
 
     parents.close()
+    gc.freeze()  # or each full collection would go through all that has been imported
+    gc.set_threshold(YOUNG_OBJECTS)
     signal.signal(signal.SIGTERM, _leave)
     logging.root.handlers.clear()  # warnings travel in the outcome
     os.dup2(
