@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>python3</exec_depend>
+  <exec_depend>python3-lark-parser</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -12,7 +12,7 @@ from saccade_core.errors import BadInput
 from testbed.regression_bag import ALERT, BAG, WATCH
 from testbed.regression_events import recorded
 from testbed.robot_rules import rule
-from testbed.simulated_run import RULES, SimulatedRun
+from testbed.simulated_run import RULES, SimulatedRun, replayed
 
 
 @pytest.fixture
@@ -67,3 +67,16 @@ def test_a_time_is_seconds_minutes_or_the_clock():
         timeline.find("99")
     with pytest.raises(BadInput, match="is no time"):
         timeline.find("soon")
+
+
+def test_each_part_of_an_expression_is_shown(ask, tmp_path):
+    gauge = '[gauge.used]\nexpr = "1 - level"\n'
+    draining = rule('used = ">0.3", when = "rate(level, 2s) < -0.05"', id="draining")
+    bag = SimulatedRun(tmp_path, "run", rules=gauge + draining + RULES).go_on(10).end()
+    told = ask(3.5, bag)
+    for part in ("used read 0.35, which is > 0.3", "rate(level, 2s) was -0.1", "-0.05 was true"):
+        assert part in told
+    assert "rate(level, 2s) was unknown" in ask(1, bag)
+
+    _, outputs = replayed(bag, RULES + rule('when = "highest(level, 1200ms) < 0.52"', "k b"))
+    assert [it.t for it in outputs["commands"] if it.clx == "k b"] == [6.2]  # between two readings

@@ -171,6 +171,18 @@ def test_a_draft_stands_alone_and_cannot_make_itself_live_or_the_users():
     assert drafted.action.text == "p lt {dodge_hp}" and draft.probes[0].key == HP
 
 
+def test_a_draft_has_its_own_copy_of_all_that_its_expressions_read():
+    known = table(GAUGE + '[gauge.lost]\nexpr = "1 - hp"\n[gauge.other]\nexpr = "2 * hp"').gauges
+    text = '[[rule]]\ntrigger = "highest(lost, 2s) < 0.1"\naction = "p lt {hp / 2}"'
+    draft = vetting.drafted(Proposal("calm", text), known)
+    assert [gauge.name for gauge in draft.gauges] == ["calm_hp", "calm_lost"]
+    assert draft.rules[0].action.text == "p lt {calm_hp / 2}"
+    result = Backtest(draft.rules[0], draft)
+    levels = {0: 0, 3: 1, 9: 0}
+    result.add("bag", (Observation(t, (Reading(HP, it),)) for t, it in levels.items()), (), ())
+    assert result.firings == [("bag", 5.0)] and result.held_s == 4
+
+
 def test_a_draft_is_checked_against_the_table_in_force():
     own = table(rule(more=""))
     with pytest.raises(BadInput, match="user's own rule"):
