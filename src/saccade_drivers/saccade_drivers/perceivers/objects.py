@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from saccade_core.errors import Unavailable
 from saccade_core.objects import (
     COCO_CLASSES,
     Counted,
@@ -19,6 +20,7 @@ from saccade_core.objects import (
     require_class,
 )
 from saccade_core.observations import Kind, Probe, Reading, Region
+from saccade_drivers import extras
 from saccade_drivers.networks.store import converted, is_converted
 from saccade_drivers.perceivers.detr_model import DETR, RECIPE, DetrModel
 from saccade_drivers.perceivers.yolo_model import Tensor, open_model
@@ -101,6 +103,11 @@ class ObjectDetector:
     """Serves `Kind.OBJECT` and `Kind.COUNT`."""
 
     def __init__(self, settings: VisionSettings) -> None:
+        try:
+            from saccade_drivers.perceivers.tracking import Tracks  # it brings SciPy
+        except ImportError as error:
+            raise Unavailable(f"objects cannot be tracked: {extras.explained(error)}") from error
+        self._new_tracks = Tracks
         own = bool(settings.yolo_model)
         self._model: Model = open_model(settings) if own else DetrModel(settings)
         self._confidence = settings.yolo_confidence if own else settings.detector_confidence
@@ -153,15 +160,13 @@ class ObjectDetector:
         self, t: float, source: str, pixels: Pixels, region: Region, least: float = 0.0
     ) -> Sight:
         """`least` is the lowest confidence that the sight will be asked for."""
-        from saccade_drivers.perceivers.tracking import Tracks  # it brings SciPy
-
         least = min(least or math.inf, self._confidence) * KEPT_SHARE
         view = self._views.pop((source, region), None)
         if view and view.least == least and np.array_equal(view.pixels, pixels):
             found = view.found
         else:
             found = self.detect(pixels, region, least)
-        tracks = view.tracks if view and t >= view.t else Tracks()
+        tracks = view.tracks if view and t >= view.t else self._new_tracks()
         self._views[source, region] = _View(tracks, t, pixels.copy(), least, found)
         if len(self._views) > MOST_VIEWS:
             del self._views[next(iter(self._views))]
