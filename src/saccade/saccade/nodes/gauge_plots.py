@@ -14,6 +14,7 @@ from saccade_msgs import msg
 from saccade.graph.topics import GAUGE_TOPICS
 from saccade.ros.codec import wire_text
 from saccade.ros.node import AgentNode
+from saccade_core.commands import Origin
 from saccade_core.observations import Kind, Observation
 from saccade_core.rules.definitions import Gauge, Table
 from saccade_core.rules.gauge_values import GaugeValues
@@ -68,6 +69,10 @@ class GaugePlots:
             it for rule in table.rules for it in rule.gauges if it.probe.kind is Kind.NAMED
         )
         gauges = {it.name: it for it in (*of_others, *table.gauges)}
+        # Each watch gets tripwires by itself, and theirs would crowd the user's out of any list.
+        tripwires = (it for it in table.rules if it.guards and it.origin is Origin.LEARNED)
+        for name in {it.name for rule in tripwires for it in rule.gauges}:
+            gauges.pop(name, None)
         if len(gauges) > MAX_TOPICS:
             self._node.warn(f"only the first {MAX_TOPICS} gauges, by name, have a topic to plot")
         topics = topic_names(sorted(gauges)[:MAX_TOPICS])
