@@ -26,6 +26,7 @@ BENCHMARKS = (
     "reflex",
     "replay",
     "models",
+    "teaching",
     "attention",
     "demonstration",
     "game",

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from saccade.home import files
 from saccade_core.errors import BadInput
-from saccade_core.objects import Polygon
+from saccade_core.objects import Polygon, shared_area
 from saccade_core.observations import Region
 from saccade_drivers.atomic_files import replacing
 
@@ -219,12 +219,10 @@ def about(
 
 
 def _is_same_place(one: Region, other: Region | None) -> bool:
-    if not (other and one.overlaps(other)):
+    if not other:
         return False
-    width = min(one.x + one.width, other.x + other.width) - max(one.x, other.x)
-    height = min(one.y + one.height, other.y + other.height) - max(one.y, other.y)
-    both = one.width * one.height + other.width * other.height
-    return width * height >= SAME_PLACE * (both - width * height)
+    shared = shared_area(one, other)
+    return shared >= SAME_PLACE * (one.width * one.height + other.width * other.height - shared)
 
 
 def _digest(data: bytes) -> str:

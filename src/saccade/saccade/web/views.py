@@ -109,6 +109,7 @@ def _measures(probe: Probe) -> str:
         else f"change in {probe.level:g} s",
         Kind.NUMBER: "number read",
         Kind.COUNT: f"count of {probe.text}",
+        Kind.TAUGHT: f"by examples: {probe.text}",
         Kind.TOPIC: f"{probe.source} {probe.text}",
     }.get(probe.kind, "from another node")
 

@@ -14,7 +14,8 @@ from saccade_core.rules.parsing.rule import SCAN_PREFIX
 from saccade_core.topic_probes import Mention
 
 _GAUGES = frozenset(
-    {Kind.COLOR, Kind.DARK, Kind.CHANGE, Kind.NUMBER, Kind.COUNT, Kind.TOPIC, Kind.NAMED}
+    {Kind.COLOR, Kind.DARK, Kind.CHANGE, Kind.NUMBER, Kind.COUNT, Kind.TAUGHT}
+    | {Kind.TOPIC, Kind.NAMED}
 )
 
 
