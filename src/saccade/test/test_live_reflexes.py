@@ -84,7 +84,8 @@ def test_a_still_screen_is_seen_again_after_a_stall(saccade, canvas):
     run.until(lambda: len([it for it in run.events("command") if it["t"] > 7]) > 2)
 
 
-def test_a_learned_rules_missing_model_is_named_and_scans_still_run(saccade, canvas):
+def test_a_learned_rules_missing_model_is_named_and_scans_still_run(saccade, canvas, monkeypatch):
+    monkeypatch.setenv("SACCADE_YOLO_MODEL", "nowhere.onnx")
     rules = saccade.rules(
         BAR
         + '[[rule]]\ntrigger = { object = "person" }\naction = "k p"\n'

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from saccade.graph.messages import Phase, Speaking
+from saccade.graph.messages import Demand, Phase, Speaking
 from saccade.nodes import recognition
 from saccade.settings import Settings
-from saccade_core.observations import Kind, Probe
+from saccade_core.observations import Kind, Probe, Source
 from saccade_drivers import registry
 
 STOP = Probe(Kind.KEYWORD, text="stop")
@@ -33,6 +33,18 @@ def test_only_the_host_of_the_rules_fails_the_start_for_a_model(node, tmp_path, 
     node.settings = Settings(home=str(tmp_path), nodes=nodes)
     node._on_prepared(SimpleNamespace(failure="no model"), [STOP], None)
     assert (len(node.failures), len(node.warnings)) == (fails, not fails)
+
+
+def test_a_misspelt_class_ends_the_start_before_any_download(node, tmp_path):
+    (rules := tmp_path / "r.toml").write_text(
+        '[[rule]]\ntrigger = { object = "dgo" }\naction = "k a"'
+    )
+    node.settings, node.leaving = Settings(home=str(tmp_path), rules=str(rules)), False
+    node.sources = (Source("file", "file:a", (Kind.OBJECT,), 64, 48),)
+    node.on_demands(Demand((Probe(Kind.OBJECT, text="dgo"),)), SimpleNamespace(node="rules"))
+    node._prepare()
+    (failure,) = node.failures
+    assert 'r.toml:2: the detector has no class "dgo": did you mean "dog"?' in failure
 
 
 def test_a_perceiver_is_told_that_the_agent_speaks(node, monkeypatch):

@@ -91,7 +91,7 @@ def class_named(word: str, classes: Collection[str] = COCO_CLASSES) -> str:
 def require_class(word: str, classes: Collection[str] = COCO_CLASSES) -> str:
     if name := class_named(word, classes):
         return name
-    advice = suggestion(word.casefold(), (*classes, *_groups_among(classes)), likeness=0.7)
+    advice = suggestion(word.casefold(), (*classes, *_groups_among(classes)), likeness=0.65)
     hint = f"{advice} It knows" if advice else "it knows"
     more = f" and {len(classes) - NAMES_LISTED} more" if len(classes) > NAMES_LISTED else ""
     listed = ", ".join(list(classes)[:NAMES_LISTED]) + more

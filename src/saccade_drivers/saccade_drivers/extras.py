@@ -19,7 +19,7 @@ _EXTRA_OF_MODULE = {
     module: extra
     for extra, modules in {
         "local": ("torch", "transformers", "tokenizers", "onnx", "ml_dtypes"),
-        "vision": ("onnxruntime", "rapidocr", "omegaconf"),
+        "vision": ("onnxruntime", "rapidocr", "omegaconf", "norfair", "scipy"),
         "speech": ("faster_whisper", "ctranslate2"),
         "desktop": ("Xlib", "mss", "evdev"),
         "dask": ("dask", "distributed"),

@@ -145,7 +145,7 @@ def test_openvino_is_the_default_only_where_it_imports(models, monkeypatch):
         detector(models / "fixed.onnx", yolo_engine="openvino")
 
 
-@pytest.mark.parametrize("path", ["", "/nowhere/yolo11n.onnx", "yolo11n.pt"])
+@pytest.mark.parametrize("path", ["/nowhere/yolo11n.onnx", "yolo11n.pt"])
 def test_a_missing_model_is_named_with_how_to_get_one(path):
     with pytest.raises(Unavailable, match="yolo export"):
         detector(path)

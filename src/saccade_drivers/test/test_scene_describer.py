@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from saccade_core.errors import Unavailable
 from saccade_core.observations import Region
 from saccade_core.senses.events import ItemKind, SceneItem, Sense, Tuning
 from saccade_drivers.perceivers.scene_items import CHANGES_IN_A_ROW, ToldItems
@@ -145,9 +144,7 @@ def test_changes_give_way_to_the_whole_list_now_and_then():
     assert told.news([*still, SceneItem(ItemKind.OBJECT, "cup", Region(262, 1, 20, 19))]) is None
 
 
-def test_objects_need_a_model_and_full_does_without(describer):
-    with pytest.raises(Unavailable, match=r"(?i)yolo_model"):
-        tell(describer, "yolo", grey())
+def test_full_lists_no_objects_without_a_yolo(describer):
     assert [it.tag for it in tell(describer, "full", page("Go"))] == ["SCREEN", "SCREEN OCR"]
 
 

@@ -1,0 +1,112 @@
+"""A count gauge in an agent, and the detections that it publishes."""
+
+from importlib.util import find_spec
+
+import cv2
+import numpy as np
+import pytest
+
+from saccade.capture.feed import Feed
+from saccade.capture.recogniser import RETRY_S, Recogniser
+from saccade.cli.doctor import config_checks
+from saccade.cli.doctor.findings import CheckStatus
+from saccade.graph.messages import Crop, Crops
+from saccade.settings import Settings
+from saccade_core.errors import Unavailable
+from saccade_core.observations import PICTURE_KINDS, Header, Kind, Probe, Region, Source
+from saccade_drivers import registry
+from saccade_drivers.sensors import Picture
+
+RULES = """\
+[gauge.by_the_table]
+count = "people"
+polygon = [[300, 300], [600, 300], [600, 432], [300, 432]]
+[gauge.left]
+count = "person"
+region = [0, 0, 250, 432]
+
+[[rule]]
+trigger = { by_the_table = "==1", left = "==0", object = "person" }
+action = "k a"
+
+[[rule]]
+trigger = { by_the_table = "==0" }
+action = "k b"
+"""
+WHOLE = Region(0, 0, 64, 48)
+COUNT = Probe(Kind.COUNT, region=Region(1, 2, 3, 4), text="person")
+
+
+def test_a_visitor_is_counted_published_and_gone(saccade, ros, shared_data, tmp_path):
+    """The room stands still once it is empty, so the count must settle with no new picture."""
+    video, folder = cv2.VideoCapture(str(shared_data / "video/visitors.mp4")), tmp_path / "frames"
+    folder.mkdir()
+    for number, t in enumerate((12, 2, 2, 2)):
+        video.set(cv2.CAP_PROP_POS_MSEC, 1000 * t)
+        cv2.imwrite(str(folder / f"{number}.png"), video.read()[1])
+    if standard := bool(find_spec("vision_msgs")):
+        from vision_msgs.msg import Detection2DArray as Detections
+    else:
+        from saccade_msgs.msg import Detections
+    heard = []
+    ros.create_subscription(Detections, f"/{saccade.namespace}/detections", heard.append, 10)
+    options = "--rules", saccade.rules(RULES), "--glance", "off", "--lockstep"
+    run = saccade("run", "--sensor", f"file:{folder}", *options).finish()
+    assert run.texts("command") == ["k a", "k b"]
+    first = run.until(lambda: heard)[0]
+    assert first.header.frame_id == "file" and first.header.stamp.sec
+    middles = {
+        it.results[0].hypothesis.class_id if standard else it.name: (
+            it.bbox.center.position.x if standard else it.box.x + it.box.width / 2
+        )
+        for it in first.detections
+    }
+    assert middles["person"] == pytest.approx(450, abs=20)
+    saccade.replays(run)
+
+
+def test_a_count_is_shown_the_whole_picture_until_it_has_settled():
+    sent = []
+    source = Source("file", "file:a", tuple(PICTURE_KINDS), 64, 48)
+    feed = Feed(source, False, Settings(), lambda *it: sent.append(it), print, lambda t: 5)
+    feed.plan([COUNT], 0)
+    feed.accept(Picture.of(np.zeros((48, 64, 3), np.uint8)), 0)
+    for t, again in enumerate([True, False, False]):
+        feed.send_views(t)
+        feed.view_answered(WHOLE, again=again)
+        feed.send_frame()
+    views = [(it.t, it.crops[0].region, it.header) for topic, it in sent if topic == "views"]
+    assert views == [(t, WHOLE, Header(5, "file")) for t in (0, 1)]
+
+
+def test_a_download_is_announced_and_tried_again_and_a_failed_reading_is_unknown(monkeypatch):
+    class Detector:
+        outcomes = iter([Unavailable("no network"), None])
+        to_fetch = staticmethod(lambda settings: "the detector")
+        prepare = staticmethod(lambda probe: None)
+
+        def __init__(self, settings):
+            if error := next(self.outcomes):
+                raise error
+
+        def read_at(self, *_):
+            raise MemoryError("no room")
+
+    monkeypatch.setattr(registry, "load", lambda *_: Detector)
+    warnings = []
+    recogniser = Recogniser(Kind.COUNT, Settings(), warnings.append)
+    crop = Crop(WHOLE, (COUNT,), None)
+    early, late = (recogniser.read(Crops(t, "file", ()), crop, [COUNT]) for t in (0, 1))
+    assert early == late == ([], True, None) and recogniser.failure == "no network"
+    assert len(warnings) == 1 and "the detector is being fetched" in warnings[0]
+    (reading,) = recogniser.read(Crops(1 + RETRY_S, "file", ()), crop, [COUNT]).readings
+    assert np.isnan(reading.value) and "no room" in warnings[-1] and not recogniser.failure
+
+
+def test_doctor_names_a_misspelt_class_and_a_detector_yet_to_come(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (rules := tmp_path / "rules.toml").write_text(RULES.replace("people", "persno"))
+    wrong, due = config_checks._rules(Settings(home=str(tmp_path), rules=str(rules)), ())
+    assert wrong.status is CheckStatus.FAIL and due.status is CheckStatus.WARN
+    assert "rules.toml:1" in wrong.found and 'did you mean "person"' in wrong.found + wrong.fix
+    assert "detr-resnet-50" in due.found
