@@ -36,9 +36,8 @@ def test_only_the_host_of_the_rules_fails_the_start_for_a_model(node, tmp_path, 
 
 
 def test_a_misspelt_class_ends_the_start_before_any_download(node, tmp_path):
-    (rules := tmp_path / "r.toml").write_text(
-        '[[rule]]\ntrigger = { object = "dgo" }\naction = "k a"'
-    )
+    rules = tmp_path / "r.toml"
+    rules.write_text('[[rule]]\ntrigger = { object = "dgo" }\naction = "k a"')
     node.settings, node.leaving = Settings(home=str(tmp_path), rules=str(rules)), False
     node.sources = (Source("file", "file:a", (Kind.OBJECT,), 64, 48),)
     node.on_demands(Demand((Probe(Kind.OBJECT, text="dgo"),)), SimpleNamespace(node="rules"))

@@ -92,7 +92,7 @@ def test_a_count_settles_on_a_still_picture_without_the_model(camera):
 
     def read(t, pixels):
         readings, sight = camera.detector.read_at(t, "camera", pixels, WHOLE, probes)
-        return [it.value for it in readings], sight and sight.settled
+        return [it.value for it in readings], sight and sight.is_settled("person")
 
     assert read(0, camera.picture()) == ([0, 0], True)
     pixels = camera.picture((300, RED, 0.9))

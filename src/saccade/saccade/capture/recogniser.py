@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from saccade.graph.messages import Audio, Crop, Crops
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
-from saccade_core.objects import Tracked
+from saccade_core.objects import Counted, Tracked
 from saccade_core.observations import SOUND_KINDS, Kind, Probe, ProbeKey, Reading
 from saccade_drivers import registry
 
@@ -58,7 +58,9 @@ class Recogniser:
             return Recognised([Reading(probe.key, math.nan) for probe in ready])
         if sight is None:
             return Recognised(readings, again=True)
-        return Recognised(readings, not sight.settled, sight.objects)
+        counts = (it for it in ready if it.kind is Kind.COUNT)
+        settled = all(sight.is_settled(Counted.parse(it.text).name, it.level) for it in counts)
+        return Recognised(readings, not settled, sight.objects)
 
     def hear(self, audio: Audio, probes: list[Probe], speaking: bool) -> list[Reading]:
         if not (ready := self._ready(probes)):

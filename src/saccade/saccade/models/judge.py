@@ -212,7 +212,7 @@ def _counted(question: Question, sights: Sequence[tuple[Shot, "Sight"]]) -> Verd
         "" if plan.is_absence else source,
         note=f"{len(objects)} counted",
         tracks=tuple(it.id for it in objects),
-        settled=all(sight.settled for _, sight in sights),
+        settled=all(sight.is_settled(plan.count) for _, sight in sights),
     )
 
 

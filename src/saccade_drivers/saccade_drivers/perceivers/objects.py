@@ -1,7 +1,7 @@
 """Detects, follows and counts objects, with the default detector or the user's YOLO."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
@@ -62,10 +62,9 @@ def fetch(settings: VisionSettings) -> None:
 class Sight:
     """The objects in one picture, in the light of the pictures before it."""
 
-    followed: tuple[Tracked, ...]  # the doubtful ones too
+    followed: Mapping[Tracked, float]  # with the confidence in this picture alone
     classes: tuple[str, ...]
     confidence: float  # the default
-    settled: bool  # if not, a second look at the same picture may give another count
 
     @property
     def objects(self) -> tuple[Tracked, ...]:
@@ -85,6 +84,15 @@ class Sight:
             if is_a(it.name, wanted)
             and it.confidence >= least
             and is_inside(it.box, region, polygon)
+        )
+
+    def is_settled(self, name: str, confidence: float = 0.0) -> bool:
+        """If not, more looks at the same picture will change the count of that class."""
+        wanted, least = require_class(name, self.classes), confidence or self.confidence
+        return all(
+            (it.confidence >= least) == (alone >= least)
+            for it, alone in self.followed.items()
+            if is_a(it.name, wanted)
         )
 
 
@@ -170,8 +178,7 @@ class ObjectDetector:
         self._views[source, region] = _View(tracks, t, pixels.copy(), least, found)
         if len(self._views) > MOST_VIEWS:
             del self._views[next(iter(self._views))]
-        followed, settled = tracks.update(t, found, pixels, region)
-        return Sight(followed, self._classes, self._confidence, settled)
+        return Sight(tracks.update(t, found, pixels, region), self._classes, self._confidence)
 
     def look_once(self, pixels: Pixels, region: Region, least: float = 0.0) -> Sight:
         """At a picture on its own, which leaves the sources' tracks as they are."""

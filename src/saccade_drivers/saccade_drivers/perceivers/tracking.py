@@ -99,8 +99,8 @@ class Tracks:
 
     def update(
         self, t: float, found: Sequence[Detection], pixels: Pixels, region: Region
-    ) -> tuple[tuple[Tracked, ...], bool]:
-        """The objects that are there now, and whether the same picture again would agree."""
+    ) -> dict[Tracked, float]:
+        """The objects that may be there now, each with its confidence in this picture alone."""
         gap_s, self._t = t - self._t, t
         detections = [
             norfair.Detection(
@@ -131,8 +131,7 @@ class Tracks:
                 track.scores.clear()  # if it comes back, it must be confirmed again
                 track.left = track.is_leaving(region)
         self._drop_lost()
-        settled = not held and all(it.confidence >= it.found.confidence for it in seen)
-        return tuple(it.tracked() for it in (*seen, *held) if it.confidence), settled
+        return {it.tracked(): 0.0 if it.misses else it.found.confidence for it in (*seen, *held)}
 
     def _is_held(self, track: _Track, pixels: Pixels, region: Region, replaced: bool) -> bool:
         """Whether it was more likely missed than gone, or found again as another (`replaced`)."""
