@@ -24,6 +24,7 @@ from saccade_core.observations import Header
 from tools import reference
 
 ROOT = Path(__file__).parents[3]
+from saccade_core.commands import Command
 
 
 def records_in(hint):
@@ -40,7 +41,8 @@ def records_in(hint):
 def test_each_field_that_replay_compares_is_on_the_wire(topic):
     for record in records_in(topic.payload):
         on_the_wire = set(codec.ros_class(record).get_fields_and_field_types()) - {"meta"}
-        assert on_the_wire == {field.name for field in dataclasses.fields(record) if field.compare}
+        fields = dataclasses.fields(record)  # a command also carries what describes its incident
+        assert on_the_wire == {it.name for it in fields if it.compare or record is Command}
 
 
 def test_each_enumeration_is_a_message_s_constants():

@@ -1,6 +1,7 @@
 """Expressions on topics, through capture's thinning."""
 
 import math
+import random
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -34,7 +35,16 @@ def test_hz_and_age_count_messages_whatever_they_hold_and_stay_thinned(value):
     rules.play("/x", steady(1000, 3, lambda n: value))
     assert not rules.commands and len(rules.readings) < 3 * 2 * 55
     rules.run_to(10)
-    assert [it.t for it in rules.commands] == pytest.approx([3.04, 4.0], abs=0.021)
+    assert [it.t for it in rules.commands] == pytest.approx([3.06, 4.0], abs=0.03)
+
+
+def test_a_thinned_topic_that_slows_down_fires_once():
+    chance = random.Random(0)
+    for _ in range(5):
+        rules = RobotRules(X + when("hz(x, 2s) < 150"))
+        times = (n / 200 + chance.uniform(0, 0.004) for n in range(900) if n < 500 or n % 2)
+        rules.play("/x", [(t, Float64()) for t in times])
+        assert [it.t for it in rules.commands] == pytest.approx([3.5], abs=0.05)
 
 
 def test_the_mean_of_a_fast_topic_has_every_value():

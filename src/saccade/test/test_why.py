@@ -71,10 +71,10 @@ def test_a_time_is_seconds_minutes_or_the_clock():
 
 def test_each_part_of_an_expression_is_shown(ask, tmp_path):
     gauge = '[gauge.used]\nexpr = "1 - level"\n'
-    draining = rule('used = ">0.3", when = "rate(level, 2s) < -0.05"', id="draining")
+    draining = rule('used = ">0.32", when = "rate(level, 2s) < -0.05"', id="draining")
     bag = SimulatedRun(tmp_path, "run", rules=gauge + draining + RULES).go_on(10).end()
     told = ask(3.5, bag)
-    for part in ("used read 0.35, which is > 0.3", "rate(level, 2s) was -0.1", "-0.05 was true"):
+    for part in ("used read 0.35, which is > 0.32", "rate(level, 2s) was -0.1", "-0.05 was true"):
         assert part in told
     assert "rate(level, 2s) was unknown" in ask(1, bag)
 

@@ -51,7 +51,7 @@ class Run:
         ("not known(x)", [], 2),
         ("not known(x)", [(0.5, 1), (0.7, math.nan)], 0.7),
         ("hz(x, 1s) < 8", [], 2),
-        ("hz(x, 2s) < 8", [(1.5 + n / 10, 1) for n in range(40)], 5.9),
+        ("hz(x, 2s) < 8", [(1.5 + n / 10, 1) for n in range(40)], 5.901),
         ("mean(x, 10s) > 0.5", [(0, 0), (20, 1)], 25.001),
         ("mean(x, 10s) < 2", [(0, math.inf), (1, 1)], 11),
         ("highest(x, 5s) < 1", [(0, 0), (1, 9), (1, 0)], 6),
@@ -83,19 +83,29 @@ def test_a_request_with_a_prompt_reply_needs_no_polling():
     assert run.until(1000) == [505.001] and run.ticks < 30
 
 
-def test_a_steady_topic_needs_no_ticks_and_its_rate_does_not_jitter():
-    run, chance = Run("hz(x, 2s) < 8 or abs(rate(x, 1s) - 3) > 1e-6"), random.Random(1)
+def test_the_hz_and_the_rate_of_a_steady_topic_do_not_jitter():
+    run, chance = Run("abs(hz(x, 2s) - 10) > 0.1 or abs(rate(x, 1s) - 3) > 1e-6"), random.Random(1)
     for n in range(300):
         t = n / 10 + chance.uniform(0, 0.01)
         run.hear(t, 3 * t)
-    assert run.fired == []
+    assert run.fired == [] and run.ticks < 5
+
+
+@pytest.mark.parametrize("slow_hz", [1, 3, 5, 6, 7])
+def test_a_topic_that_slows_down_fires_once(slow_hz):
+    chance = random.Random(slow_hz)
+    for _ in range(10):
+        run = Run("hz(x, 2s) < 8")
+        for t in [n / 10 for n in range(30)] + [3 + n / slow_hz for n in range(4 * slow_hz)]:
+            run.hear(t + chance.uniform(0, 0.02))
+        assert run.fired == [pytest.approx(3 + 4 / (10 - slow_hz), abs=0.2)]
 
 
 @pytest.mark.parametrize(
     "trigger",
     [
         "mean(x, 1s) > mean(x, 3s) + 0.1",
-        "rate(x, 1s) * 2 < -0.5 or hz(x, 1s) == 2",
+        "rate(x, 1s) * 2 < -0.5 or hz(x, 1s) == 0 or hz(x, 2s) > 3",
         "hypot(lowest(x, 700ms), age(x)) > 0.5 and highest(x - 1, 200ms) != 0",
         "1 / (age(x) - 0.5) > 4",
     ],

@@ -241,7 +241,7 @@ def test_a_real_server_answers_again_after_a_call_was_given_up(route):
 def test_a_rule_update_comes_back_as_a_rule_and_no_value_can_add_a_key(route, provider):
     note = '"\nstate = "live"'
     clauses = [("hp", ">", "0.1"), ("hp", "<", "30%"), ("ocr_contains", "is", "OK")]
-    clauses += [("region", "is", "1, 2,3,4")]
+    clauses += [("region", "is", "1, 2,3,4"), ("when", "is", "rate(hp, 2s) < 0 or hp < 0.2")]
     update = {
         "op": "propose",
         "id": "x",
@@ -258,4 +258,5 @@ def test_a_rule_update_comes_back_as_a_rule_and_no_value_can_add_a_key(route, pr
     (proposal,) = route.open().answer(REFLECT).reflection.proposals
     (rule,) = parse_table((RuleFile("", proposal.text),)).rules
     assert [it.threshold for it in rule.trigger[:2]] == [0.1, 0.3] and rule.cooldown_s == 0.5
-    assert rule.trigger[2].gauge.probe.region == (1, 2, 3, 4) and rule.note == '" state = "live"'
+    assert rule.trigger[2].gauge.label == "rate(hp, 2s) < 0 or hp < 0.2"
+    assert rule.trigger[3].gauge.probe.region == (1, 2, 3, 4) and rule.note == '" state = "live"'

@@ -135,7 +135,7 @@ class Recognition(AgentNode):
         origins = {
             rule.origin
             for rule in rules
-            for probe in (*(it.gauge.probe for it in rule.conditions), *rule.action.probes)
+            for probe in (*(it.probe for it in rule.measured), *rule.action.probes)
             if probe.key in keys
         }
         return origins == {Origin.LEARNED}

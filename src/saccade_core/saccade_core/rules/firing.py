@@ -76,7 +76,8 @@ class Reflexes:
         """The next time at which an observation, if only a tick, is needed."""
         if self._unjudged:
             return self._t
-        return min((*self._timers.values(), *self._checks.values()), default=None)
+        due = min(self._timers.values(), default=None)
+        return min(self.next_check, math.inf if due is None else due) if self._checks else due
 
     @property
     def next_check(self) -> float:
@@ -201,7 +202,7 @@ class Reflexes:
     ) -> list[tuple[int, Command]]:
         if self._values.stale:
             self._values.settle()
-        self._judge(dict.fromkeys(touched))
+        self._judge(dict.fromkeys(touched) if len(touched) > 1 else touched)
         for reflex in repeating:
             if reflex.held:
                 self._timers.setdefault(reflex, self._t)  # unless its hold is still running

@@ -6,6 +6,7 @@ comes before then.
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from math import copysign, inf, isnan, nan
 
 ROUNDING_S = 1e-6  # times are sums of floats, and travel as whole nanoseconds
@@ -119,9 +120,14 @@ class Window(History):
 
 
 class Frequency(Window):
-    """Its source counts messages. It fills from the first, as a publisher takes time to find."""
+    """Its source counts messages. It fills from the first, as a publisher takes time to find.
+
+    A plain count would rise with each message and fall between two, and so cross a threshold many
+    times while a topic slows down. This is taken at each message, and falls when the next is late.
+    """
 
     _awaited_until_t = -inf
+    _last_hz = _expected = 0.0
 
     def _take(self, t: float, value: float) -> None:
         begins = not value > self._last  # the count is new, or its capture is
@@ -130,9 +136,24 @@ class Frequency(Window):
         super()._take(t, value)
         self._awaited_until_t = t + START_UP_S - ROUNDING_S if begins else -inf
         self._full_t = max(self._full_t, self._awaited_until_t)
+        span_s = min(t - self._times[0], self._window_s)
+        self._last_hz = self._count(t) / span_s if span_s else 0.0
+        # The most that the next reading should add: those of a thinned topic count several.
+        self._expected = 2 * max((b - a for a, b in pairwise(self._values[-4:])), default=1) - 1
+
+    def _count(self, t: float) -> float:
+        """In the window. The gap in which that begins counts by the share that lies within."""
+        times, values, old = self._times, self._values, self._oldest(t)
+        count = values[-1] - values[old]
+        if count and (gap_s := times[old + 1] - times[old]) <= self._window_s:
+            gone = max(t - self._window_s - times[old], 0.0) / gap_s
+            count -= gone * (values[old + 1] - values[old])
+        return count
 
     def _at(self, t: float) -> float:
-        return (self._values[-1] - self._values[self._oldest(t)]) / self._window_s
+        count = self._count(t)
+        hz = min(self._last_hz, (count + self._expected) / self._window_s) if count else 0.0
+        return round(hz, 6)  # or an exact 10 Hz could be less than 10
 
 
 class Rate(Window):

@@ -61,7 +61,7 @@ def _objects(settings: Settings, table: Table) -> Iterator[Finding]:
     """What keeps a rule from its detector. A learned rule only waits for it."""
     for rule in table.enabled_rules:
         status = CheckStatus.FAIL if rule.origin is Origin.USER else CheckStatus.WARN
-        for gauge in (it.gauge for it in rule.conditions if it.gauge.probe.kind in OBJECT_KINDS):
+        for gauge in (it for it in rule.measured if it.probe.kind in OBJECT_KINDS):
             if not settings.yolo_model:
                 yield from _default_detector(gauge, status)
             elif not Path(settings.yolo_model).expanduser().is_file():
