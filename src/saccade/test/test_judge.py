@@ -97,7 +97,7 @@ def ask(networks, tmp_path):
 def test_one_answer_is_made_of_the_model_and_the_detector(ask, networks):
     watches = ("two or more people", "nobody is here", "a person is in view", "someone is alone")
     assert ask(watches, 2) == [True, False, True, False]
-    assert networks.asked == ["someone is in view", "a person is in view"]
+    assert networks.asked == ["a person is in view"] * 2
     assert ask(watches, 0, 0) == [False, True, False, False]
     assert ask(watches, 1, 0) == ask(watches, 1, 1) == [False, False, True, True]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from saccade_core.attention.plan import Plan
-from saccade_core.attention.wording import read_plan
+from saccade_core.attention.wording import for_scoring, read_plan
 from saccade_core.attention.wording.durations import seconds_in
 
 READ_AS = {
@@ -253,6 +253,22 @@ def test_a_count_says_what_it_leaves_out():
 )
 def test_in_a_polygon_the_detector_tells_what_it_can(text, condition):
     assert read_plan(text, in_polygon=True).condition == condition
+
+
+@pytest.mark.parametrize(
+    ("text", "statement"),
+    [
+        ("nobody is in the room", "there is a person in the room"),
+        ("A red car is on the road.", "there is a red car on the road"),
+        ("someone is in view", "a person is in view"),
+        ("a car is in view", "a car is in view"),
+        ("the laptop is not on the desk", "the laptop is on the desk"),
+        ("a person is lying on the floor", "a person is lying on the floor"),
+    ],
+)
+def test_a_model_that_scores_is_asked_whether_there_is_such_a_thing(text, statement):
+    assert for_scoring(read_plan(text)) == statement
+    assert for_scoring(Plan(text, stated=True)) == text
 
 
 def test_lengths_of_time():

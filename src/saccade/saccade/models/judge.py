@@ -23,6 +23,7 @@ from saccade_core.attention.events import (
     Verdict,
     Watch,
 )
+from saccade_core.attention.wording import for_scoring
 from saccade_core.objects import Tracked
 from saccade_drivers.backends import Backend
 
@@ -122,7 +123,7 @@ class Judge:
             return ask(request)
         # An absence that is open is a presence that is not, so hysteresis favours the right side.
         positives = tuple(
-            replace(it, text=it.plan.ask or it.text, open=it.open != it.plan.negated)
+            replace(it, text=for_scoring(it.plan) or it.text, open=it.open != it.plan.negated)
             for it in request.questions
         )
         answer = ask(replace(request, questions=positives))
@@ -171,11 +172,12 @@ class Judge:
             counts = [self._recount(question, request, it) for it in (Moment.GLANCED, Moment.AFTER)]
             notes = ", then ".join(it.note for it in counts if it)
             return _said(question, all(it.met for it in counts if it), notes)
-        if self._reads or (plan.ask in ("", question.text) and not plan.negated):
+        statement = for_scoring(plan)
+        if self._reads or (statement in ("", question.text) and not plan.negated):
             return ask(request)
         if plan.negated and judged:
             return self._confirm_absence(request, replace(question, shots=judged), ask)
-        answer = ask(replace(request, questions=(replace(question, text=plan.ask),)))
+        answer = ask(replace(request, questions=(replace(question, text=statement),)))
         said = _said(question, answer.judgement.speak, answer.judgement.reason)
         return replace(answer, judgement=said.judgement)
 

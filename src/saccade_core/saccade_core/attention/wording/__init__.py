@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from saccade_core.attention.plan import Plan
 from saccade_core.attention.wording import counts, durations, negations, obstacles
-from saccade_core.attention.wording.phrases import match
+from saccade_core.attention.wording.phrases import PREPOSITION, SOMEONE, THE, match
 
 # Words in quotes are to be read in the picture, as in: the screen shows "No signal".
 _QUOTED = re.compile(r"""["“„«`][^"“”»`]*["“”»`]|(?<!\w)['‘].*?['’](?!\w)""")
@@ -45,6 +45,21 @@ def read_plan(text: str, *, in_polygon: bool = False) -> Plan:
         return Plan(text)
     ask = re.sub(_HIDDEN, lambda _: quotes.pop(0), plan.ask, count=len(quotes))
     return replace(plan, ask=ask, lasting_s=lasting_s)
+
+
+def for_scoring(plan: Plan) -> str:
+    """Its statement in the form that a small model tells best from its opposite.
+
+    "A car is on the road" takes a car for granted, and so scores high on an empty road.
+    """
+    thing = rf"(?:{SOMEONE}|(an?(?: [\w-]+){{1,3}}))"
+    found = match(rf"{thing} is (in view|{PREPOSITION} {THE}(?: [\w'-]+){{1,3}})\W*", plan.ask)
+    if plan.stated or not found:
+        return plan.ask
+    subject, place = found[1] or "a person", found[2]
+    if match("in view", place):
+        return plan.ask if found[1] else f"{subject} is in view"
+    return f"there is {subject[0].lower()}{subject[1:]} {place}"
 
 
 def _spelled_out(words: str) -> str:

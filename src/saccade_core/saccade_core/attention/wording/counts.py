@@ -43,9 +43,8 @@ _BEING = r"standing|walking|waiting|working|gathered|parked|passing|driving|left
 _AT_ONCE = r"at once|together|at the same time|at a time|now"
 _PLACE = rf"{PREPOSITION} (?:{THE}(?: (?!(?:with|and|or|is|are|who|that)\b)[\w'-]+){{1,6}}|\w+ \d+)"
 _WHOLE_VIEW = rf"{IN_VIEW}|inside|(?:in|inside|on) {THE} (?:{ROOM}|{CAR_PARK}|{ROAD})"
-_DOING = (
-    r".* (?!parking|building|loading|charging|crossing|landing|waiting|meeting|living)\w+ing .+"
-)
+_NAMES_A_PLACE = r"(?:park|build|load|charg|cross|land|wait|meet|liv|ceil|din)ing"
+_DOING = rf".* (?!{_NAMES_A_PLACE})\w+ing(?: .+)?"
 
 
 def read(words: str, *, timed: bool) -> Plan | None:
