@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from saccade.graph.topics import GAUGE_TOPICS
 from saccade.robot.camera import IMAGE_TYPES
 from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.message_types import Decoder, installed
@@ -228,6 +229,8 @@ class Subscriptions:
         if topic.publishers or topic.messages:
             return ""
         others = [name for name, _ in self._ros.get_topic_names_and_types() if name != topic.name]
+        plots = f"/{self._settings.namespace}/{GAUGE_TOPICS}"  # often named like their topics
+        others = [name for name in others if not name.startswith(plots)]
         if question := topic_suggestion(topic.name, others):
             return question
         if self._settings.transport == "loopback" and is_closed():
