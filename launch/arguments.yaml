@@ -52,6 +52,7 @@ hung_after_s: 'A node that is blocked for this long is killed; 0 is never. Unles
 image_bits: 'The bits in use in 16-bit pictures, from 8 to 16; 0 finds a scale for each. Unless set elsewhere: 0'
 impact_db: 'A `bang` or a `thud` peaks above this level, in dB of full scale. Unless set elsewhere: -30.0'
 jpeg_quality: 'Of the frames for models and the bag. Unless set elsewhere: 85'
+keep_unlabelled: 'Keep pictures that are unlike any example of a taught watch, for labelling. Unless set elsewhere: true'
 keyword_language: 'The language of keywords, as Whisper''s code for it. Unless set elsewhere: "en"'
 keyword_model: 'The Whisper model that hears keywords: a Hugging Face name or a folder. Unless set elsewhere: "openai/whisper-tiny"'
 keyword_threads: 'Threads for recognising keywords. Unless set elsewhere: 1'

@@ -25,6 +25,7 @@ BENCHMARKS = (
     "transcription",
     "reflex",
     "replay",
+    "find",
     "models",
     "teaching",
     "attention",

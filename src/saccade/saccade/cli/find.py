@@ -87,7 +87,7 @@ def find(
     (printing.write_json if as_json else write)(progress.findings, sys.stdout)
     sys.stdout.flush()
     print(progress.summary(), file=sys.stderr)
-    raise typer.Exit(int(bool(unreadable) or not progress.is_whole))
+    raise typer.Exit(int(bool(unreadable or progress.faulty)))
 
 
 def _search(
@@ -101,7 +101,7 @@ def _search(
     recordings = sorted(recordings, key=lambda it: -it.size)
     progress = Progress(recordings)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # which ends the workers
         stack.callback(signal.signal, signal.SIGTERM, before)
         if scheduler is None:
             from saccade.find.workers import search_here

@@ -1,5 +1,6 @@
 """Checks a query before any recording is opened, and decides how many workers share it."""
 
+import logging
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -41,6 +42,7 @@ def query_of(settings: Settings, window: Window, clips: Path | None) -> tuple[Qu
     ]
     # A template's path is relative to its rule file, and a worker may have another working folder.
     files = tuple(RuleFile(str(Path(it.path).absolute()), it.text) for it in files)
+    settings = settings.model_copy(update={"keep_unlabelled": False})  # nothing is left in the home
     return Query(settings, files, window, clips and clips.absolute()), warnings
 
 
@@ -61,15 +63,17 @@ def prepare_models(query: Query, *, here: bool) -> None:
     if not settings.watch:
         return
     from saccade.models import roles
+    from saccade.models.judge import Judge
     from saccade.models.watch_checks import READERS
     from saccade.models.watch_plans import planned
 
     if settings.backend_of(Role.GLANCE)[0] == "off":
         raise BadInput(f"Glance is off: pass --glance local, {READERS}")
     roles.check_watches(map(Watch, settings.watch), settings)
-    watches = [planned(Watch(it), Path(settings.home)) for it in settings.watch]
+    watches = [planned(Watch(it), settings) for it in settings.watch]
     for role in (Role.GLANCE, Role.FOCUS) if here else ():
-        roles.fetch(role, settings, watches)
+        if backend := roles.for_role(role, settings):
+            Judge(role, backend, settings, logging.warning).fetch(watches)
 
 
 def local_workers(query: Query, recordings: int, jobs: int | None) -> int:

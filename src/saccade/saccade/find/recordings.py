@@ -38,7 +38,7 @@ def recordings_in(
     """Each once, and the number of folders that could not be read. Raises `BadInput`."""
     walk = _Walk({left_out.resolve()} if left_out else set())
     found, names = [], Counter[str]()
-    for path, is_bag in (it for path in paths for it in walk.named(path)):
+    for path, is_bag in (it for named in paths for it in walk.named(named)):
         name = re.sub(r"[^\w.-]+", "_", path.resolve().name if path.is_dir() else path.stem)[:100]
         names[name] += 1
         name += f"~{names[name]}" * (names[name] > 1)

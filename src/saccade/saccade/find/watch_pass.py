@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from operator import itemgetter
-from pathlib import Path
 
 from saccade.evaluation.offline_runner import OfflineRunner, Take
 from saccade.evaluation.playback import Playback
@@ -31,7 +30,7 @@ class WatchPass:
 
     def __init__(self, opened: Opened, settings: Settings) -> None:
         self._opened, self._runner = opened, OfflineRunner(settings)
-        self._watches = tuple(planned(Watch(it), Path(settings.home)) for it in settings.watch)
+        self._watches = tuple(planned(Watch(it), settings) for it in settings.watch)
         self.lead_in_s = SETTLE_S + max(it.plan.lasting_s for it in self._watches)
         self.findings: list[Finding] = []
         self._judged: list[tuple[float, str, dict[str, bool]]] = []  # by time, source and watch
@@ -54,8 +53,7 @@ class WatchPass:
             found = _confirmed(take) if confirms else _opened(take)
             self.findings += (replace(it, camera=camera) for it in found)
             for percept in take.percepts:
-                known = (it.watch for it in percept.verdicts if not it.unknown)
-                met = {it: it in percept.watches for it in known}
+                met = {it: it in percept.watches for it in percept.judged}
                 self._judged.append((percept.t, source.name, met))
 
     def _samples(

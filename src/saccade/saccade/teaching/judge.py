@@ -95,6 +95,7 @@ class ExampleJudge:
 
     def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
         self._home, self._warn = Path(settings.home), warn
+        self._keeps_unlabelled = settings.keep_unlabelled
         self._sensors = named_specs(settings.sensor)
         self._masks = [Mask.parse(it) for it in settings.masks]
         self._describer = Describer(settings.vision_threads)
@@ -222,6 +223,11 @@ class ExampleJudge:
 
     def _offer(self, wording: _Wording, gist: Floats, jpeg: Callable[[], bytes]) -> None:
         now, text = time.monotonic(), wording.store.text
+        if not self._keeps_unlabelled:
+            if now >= wording.warned_at + WARN_PERIOD_S:
+                wording.warned_at = now
+                self._warn(f'"{text}" is unknown, as the picture is unlike any example')
+            return
         is_full = len(wording.offered) == MAX_UNLABELLED
         if is_full and now < wording.offered_at + OFFER_PERIOD_S:
             return

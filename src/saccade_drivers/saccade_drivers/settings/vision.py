@@ -20,6 +20,10 @@ class VisionSettings(Section):
     template_score: float = Field(
         default=0.9, gt=0, le=1, description="The score at which a template matches; 1 is exact."
     )
+    keep_unlabelled: bool = Field(
+        default=True,
+        description="Keep pictures that are unlike any example of a taught watch, for labelling.",
+    )
     detector_size_px: int = Field(
         default=640,
         ge=128,
