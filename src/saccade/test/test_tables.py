@@ -20,11 +20,11 @@ from saccade.ros import codec
 from saccade.settings import LIVE, Settings
 from saccade.settings.nodes import NODES
 from saccade.settings.readers import settings_read_by
+from saccade_core.commands import Command
 from saccade_core.observations import Header
 from tools import reference
 
 ROOT = Path(__file__).parents[3]
-from saccade_core.commands import Command
 
 
 def records_in(hint):
