@@ -75,7 +75,7 @@ from testbed.rule_texts import DECOYS, GAUGE, RULE, parse, triggered
         (triggered('hp = "<1"', "k a\nfly"), 2, "in its line 2"),
         (triggered('hp = "<1"', "# nothing"), 2, "does nothing"),
         (triggered('hp = "<1"', "m {cx} {cy}"), 2, "needs ocr_contains"),
-        (triggered('mana = "<1"', "p lt {hp}"), 2, "unknown placeholder"),
+        (triggered('mana = "<1"', "p lt {hp}"), "2:17", "unknown placeholder"),
         (GAUGE.replace("color", "colour"), 3, '"color"?'),
         (GAUGE.replace("#d02020", "red"), 3, "#rrggbb"),
         (GAUGE.replace("200", "0"), 2, "no area"),
