@@ -53,7 +53,7 @@ def test_no_absence_is_concluded_from_a_blind_camera(blind):
     rig = Rig(watch("nobody is in the room"))
     assert play(rig, "nn" + blind * 5) == [] and rig.times(Role.GLANCE) == [0, 1]
     (verdict,) = rig.all(Percept)[-1].verdicts
-    assert verdict.unknown and verdict.note.startswith("webcam is")
+    assert verdict.unknown and verdict.note.startswith("the sensor webcam is")
     assert play(rig, "yy") == [7] and len(rig.all(Utterance)) == 1
 
 

@@ -84,6 +84,7 @@ class Tripwires:
 
     def learn(self, percept: Percept) -> Iterator[Refit]:
         judged = percept.judged if self._is_wanted() else set()
+        judged -= {it.watch for it in percept.verdicts if not it.settled}  # it lags its picture
         for question in (it for it in percept.questions if it.watch in judged):
             for shot in (percept.shots[at] for at in question.shots):
                 if refit := self._learn(percept, question.watch, shot):

@@ -116,7 +116,7 @@ class Judge:
             shots = [request.shots[at] for at in question.shots]
             found[question.watch] = _counted(question, [(it, sights[it.source]) for it in shots])
         verdicts = [_overruled(it, found.get(it.watch), taught[it]) for it in request.questions]
-        return self._merged(answer, tuple(filter(None, verdicts)))
+        return self._merged(request, answer, tuple(filter(None, verdicts)))
 
     def _by_model(self, request: ModelRequest, ask: Ask) -> Answer:
         if self._reads:
@@ -149,10 +149,13 @@ class Judge:
                 verdicts.append(replace(verdict, unknown=said.met is None, note=said.reason))
         return verdicts
 
-    def _merged(self, answer: Answer, verdicts: tuple[Verdict, ...]) -> Answer:
+    def _merged(
+        self, request: ModelRequest, answer: Answer, verdicts: tuple[Verdict, ...]
+    ) -> Answer:
         sighting = replace(answer.sighting, verdicts=verdicts)
         if verdicts and not (self._reads and sighting.summary):
-            summary = "; ".join(map(_told, verdicts))
+            timed = {it.watch for it in request.questions if it.plan.lasting_s}
+            summary = "; ".join(_told(it, timed=it.watch in timed) for it in verdicts)
             salience = max(it.score for it in verdicts)
             sighting = replace(sighting, summary=summary, salience=salience)
         if not all(it.settled for it in verdicts):
@@ -234,8 +237,9 @@ def _overruled(question: Question, found: Verdict | None, taught: list[Verdict])
     return found
 
 
-def _told(verdict: Verdict) -> str:
-    word = "unknown" if verdict.unknown else "yes" if verdict.met else "no"
+def _told(verdict: Verdict, *, timed: bool) -> str:
+    yes = "holds now" if timed else "yes"
+    word = "unknown" if verdict.unknown else yes if verdict.met else "no"
     return f"{verdict.watch}: {word}" + (verdict.note and f" ({verdict.note})")
 
 

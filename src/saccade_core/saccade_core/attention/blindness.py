@@ -24,7 +24,7 @@ def cause(watch: Watch, latest: Mapping[str, Frame], settings: Attention) -> str
         if not (it.local_only and settings.glance_traits.hosted)
     ]
     causes = [
-        f"{name} is {frame.doubt or 'black or down'}" if frame else f"{name} {NO_PICTURE}"
+        f"the sensor {name} " + (f"is {frame.doubt or 'black or down'}" if frame else NO_PICTURE)
         for name in cameras
         if not ((frame := latest.get(name)) and serves(frame, watch))
     ]
