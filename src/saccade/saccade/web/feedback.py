@@ -14,7 +14,7 @@ from saccade.web.timeline import Lane, Row
 from saccade_core.attention.events import Attention, Frame
 from saccade_core.attention.lines import cut
 from saccade_core.errors import BadInput
-from saccade_core.observations import Region
+from saccade_core.observations import Kind, Region
 from saccade_core.rules.parsing.values import one_line
 from saccade_core.senses.events import quoted
 
@@ -99,7 +99,9 @@ def teach(home: Path, run_id: str, correction: Correction, attention: Attention)
     watch = next((it for it in attention.watches if it.name == correction.watch_name), None)
     if not (frame and watch and watch.sensor in ("", frame.source)) or frame.blank:
         return False
-    has_other_senses = not (watch.sensor or all(it.pictured for it in attention.sources))
+    # The active window's title changes only with the screen.
+    in_pictures = all(it.pictured or Kind.APP in it.kinds for it in attention.sources)
+    has_other_senses = not (watch.sensor or in_pictures)
     if has_other_senses and attention.glance_traits.reads and not watch.plan.taught:
         return False
     region = examples.place_of(watch.region, watch.plan.polygon)
