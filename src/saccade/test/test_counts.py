@@ -1,6 +1,7 @@
 """A count gauge in an agent, and the detections that it publishes."""
 
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ from saccade.settings import Settings
 from saccade_core.errors import Unavailable
 from saccade_core.observations import PICTURE_KINDS, Header, Kind, Probe, Region, Source
 from saccade_drivers import registry
+from saccade_drivers.perceivers import objects
 from saccade_drivers.sensors import Picture
 
 RULES = """\
@@ -101,6 +103,21 @@ def test_a_download_is_announced_and_tried_again_and_a_failed_reading_is_unknown
     assert len(warnings) == 1 and "the detector is being fetched" in warnings[0]
     (reading,) = recogniser.read(Crops(1 + RETRY_S, "file", ()), crop, [COUNT]).readings
     assert np.isnan(reading.value) and "no room" in warnings[-1] and not recogniser.failure
+
+
+def test_a_black_picture_counts_as_unknown_and_one_that_waited_is_not_read(monkeypatch):
+    nothing = SimpleNamespace(names={0: "person"}, find=lambda *_: np.zeros((0, 6)))
+    monkeypatch.setattr(objects, "DetrModel", lambda settings: nothing)
+    recogniser = Recogniser(Kind.COUNT, Settings(), print)
+
+    def count(source, came_at=np.inf):
+        crop = Crop(WHOLE, (COUNT,), np.zeros((48, 64, 3), np.uint8))
+        found = recogniser.read(Crops(0, source, ()), crop, [COUNT], came_at)
+        return [it.value for it in found.readings], found.again
+
+    assert count("screen", came_at=-np.inf) == ([], True)
+    assert count("screen") == ([0], False)
+    assert np.isnan(count("webcam")[0]).tolist() == [True]
 
 
 def test_doctor_names_a_misspelt_class_and_a_detector_yet_to_come(tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
 """One slow perceiver: opened when it is first needed, and asked only what it can read."""
 
 import math
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from saccade.capture.picture_doubts import doubt_about
 from saccade.graph.messages import Audio, Crop, Crops
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
@@ -13,6 +15,7 @@ from saccade_drivers import registry
 
 WAITING = "the rules that need this wait; the others run"
 RETRY_S = 300.0  # a picture perceiver that could not be opened
+STALE_S = 2.0  # a view that has waited so long for its perceiver to open
 
 
 class Recognised(NamedTuple):
@@ -34,6 +37,7 @@ class Recogniser:
         self._usable: dict[ProbeKey, bool] = {}
         self.failure = ""  # why the perceiver cannot be opened
         self.fetching = ""  # what it is downloading or converting
+        self._opened_at = -math.inf
         self._retry_t: float | None = None
 
     def prepare(self, probes: Iterable[Probe]) -> None:
@@ -42,11 +46,16 @@ class Recogniser:
         self._open()
         self._ready(probes)
 
-    def read(self, views: Crops, crop: Crop, probes: list[Probe]) -> Recognised:
+    def read(
+        self, views: Crops, crop: Crop, probes: list[Probe], came_at: float = math.inf
+    ) -> Recognised:
+        """`came_at` is when a view of a run in real time arrived, on the monotonic clock."""
         if self.failure:
             self._retry(views.t)
         if not (ready := self._ready(probes)):
             return Recognised([], again=bool(self.failure))
+        if self._opened_at - came_at > STALE_S:
+            return Recognised([], again=True)
         try:
             if not hasattr(self._perceiver, "read_at"):
                 return Recognised(list(self._perceiver.read(crop.pixels, crop.region, ready)))
@@ -58,7 +67,13 @@ class Recogniser:
             return Recognised([Reading(probe.key, math.nan) for probe in ready])
         if sight is None:
             return Recognised(readings, again=True)
-        counts = (it for it in ready if it.kind is Kind.COUNT)
+        counts = [it for it in ready if it.kind is Kind.COUNT]
+        if counts and not views.source.startswith("screen") and (doubt := doubt_about(crop.pixels)):
+            self._warn(f"the picture of {views.source} is {doubt}: a count of none is unknown")
+            readings = [
+                Reading(it.probe, it.value or math.nan) if it.probe.kind is Kind.COUNT else it
+                for it in readings
+            ]
         settled = all(sight.is_settled(Counted.parse(it.text).name, it.level) for it in counts)
         return Recognised(readings, not settled, sight.objects)
 
@@ -93,6 +108,7 @@ class Recogniser:
                     self.fetching = f"{model} is being fetched, once"
                     self._warn(f"{self.fetching}: the rules that need it wait until then")
                 self._perceiver = driver(self._settings)
+                self._opened_at = time.monotonic()
             self.failure = ""
         except BadInput as error:
             self.failure = str(error)

@@ -1,5 +1,7 @@
 """The slow perceivers (OCR, templates, detection, voice), in a process off the reflex path."""
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -142,12 +144,13 @@ class Recognition(AgentNode):
 
     def on_views(self, views: Crops, meta: Meta) -> None:
         """Each view is answered once, even with nothing: capture sends the next only then."""
+        came_at = math.inf if self.settings.lockstep else time.monotonic()
         for crop in views.crops:
             lanes = self._by_lane(views.source, crop.probes)
             answers: dict[_Lane, Recognised | None] = dict.fromkeys(lanes)
             for lane, probes in lanes.items():
                 answer = partial(self._answer, views, crop, lane, answers)
-                lane.worker.submit(partial(lane.read, views, crop, probes), answer)
+                lane.worker.submit(partial(lane.read, views, crop, probes, came_at), answer)
 
     def _answer(
         self,
