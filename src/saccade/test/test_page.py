@@ -19,6 +19,7 @@ from playwright.sync_api import expect
 
 from saccade.evaluation import labels
 from saccade.home import watch_file
+from saccade.home.examples import Examples
 from saccade.learning.learned_rules import LearnedRules
 from saccade_core.attention.events import Proposal, digest_of
 from testbed.agent import Saccade
@@ -247,6 +248,9 @@ def test_an_alert_opens_its_clip_and_feedback_becomes_cases_and_notes(page, benc
     button(page, "Save this moment").click()
     expect(page.locator("#sheet")).to_be_hidden()
 
+    kept = Examples(bench.saccade.home, BIRD)
+    assert [(it.met, it.correction) for it in kept.read()][-1] == (True, True)
+    kept.remove_all()  # the other tests want the scripted model's verdicts
     cases = labels.read(bench.saccade.home / "cases/feedback.jsonl").cases
     assert [(it.watch, it.expected) for it in cases] == [(BIRD, False), (BIRD, True)]
     notes = (bench.saccade.home / "memory/feedback.md").read_text()

@@ -5,7 +5,7 @@ import hashlib
 import os
 import zipfile
 from collections import deque
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,16 +64,12 @@ class Describer:
         self._threads = threads
         self._recent: deque[Features] = deque(maxlen=RECENT)
 
-    @cached_property
-    def encoder(self) -> encoder.Encoder:
-        return encoder.Encoder(self._threads)
-
     def of_pixels(self, pixels: Pixels) -> Features:
         small = encoder.shrunk(pixels)
         for known in self._recent:
             if np.array_equal(known.likeness.pixels, small):
                 return known
-        patches = self.encoder.patches(small)
+        patches = _encoder(self._threads).patches(small)
         self._recent.append(Features(Pooled.of(patches), Likeness(patches.looks, small)))
         return self._recent[-1]
 
@@ -86,16 +82,22 @@ class Describer:
             raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
         key = repr((VERSION, encoder.MODEL, encoder.RECIPE, place, relit)).encode()
         digest = hashlib.blake2b(key + image, digest_size=8).hexdigest()
-        cache = store.folder / FEATURES / f"{example.id}-{digest}.npz"
+        kept = store.folder / FEATURES / f"{example.id}-{digest}.npz"
         with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            return _load(cache)
+            return _load(kept)
         pooled, (looks, small) = self.of_pixels(place.cut(decoded(image, str(path))))
-        copies = map(self.encoder.patches, classifier.relit(small) if relit else ())
+        copies = map(_encoder(self._threads).patches, classifier.relit(small) if relit else ())
         pooled = Pooled.joined([pooled, *map(Pooled.of, copies)])
         features = Features(pooled, Likeness(looks.astype(np.float16), small))
         with contextlib.suppress(OSError):  # on a full or read-only disk it is only slower
-            _save(cache, features)
+            _save(kept, features)
         return features
+
+
+@cache
+def _encoder(threads: int) -> encoder.Encoder:
+    """Glance and Focus share it."""
+    return encoder.Encoder(threads)
 
 
 def decoded(image: bytes, name: str) -> Pixels:

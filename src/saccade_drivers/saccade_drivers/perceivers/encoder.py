@@ -50,7 +50,7 @@ class Encoder:
 
     def patches(self, pixels: Pixels) -> Patches:
         """Of pixels that have been `shrunk`."""
-        rgb = (pixels[..., ::-1] / np.float32(255) - np.float32(MEAN)) / np.float32(SPREAD)
+        rgb = ((pixels[..., ::-1] / 255 - MEAN) / SPREAD).astype(np.float32)
         layers = self._network.run(pixels=np.ascontiguousarray(rgb.transpose(2, 0, 1)[None]))
         grids = (layer.reshape(ROWS, COLUMNS, -1) for layer in layers)
         return Patches(*(it / np.linalg.norm(it, axis=-1, keepdims=True) for it in grids))

@@ -11,7 +11,7 @@ from saccade_drivers.networks.fused_attention import FUSED
 from saccade_drivers.perceivers.encoder import COLUMNS, PATCH_PX, ROWS
 
 
-class _Patches(torch.nn.Module):
+class _Patches(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
