@@ -252,7 +252,7 @@ def test_an_alert_opens_its_clip_and_feedback_becomes_cases_and_notes(page, benc
     assert [(it.met, it.correction) for it in kept.read()][-1] == (True, True)
     kept.remove_all()  # the other tests want the scripted model's verdicts
     cases = labels.read(bench.saccade.home / "cases/feedback.jsonl").cases
-    assert [(it.watch, it.expected) for it in cases] == [(BIRD, False), (BIRD, True)]
+    assert [(it.watch.text, it.expected) for it in cases] == [(BIRD, False), (BIRD, True)]
     notes = (bench.saccade.home / "memory/feedback.md").read_text()
     assert "that was a leaf" in notes and "should have been given" in notes
 
