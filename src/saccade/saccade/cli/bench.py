@@ -27,6 +27,7 @@ BENCHMARKS = (
     "replay",
     "find",
     "models",
+    "glance",
     "teaching",
     "attention",
     "demonstration",

@@ -73,11 +73,11 @@ class TextPart(nn.Module):  # type: ignore[misc]
         )
 
 
+@torch.no_grad()  # type: ignore[untyped-decorator]
 def export(source: Path, target: Path) -> None:
     prompt = Prompt(source)
     for file in FILES:
         shutil.copyfile(source / file, target / file)
-    torch.set_grad_enabled(False)
     whole = Idefics3ForConditionalGeneration.from_pretrained(
         source, dtype="auto", attn_implementation={"vision_config": FUSED}
     ).eval()

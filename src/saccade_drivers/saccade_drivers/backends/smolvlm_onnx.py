@@ -27,7 +27,7 @@ class OnProcessor:
         self._vision, self._text = parts("vision"), parts("text")
         self._opening = [np.load(file) for file in sorted(folder.glob("opening-*.npy"))]
         self._yes_over_no = np.load(folder / YES_OVER_NO)
-        self._embeddings = np.load(folder / EMBEDDINGS, mmap_mode="r")  # few rows are ever read
+        self._embeddings = folder / EMBEDDINGS
 
     def log_odds(self, pixels: Floats, questions: Sequence[list[int]]) -> tuple[list[float], int]:
         """Each question has a pass of its own: the scale of 8 bits is chosen for a whole pass, so
@@ -50,7 +50,8 @@ class OnProcessor:
         return hidden, extended
 
     def _embedded(self, ids: list[int]) -> Floats:
-        return np.asarray(self._embeddings[ids], np.float32)[None]
+        """The table is mapped only for this moment: it is large, and few rows are ever read."""
+        return np.asarray(np.load(self._embeddings, mmap_mode="r")[ids], np.float32)[None]
 
 
 def text_inputs(hidden: Floats, past: Floats) -> dict[str, NDArray[Any]]:

@@ -1,9 +1,12 @@
 """Run as `python -m ... RECIPE SOURCE TARGET` by `store`. Prints the cause if it fails."""
 
+import ctypes
 import importlib
 import json
+import logging
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import warnings
@@ -12,6 +15,8 @@ from pathlib import Path
 from saccade_drivers import extras
 from saccade_drivers.atomic_files import sync
 from saccade_drivers.networks.store import CONTENTS, draft_of
+
+PR_SET_PDEATHSIG = 1
 
 
 def convert(recipe: str, source: Path, target: Path) -> None:
@@ -31,7 +36,9 @@ def convert(recipe: str, source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # it does not outlive its command
     warnings.simplefilter("ignore")  # the exporter's, on which no user can act
+    logging.disable(logging.WARNING)
     os.environ["TRANSFORMERS_VERBOSITY"] = "error"
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     os.environ["OMP_WAIT_POLICY"] = "PASSIVE"

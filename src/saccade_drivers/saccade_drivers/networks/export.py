@@ -1,7 +1,6 @@
 """For recipes: writes a PyTorch module as an ONNX file, with the libraries' own tools."""
 
 import io
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,6 @@ def save_network(
     With `int8`, the linear layers compute in 8 bits, but for those whose names hold one of `exact`.
     `mixed` about halves their error, for a tenth more time. It alters `module`: see `mixing`.
     """
-    logging.disable(logging.WARNING)
     if mixed:
         mixing.mix_channels(module)
         exact = [*exact, mixing.NAME]
