@@ -39,7 +39,7 @@ rule = [
   { id = "fast", trigger = { speed = ">0.9" }, hold = "250ms", action = 'v "{speed} {elbow}"' },
   { id = "both", trigger = "elbow > 0.8 and door", action = 'v "{elbow} {doubt} {hardest}"' },
   { id = "lost", trigger = "not known(hardest)", action = 'v "no joints"' },
-  { id = "quiet", trigger = { silent = { source = "/odom", for = "300ms" } }, action = 'v "no odometry"' },
+  { id = "quiet", trigger.silent = { source = "/odom", for = "300ms" }, action = 'v "quiet"' },
   { id = "hot", trigger = "mean(heat, 2s) > 0.5", action = 'v "hot"' },
   { id = "device", trigger = { diagnostics = "error" }, action = 'v "{name}: {message}"' },
   { id = "guard", trigger = "cmd > 0.5", repeat = "reading", action = "k a" },

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import pairwise
 from operator import itemgetter
+from typing import cast
 
 from saccade.capture.recording_clock import SAME_WITHIN_NS
 from saccade.capture.sources import sources_of
@@ -23,7 +24,7 @@ class OpenBag:
     def __init__(self, recording: Recording, settings: Settings, *, pictures: bool) -> None:
         homeless = settings.model_copy(update={"home": ""})  # so it unpacks nothing there
         self.bag = BagSensor(str(recording.path), homeless, pictures=pictures)
-        self.sensors = sources_of("bag", f"bag:{recording.path}", self.bag, settings)
+        self.sensors = sources_of("bag", f"bag:{recording.path}", cast(Sensor, self.bag), settings)
         self.sources = tuple(self.sensors)
         self.topics = self.bag.counts
 

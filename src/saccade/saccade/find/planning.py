@@ -29,7 +29,7 @@ def query_of(settings: Settings, window: Window, clips: Path | None) -> tuple[Qu
     if not (settings.rules or settings.watch):
         raise BadInput('say what to look for: pass --rules FILE, or --watch "a person is in view"')
     privacy.check_names(settings)
-    files = (read_rule_file(Path(settings.rules).expanduser()),) if settings.rules else ()
+    files = tuple(read_rule_file(Path(it).expanduser()) for it in [settings.rules] if it)
     table = parse_table(files)
     check_slices(table)
     if not (table.enabled_rules or settings.watch):

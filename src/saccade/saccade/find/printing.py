@@ -45,7 +45,7 @@ def write_csv(findings: Sequence[Finding], out: TextIO) -> None:
     for finding in in_order(findings):
         row = _as_json(finding) | {"severity": str(finding.severity)}
         row["values"] = json.dumps(row["values"], ensure_ascii=False)
-        pose = row["pose"] or {}
+        pose = pose_json(finding.pose) or {}
         cells = [*map(row.get, COLUMNS), *map(pose.get, POSE_COLUMNS), finding.clip]
         writer.writerow([_as_text(it) if isinstance(it, str) else it for it in cells])
 

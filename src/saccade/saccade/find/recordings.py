@@ -16,7 +16,6 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"}
     | {".flv", ".wmv", ".ogv", ".3gp", ".mjpeg", ".mjpg", ".h264", ".h265", ".hevc"}
 )
-_BAG_HEADS = (formats.MCAP, formats.SQLITE, formats.ROS_1, formats.ZSTD)
 _PART = re.compile(r"(.*)_(\d+)\.[a-z3.]+", re.IGNORECASE)
 _ROS_1_DATE = re.compile(r"\d{4}(-\d\d){5}$")
 
@@ -63,7 +62,7 @@ class _Walk:
                 cause = "is not an ordinary file" if path.exists() else "does not exist"
                 raise BadInput(f"{path} {cause}: name a bag, a video or a folder of them")
             elif self._is_new(path):
-                yield path, _is_storage(path) or formats.head_of(path).startswith(_BAG_HEADS)
+                yield path, _is_storage(path) or formats.head_of(path).startswith(formats.HEADS)
         except OSError as error:
             self._skip(path, error)
 

@@ -17,7 +17,7 @@ from saccade_core.attention.events import Role, Watch
 from saccade_core.carryover import NamedNumber
 from saccade_core.errors import DAMAGE
 from saccade_core.incidents import Severity
-from saccade_core.observations import Source
+from saccade_core.observations import Region, Source
 from saccade_drivers.sensors import Message, Picture, Sample
 
 SETTLE_S = 15.0  # before `--since`, for a watch that is already met to open its incident
@@ -84,7 +84,8 @@ class _View:
     live = False
 
     def __init__(self, source: Source, samples: Iterator[Sample]) -> None:
-        self.kinds, self.bounds, self._samples = frozenset(source.kinds), None, samples
+        self.kinds, self._samples = frozenset(source.kinds), samples
+        self.bounds = Region(0, 0, source.width, source.height) if source.width else None
 
     def stream(self) -> Iterator[Sample]:
         return self._samples

@@ -18,6 +18,7 @@ from saccade.bag.storage.sqlite_file import MAGIC as SQLITE
 from saccade.bag.storage.sqlite_file import SqliteFile
 
 ZSTD = b"\x28\xb5\x2f\xfd"
+HEADS = (MCAP, SQLITE, ROS_1, ZSTD)  # what a file of a bag starts with
 
 
 def head_of(path: Path) -> bytes:
