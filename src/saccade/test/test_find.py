@@ -11,9 +11,11 @@ import av
 import numpy as np
 import pytest
 from mcap.reader import make_reader
+from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag1 import Writer
 from rosbags.typesys import Stores, get_typestore
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
 
 from saccade.capture.sources import open_sensor
@@ -22,6 +24,8 @@ from saccade.find.progress import Progress
 from saccade.find.query import Finding, Outcome
 from saccade.find.recordings import recordings_in
 from saccade.find.skimmer import Skimmer
+from saccade.robot.message_types import field_definitions
+from saccade.robot.packed_row import PackedRow
 from saccade.settings import Settings
 from saccade_core.carryover import NamedNumber
 from saccade_core.errors import BadInput
@@ -67,6 +71,18 @@ def test_passing_over_messages_changes_no_time_and_no_value(day, monkeypatch):
     assert repr(quick.findings) == repr(found(day, TRIAGE).findings)
     assert len({it.rule for it in quick.findings}) == 7
     assert sum(taken) > 4000
+
+
+def test_numbers_are_read_from_bytes_only_while_the_layout_stays():
+    def packed(names, position, effort):
+        return serialize_message(JointState(name=names, position=position, effort=effort))
+
+    kind, places = "sensor_msgs/msg/JointState", [("effort", -1), ("header.stamp.sec", None)]
+    row = PackedRow(field_definitions(kind, ""), kind, packed(["a", "bc"], [], [1, 2]), places * 2)
+    assert row.read(packed(["a", "bc"], [], [3, 4])) == (4, 0, 4, 0)
+    assert row.read(packed(["bc", "a"], [], [3, 4])) is None
+    assert row.read(packed(["a", "bc"], [3, 4], [])) is None
+    assert row.read(packed(["a", "bc"], [], [3, 4])[:-8]) is None
 
 
 def test_a_rule_that_repeats_without_a_word_gives_one_incident_a_spell(day):

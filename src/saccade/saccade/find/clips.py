@@ -107,7 +107,7 @@ def _kept(
 
 
 def _stands(topic: str, opened: OpenBag) -> bool:
-    return is_static_tf(topic) or opened.bag.is_latched(topic)
+    return is_static_tf(topic) or opened.streams[topic].latched
 
 
 def _stand(standing: dict[object, Stored], stored: Stored) -> None:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from operator import itemgetter
 from typing import cast
 
+from saccade.bag.storage import Stream
 from saccade.capture.recording_clock import SAME_WITHIN_NS
 from saccade.capture.sources import sources_of
 from saccade.find.recordings import Recording
@@ -26,7 +27,7 @@ class OpenBag:
         self.bag = BagSensor(str(recording.path), homeless, pictures=pictures)
         self.sensors = sources_of("bag", f"bag:{recording.path}", cast(Sensor, self.bag), settings)
         self.sources = tuple(self.sensors)
-        self.topics = self.bag.counts
+        self.topics, self.streams = self.bag.counts, self.bag.streams
 
     def samples(self, from_ns: Mapping[str, int], *, lines: bool = False) -> Iterator[Sample]:
         """Those of these topics, each from that stamp on."""
@@ -58,6 +59,7 @@ class OpenVideo:
         self.close()
         self.sources = tuple(self.sensors)
         self.topics: dict[str, int] = {}
+        self.streams: Mapping[str, Stream] = {}
         self._origins: Origins = []
         with open_media(self._path) as container:
             self._length_s = (container.duration or math.inf) / 1e6

@@ -35,6 +35,7 @@ class RulePass:
         on_tick: Callable[[float], None],
     ) -> None:
         self._on_tick, self._name = on_tick, opened.sources[0].name
+        self._streams = opened.streams
         self._graph = graph = OfflineGraph(settings, opened.sources, rules, on_command)
         self._clock = CaptureClock(WallClock(), lambda: 0)
         self._router = router = SampleRouter(graph, opened.sensors, self._clock, Hangs())
@@ -72,9 +73,9 @@ class RulePass:
         rules = self._graph.reflexes.table.enabled_rules
         windowed = {it.probe for rule in rules if rule.window_s for it in rule.measured}
         return {
-            topic: Skimmer(self._router.gauges, topic, own)
+            topic: Skimmer(self._router.gauges, self._streams[topic], own)
             for topic, own in probes.items()
-            if topic not in cameras and windowed.isdisjoint(own)
+            if topic in self._streams and topic not in cameras and windowed.isdisjoint(own)
         }
 
     def run(

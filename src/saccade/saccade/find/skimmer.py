@@ -5,11 +5,18 @@ ends up as if it had taken them one by one.
 """
 
 import math
+import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import le
+from typing import cast
 
+from saccade.bag.storage import Stream
 from saccade.capture.topic_gauges import TopicGauges
+from saccade.robot.bag_sensor import Decoding
 from saccade.robot.field_row import FieldRow
+from saccade.robot.message_types import field_definitions
+from saccade.robot.packed_row import PackedRow
 from saccade_core.observations import Kind, Probe
 from saccade_drivers.sensors import Message
 
@@ -20,9 +27,11 @@ TRIES = 3  # to find a message that has all the fields
 class Skimmer:
     """Nothing else may reach the meter or the rules until `catch_up`."""
 
-    def __init__(self, gauges: TopicGauges, topic: str, probes: Sequence[Probe]) -> None:
+    def __init__(self, gauges: TopicGauges, stream: Stream, probes: Sequence[Probe]) -> None:
         self.heard_t = -math.inf  # of the topic's last message, whoever took it
-        self._gauges, self._meter = gauges, gauges.meter(topic)
+        self._gauges, self._meter = gauges, gauges.meter(stream.topic)
+        self._stream = stream
+        self._packed: PackedRow | None = None
         silences_s = (it.level / 2 for it in probes if it.kind is Kind.SILENT)
         self._longest_gap_s = min([LONGEST_GAP_S, *silences_s])
         self._row: FieldRow | None = None
@@ -39,7 +48,9 @@ class Skimmer:
             return False
         if self._bands is None:
             self._bands = self._meter.throttle.bands(row.keys)
-        values = row.read(message.read()) if row.keys else ()
+        values = self._packed.read(cast(Decoding, message.read).data) if self._packed else None
+        if values is None:
+            values = row.read(message.read()) if row.keys else ()
         lows, highs = self._bands
         if values is None or not (all(map(le, lows, values)) and all(map(le, values, highs))):
             return False
@@ -51,7 +62,19 @@ class Skimmer:
         if self._tries:
             self._tries -= 1
             self._row = self._meter.row_like(message)
+            self._packed = self._pack(self._row, message) if self._row else None
         return self._row
+
+    def _pack(self, row: FieldRow, message: Message) -> PackedRow | None:
+        """Only if it reads in this message just what decoding does."""
+        stream, data = self._stream, cast(Decoding, message.read).data
+        if stream.serialization == "cdr" and 0 < len(row.places) == len(row.keys):
+            types = field_definitions(stream.ros_type, stream.definition.decode(errors="replace"))
+            with suppress(LookupError, ValueError, struct.error):
+                packed = PackedRow(types, stream.ros_type, data, row.places)
+                if packed.read(data) == row.read(message.read()):
+                    return packed
+        return None
 
     def renew(self) -> None:
         """Puts off the topic's expiries and silences, and no more."""

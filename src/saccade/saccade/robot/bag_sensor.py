@@ -12,7 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from saccade.bag.storage import ROS_1_FORM, Stored
+from saccade.bag.storage import ROS_1_FORM, Stored, Stream
 from saccade.bag.storage.folder import WANTED, BagFolder, unpacked
 from saccade.robot.camera import CAMERA_TYPES, IMAGE_TYPES, Camera
 from saccade.robot.message_types import Decoder, in_ros_2
@@ -45,17 +45,17 @@ class _Topic(NamedTuple):
     from_ns: float  # the stamp from which it is read
 
 
-class _Decoding:
+class Decoding:
     """A message that is decoded once, when it is first asked for."""
 
-    __slots__ = ("_data", "_decode", "_message")
+    __slots__ = ("_decode", "_message", "data")
 
     def __init__(self, decode: Callable[[bytes], Any], data: bytes) -> None:
-        self._decode, self._data, self._message = decode, data, _UNREAD
+        self._decode, self.data, self._message = decode, data, _UNREAD
 
     def __call__(self) -> Any:
         if self._message is _UNREAD:
-            self._message = self._decode(self._data)
+            self._message = self._decode(self.data)
         return self._message
 
 
@@ -155,8 +155,9 @@ class BagSensor(RosSensor):
     def share_read(self) -> float:
         return self._bag.read.total() / max(1, self._bag.counts.total())
 
-    def is_latched(self, topic: str) -> bool:
-        return self._bag.topics[topic].latched
+    @property
+    def streams(self) -> Mapping[str, Stream]:
+        return self._bag.topics
 
     def beats(self) -> Iterator[tuple[str, float, int]]:
         """The topic, time and stamp of some 20 messages a second of each topic, from the index."""
@@ -210,7 +211,7 @@ class BagSensor(RosSensor):
                     yield Message("", kind, type(None), t) if resumed else Alive(t)
                 continue
             recorded_ns = stamp_ns if DATES_NS.start <= stamp_ns < DATES_NS.stop else 0
-            read = _Decoding(decode, data)
+            read = Decoding(decode, data)
             message = Message(topic, kind, read, t, (), latched, False, recorded_ns)
             if topic in lined:
                 message = replace(message, events=told(message, self._settings.run_id, ownership))

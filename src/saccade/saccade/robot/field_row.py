@@ -16,6 +16,7 @@ from saccade_core.topic_probes import FieldTest, Named, parse_field
 
 _INTERPRETED = frozenset({*LIMITS, "percentage"})  # names that are not read as they were sent
 _Row = tuple[float, ...]
+Place = tuple[str, int | None]  # a dotted path, and the item if it leads to a list
 
 
 class _List(NamedTuple):
@@ -46,11 +47,12 @@ class FieldRow:
             else:
                 items[path][key] = place
         self.keys = (*paths, *(key for places in items.values() for key in places), *others)
-        self._numbers = _all_of(attrgetter, [*paths.values()])
+        # Of the first keys: all but those that have their own readers.
+        self.places: list[Place] = [(it, None) for it in paths.values()]
+        self.places += ((path, it) for path, places in items.items() for it in places.values())
+        self._numbers = all_of(attrgetter, [*paths.values()])
         self._lists = [
-            _List(
-                attrgetter(it), len(attrgetter(it)(like)), _all_of(itemgetter, [*places.values()])
-            )
+            _List(attrgetter(it), len(attrgetter(it)(like)), all_of(itemgetter, [*places.values()]))
             for it, places in items.items()
         ]
         self._others = [*others.values()]
@@ -72,7 +74,7 @@ class FieldRow:
         return row
 
 
-def _locate(steps: Sequence[object], like: Any) -> tuple[str, int | None]:
+def _locate(steps: Sequence[object], like: Any) -> Place:
     """The dotted path of a number, or that of a list and a place in it. Empty if it is neither."""
     names = [it for it in steps if isinstance(it, str)]
     if list(steps[: len(names)]) != names or _INTERPRETED.intersection(names):
@@ -94,7 +96,7 @@ def _locate(steps: Sequence[object], like: Any) -> tuple[str, int | None]:
     return "", None
 
 
-def _all_of(getter: Callable[..., Any], parts: Sequence[object]) -> Callable[[Any], _Row]:
+def all_of(getter: Callable[..., Any], parts: Sequence[object]) -> Callable[[Any], _Row]:
     """The standard getters give a tuple only for two or more."""
     get = getter(*parts) if parts else None
     if get and len(parts) > 1:

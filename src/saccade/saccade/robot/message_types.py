@@ -50,6 +50,12 @@ def in_ros_2(type_name: str) -> str:
     return _RENAMED.get(type_name, type_name)
 
 
+def field_definitions(type_name: str, definition: str) -> Any:
+    """In the form of `rosbags`. Without a `definition` they are only the likeliest."""
+    store = _defined(type_name, definition) if definition.strip() else None
+    return (store or _standard(_DISTRIBUTIONS[0])).fielddefs
+
+
 class Decoder:
     """A type changes between distributions, so each way to read it is tried, likeliest first."""
 

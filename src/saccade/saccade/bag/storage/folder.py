@@ -150,7 +150,7 @@ class BagFolder:
     def _read(
         self, messages_of: Callable[[StorageFile], Iterable[Stored]], whole: bool
     ) -> Generator[Stored, None, None]:
-        self.read = read = Counter()
+        self.read = read = Counter[str]()
         for path in self._files:
             storage = None
             try:
