@@ -247,7 +247,7 @@ def _validated(model: type[_R], record: Record) -> _R:
     """Other fields are the user's own notes, unless they look like a slip of the hand."""
     absent = [name for name in model.model_fields if name not in record.fields]
     for key in record.fields:
-        if key not in model.model_fields and (advice := suggestion(key, absent)):
+        if key not in (*model.model_fields, "version") and (advice := suggestion(key, absent)):
             log.warning("%s: %s is not used: %s", record.where, quoted(key), advice)
     try:
         return model.model_validate(record.fields)
