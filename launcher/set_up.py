@@ -79,9 +79,6 @@ class Workspace:
         self.install("ros")
         environment.repair_cmake_files(self.venv)
 
-    def complete_sourced_ros(self) -> None:
-        self.install("sourced-ros")
-
     def install_test_tools(self) -> None:
         self.install("test")
 
@@ -140,8 +137,6 @@ class Workspace:
         self.step("installing PyTorch", pins("torch-*.txt"), self.install_torch)
         if self.standalone:
             self.step("installing a private ROS 2 Jazzy", pins("ros.txt"), self.install_ros)
-        else:
-            self.step("installing ROS's parser", pins("sourced-ros.txt"), self.complete_sourced_ros)
         if goal == "test":
             self.step("installing test tools", pins("test.txt"), self.install_test_tools)
         if not (built := goal == "libraries"):
