@@ -25,7 +25,7 @@ from saccade_core.learning.events import TRIPWIRE, Lesson, Review
 from saccade_core.learning.reflect import Reflect
 from saccade_core.learning.summary import RunSummary
 from saccade_core.observations import PICTURE_KINDS, Observation, Reading, Region, Source
-from saccade_core.rules import Reflexes, RuleFile, RuleTable, parse_table
+from saccade_core.rules import Reflexes, RuleFile, RuleTable, Table, parse_table, render_table
 from saccade_core.senses.events import Sense, Signal
 
 GAUGE = '[gauge.hp]\nregion = [0, 0, 9, 9]\ncolor = "#f00"\n'
@@ -181,6 +181,27 @@ def test_a_draft_has_its_own_copy_of_all_that_its_expressions_read():
     levels = {0: 0, 3: 1, 9: 0}
     result.add("bag", (Observation(t, (Reading(HP, it),)) for t, it in levels.items()), (), ())
     assert result.firings == [("bag", 5.0)] and result.held_s == 4
+
+
+def test_a_draft_gives_no_new_meaning_to_a_name_in_the_users_expression():
+    own = '[gauge.a]\ndark = 9\n[[rule]]\ntrigger = "a-hp > 0"\naction = "k a"\n'
+    text = '[gauge.a-hp]\ndark = 1\n[[rule]]\ntrigger = "a-hp > 0"\naction = "look"'
+    draft = vetting.drafted(Proposal("a", text))
+    assert (
+        table(own + render_table(Table(draft.gauges)).partition("\n")[2]).rules == table(own).rules
+    )
+    with pytest.raises(BadInput, match='"hp" is the gauge of another node'):
+        vetting.check_fit(vetting.drafted(Proposal("hp", rule("look", ""))), table(own))
+
+
+@pytest.mark.parametrize("placeholder", ["secret", "twice", "secrt", "secrt * 2", "other"])
+def test_a_draft_neither_reads_nor_learns_the_name_of_a_local_only_gauge(placeholder):
+    known = table('[gauge.secret]\ndark = 9\n[gauge.twice]\nexpr = "2 * secret"').gauges
+    sources = (Source("screen", "screen", tuple(PICTURE_KINDS), 99, 99, local_only=True),)
+    proposal = Proposal("x", f'[[rule]]\ntrigger = "a > 0"\naction = "p lt {{{placeholder}}}"')
+    with pytest.raises(BadInput) as refusal:
+        vetting.drafted(proposal, known, sources)
+    assert {it for it in ("secret", "twice") if it in str(refusal.value)} <= {placeholder}
 
 
 def test_a_draft_is_checked_against_the_table_in_force():

@@ -27,9 +27,9 @@ from saccade_core.commands import Origin
 from saccade_core.learning.events import TRIPWIRE, Change, Lesson, Review
 from saccade_core.learning.probation import Probation
 from saccade_core.learning.working_memory import MemoryEntry, WorkingMemory
-from saccade_core.observations import Observation, source_of
+from saccade_core.observations import Observation
 from saccade_core.rules import RuleTable, Table, parse_table, render_table
-from saccade_core.rules.definitions import Gauge, probes_of
+from saccade_core.rules.privacy import reads_local_only
 from saccade_core.senses.events import Sense, Signal, quoted
 
 LEAST_PERIOD_S = 10.0  # between two calls, whatever wakes it
@@ -123,19 +123,15 @@ class Reflect:
         return " ".join((*watches, self._settings.goal, self.strategy, *recent))
 
     def _follow(self) -> None:
-        rules = self.table.rules
+        rules, sources = self.table.rules, self._settings.sources
         self._shown = Table(
-            tuple(it for it in self.table.gauges if not self._reads_private((it,))),
-            tuple(it for it in rules if not self._reads_private(it.measured)),
+            tuple(it for it in self.table.gauges if not reads_local_only([it], sources)),
+            tuple(it for it in rules if not reads_local_only(it.measured, sources)),
         )
         self.log.follow(self._shown)
         self.private |= {it.name for it in rules} - {it.name for it in self._shown.rules}
-        if any(source.local_only for source in self._settings.sources):
+        if any(source.local_only for source in sources):
             self.private.add(TRIPWIRE)
-
-    def _reads_private(self, gauges: tuple[Gauge, ...]) -> bool:
-        sources = (source_of(probe, self._settings.sources) for probe in probes_of(gauges))
-        return any(source and source.local_only for source in sources)
 
     def _notice(self, event: Input) -> None:
         before = self.log.changes

@@ -13,6 +13,7 @@ from saccade_core.rules import Rule, RuleFile, State, Table, parse_table, render
 from saccade_core.rules.definitions import Condition, Gauge, named_in
 from saccade_core.rules.expressions import meaning, with_gauges
 from saccade_core.rules.parsing.table import gauge_names
+from saccade_core.rules.privacy import reads_local_only
 
 MAX_STATEMENTS = 8
 MAX_KEYS = 3  # too few to spell a command and enter it
@@ -38,19 +39,22 @@ def drafted(
         raise BadInput("an id is up to 40 letters, digits, _ and -, and starts with a letter")
     file = RuleFile(WHERE, proposal.text)
     own = gauge_names(file)
-    lent = Table(tuple(it for it in known if own.isdisjoint(g.name for g in named_in([it]))))
+    shown = (it for it in known if not reads_local_only([it], sources))  # errors name gauges
+    lent = Table(tuple(it for it in shown if own.isdisjoint(g.name for g in named_in([it]))))
     table = parse_table((RuleFile("the table", render_table(lent)), file))
     if len(table.rules) != 1:
         raise BadInput(f"a proposal has one rule, and this has {len(table.rules)}")
     (rule,) = table.rules
-    prefix = proposal.id.lower()
+    # With a hyphen, a name would change the meaning of a difference in a user's expression.
+    prefix = proposal.id.lower().replace("-", "_")
     # One that another node publishes keeps the name that its publisher has given it.
     defined = {it.name for it in table.gauges if it.probe.kind is not Kind.NAMED}
 
     def copied(gauge: Gauge) -> Gauge:
         name, probe = gauge.name, gauge.probe
-        if name in defined and not name.startswith(prefix):
-            name = f"{prefix}_{name}"
+        if name in defined:
+            name = name.replace("-", "_")
+            name = name if name.startswith(prefix) else f"{prefix}_{name}"
         if gauge.expression:
             return Gauge.of(with_gauges(gauge.expression, copied), gauge.place, name)
         if gauge.name in own and not probe.source and (source := source_of(probe, sources)):
@@ -99,6 +103,10 @@ def check_fit(draft: Table, running: Table) -> None:
     for gauge in rule.measured:
         if gauge.probe.kind is Kind.NAMED and gauge.name not in published:
             raise BadInput(f'no gauge is named "{gauge.name}": define it with the rule')
+    read = (*running.gauges, *(it for other in running.rules for it in other.gauges))
+    awaited = {it.name for it in named_in(read) if it.probe.kind is Kind.NAMED}
+    if taken := awaited & {it.name for it in draft.gauges}:
+        raise BadInput(f'"{min(taken)}" is the gauge of another node: choose another id')
     for other in running.rules:
         if other.name == rule.name and other.origin is Origin.USER:
             raise BadInput(f'"{rule.name}" is the user\'s own rule, which is never changed')
