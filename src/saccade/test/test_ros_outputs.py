@@ -9,7 +9,7 @@ from builtin_interfaces.msg import Time
 from rclpy.serialization import deserialize_message, serialize_message
 
 from saccade.models import roles
-from saccade.robot.declarations import declared
+from saccade.robot.declarations import check_no_feedback, declared
 from saccade.ros.parameters import parameter_file
 from saccade.run import start
 from saccade.settings import layers, ros_outputs
@@ -17,6 +17,7 @@ from saccade_core.attention.events import Answer, ModelReply, Role, Step
 from saccade_core.attention.goal import Goal
 from saccade_core.commands import Result
 from saccade_core.errors import BadInput
+from saccade_core.rules import RuleFile, parse_table
 
 HEAD = "/**:\n  ros__parameters:\n    ros_outputs:\n      out:\n"
 TWIST = "topic: /cmd_vel; type: geometry_msgs/msg/Twist"
@@ -77,6 +78,20 @@ def over_the_wire(message):
 def test_a_mistake_is_named_with_its_line(load, keys, told):
     with pytest.raises(BadInput, match=f"robot.yaml{told}"):
         declared(load(keys))
+
+
+def test_a_guard_may_not_pass_on_its_own_messages(load):
+    settings = load(TWIST + "; values: [linear.x]; bounds: {linear.x: [0, 1]}")
+
+    def check(topic, action):
+        text = f'gauge.cmd = {{ topic = "{topic}", field = "linear.x" }}\n[[rule]]\n'
+        text += f'trigger = "cmd > 0"\naction = "{action}"\nrepeat = "reading"'
+        check_no_feedback(parse_table((RuleFile("r.toml", text),)), settings)
+
+    check("/planner", "ros out {cmd}")
+    check("/cmd_vel", "ros out 0")
+    with pytest.raises(BadInput, match=r"r\.toml:4: rule 1 would fire at its own .* /cmd_vel"):
+        check("/cmd_vel", "ros out {min(cmd, 0.5)}")
 
 
 @pytest.mark.parametrize("rule", ["joy=/joy", "__ns:=/x", "actuater:joy:=j"])

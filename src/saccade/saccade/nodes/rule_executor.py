@@ -111,8 +111,9 @@ class RuleExecutor(CoreNode):
         table = parse_table(files)
         warnings = [*table.warnings, *check_sources(table, self.sources)]
         if "ros" in table.devices:
-            from saccade.robot.declarations import misfits
+            from saccade.robot.declarations import check_no_feedback, misfits
 
+            check_no_feedback(table, self.settings)
             warnings += (cause for _, cause in misfits(table, self.settings))
         return warnings
 

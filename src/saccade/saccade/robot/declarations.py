@@ -17,7 +17,8 @@ from saccade_core.clx import ClxError
 from saccade_core.clx.errors import shown, unknown
 from saccade_core.effects import Value
 from saccade_core.errors import BadInput
-from saccade_core.rules.definitions import Rule, Table
+from saccade_core.observations import topic_of
+from saccade_core.rules.definitions import Rule, Table, measured_in
 
 ALWAYS_VELOCITIES = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 DEFAULT_TIMEOUT_S = {Manner.DRIVE: 0.5, Manner.CALL: 5.0}  # a goal may take any time
@@ -87,6 +88,23 @@ def misfits(table: Table, settings: Settings) -> Iterator[tuple[Rule, str]]:
     for rule in rules:
         if cause := misuse(ros_statements(rule.action.script), outlets):
             yield rule, f"{rule.action.place}: rule {rule.name} cannot act: {cause}"
+
+
+def check_no_feedback(table: Table, settings: Settings) -> None:
+    """A rule that fires at each message of a topic that it publishes would drive on for ever."""
+    rules = [rule for rule in table.enabled_rules if rule.repeats_each_reading]
+    outlets = {name: it.outlet for name, it in declared(settings).items()} if rules else {}
+    for rule in rules:
+        topics = ((topic_of(it.probe), it.name) for it in measured_in(rule.inputs))
+        read = {_absolute(topic, settings.namespace): name for topic, name in topics if topic}
+        for statement in ros_statements(rule.action.script):
+            outlet = outlets.get(statement.name)
+            if outlet and outlet.target in read and not outlet.halts(statement.values):
+                raise rule.action.place.error(
+                    f"rule {rule.name} would fire at its own messages, as it publishes "
+                    f"{outlet.target} and its gauge {read[outlet.target]} reads that: "
+                    "give the planner another topic, and read that one"
+                )
 
 
 def _absolute(name: str, namespace: str) -> str:

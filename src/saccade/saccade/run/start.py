@@ -216,6 +216,7 @@ def _check_outputs(settings: Settings, table: Table) -> None:
     from saccade.robot import declarations
 
     declarations.declared(settings)
+    declarations.check_no_feedback(table, settings)
     for rule, cause in declarations.misfits(table, settings):
         if settings.arm and rule.origin is Origin.USER:
             raise BadInput(cause)
