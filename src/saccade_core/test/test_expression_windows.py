@@ -75,8 +75,27 @@ def test_a_gauge_that_is_slow_to_come_gives_no_alert():
     assert run.fired == []
 
 
-def test_a_request_with_a_prompt_reply_needs_no_polling():
-    run = Run("age(x) > 5s and age(y) > age(x)")
+def test_a_long_window_of_hz_starts_at_the_first_message():
+    run = Run("hz(x, 10s) < 8")
+    for n in range(150):
+        run.hear(4 + n / 10)
+    assert run.fired == []
+
+
+def test_a_count_that_starts_again_repeats_no_reading():
+    run = Run("x > 0", 'repeat = "reading"')
+    run.hear(1)
+    run.hear(2)
+    run.observe(3, Reading(X.of_device(TALLY), 0))
+    assert run.fired == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "unanswered",
+    ["age(y) > age(x)", "max(age(x), age(y)) > age(x)", "age(y) / 60 > age(x) / 60"],
+)
+def test_a_request_with_a_prompt_reply_needs_no_polling(unanswered):
+    run = Run(f"age(x) > 5s and {unanswered}")
     run.hear(3)
     run.hear(3.002, key=Y)
     run.hear(500)

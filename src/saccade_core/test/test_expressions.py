@@ -49,6 +49,8 @@ def seen(t, **values):
         ("hypot(a, b) + min(a, b, 1) + max(a, b) + abs(a - b)", 11),
         ("clamp(b / 0.5, 0, a) + clamp(a, 5, 1)", 8),
         ("180deg + 250 ms + 50% + 2s", math.pi + 2.75),
+        ("90\u00b0 + 90 \u00b0 + 1rad + .5 + 1e\u22121", math.pi + 1.6),
+        ("b \u2013 a \u00d7 2 \u00f7 \u22123", 6),
         ("1 < a < b", 1),
         ("not a > b and (a = 3 or b ≠ 4)", 1),
         ("a / (b - 4)", NAN),
@@ -75,11 +77,17 @@ def test_what_an_expression_computes(text, expected):
     ("text", "place", "cause"),
     [
         (rule("abs(a - b > 1"), "2:25", 'add ")"'),
-        (rule("a > > 1"), "2:16", "expected a gauge or a number"),
+        (rule("a > / 1"), "2:16", "expected a gauge or a number"),
         (rule("a b > 1"), "2:14", "expected an operator"),
         (rule("a > 1 && b > 1"), "2:18", 'write "and"'),
         (rule("a > 0,5"), "2:17", "decimal point"),
         (rule("a > 5min"), "2:16", "the units are"),
+        (rule("a < 0.5 m"), "2:16", "the units are"),
+        (rule("a => 1"), "2:15", "the comparisons are"),
+        (rule("a > 1)"), "2:17", "closes nothing"),
+        (rule("a > pi / 2"), "2:16", "write 180deg"),
+        (rule("a < inf"), "2:16", "a large number"),
+        (rule("(0<" * 25 + "a" + "<1)" * 25 + "+1 or b"), "2:70", "the limit is 256"),
         (rule("abz(a) > 1"), "2:12", 'did you mean "abs"'),
         (rule("__import__(a)"), "2:12", "unknown function"),
         (rule("clamp(a, 1) > 1"), "2:12", "clamp(value, low, high)"),
@@ -100,6 +108,7 @@ def test_what_an_expression_computes(text, expected):
         ('[gauge.x]\nexpr = "x"', "2:9", "x needs x"),
         ('[gauge.x]\nexpr = "a"\nmax_age = "1s"', "3", "does not go with expr"),
         (rule("a", "ros drive {a * c} 0"), "3:26", 'no gauge is named "c"'),
+        (rule("a", "ros drive {c * 2} 0"), "3:22", 'no gauge is named "c"'),
         (rule("a", "ros drive {a *} 0"), "3:25", "ends too early"),
         (rule('{ rosout = "error" }', 'k "{message}"'), "3", "only in the text of v"),
         (rule("a", "k a", 'repeat = "always"'), "4", '"reading" or a duration'),
@@ -126,6 +135,19 @@ def test_doubts_name_their_column():
         ["r.toml:2:16", 'no gauge is named "sped", so its rule waits for a node to publish it'],
         ["r.toml:3:17", '"{a is low}" stays as text'],
     ]
+
+
+def test_braces_in_text_that_name_no_gauge_stay_and_a_misspelt_one_is_told():
+    text = '[gauge.speed]\nexpr = "a"\n' + rule("a", 'k "{max(1, 2)} {sped}"')
+    assert running(text).step(seen(0, a=1))[0].clx == 'k "{max(1, 2)} {sped}"'
+    (warning,) = parse_table(files(text)).warnings
+    assert warning.startswith("r.toml:5:27: ") and warning.endswith('did you mean "speed"?')
+
+
+def test_both_ends_of_a_range_are_limits_of_its_gauge():
+    (condition,) = parse_table(files(rule("0.1 <= a < 0.3"))).rules[0].trigger
+    limits = [(it.comparison, it.threshold) for it in condition.comparisons]
+    assert limits == [(">=", 0.1), ("<", 0.3)]
 
 
 NUMBERS = st.recursive(
@@ -170,6 +192,14 @@ def test_a_zero_is_held_while_the_expression_is_unknown():
         reflexes.step(seen(t, **values))
         held.append(any(it.holds for it in reflexes.holding))
     assert held == [True, True, True, True, False]
+
+
+def test_the_first_value_of_a_gauge_in_the_action_is_a_reading_to_pass_on():
+    reflexes = running("[gauge.dim]\ndark = 9\n" + rule("a", "p lt {dim}", 'repeat = "reading"'))
+    assert reflexes.step(seen(0, a=1)) == []
+    dim = Probe(Kind.DARK, level=9).key
+    steps = (Observation(1, (Reading(dim, it),)) for it in (0.5, 0.5, NAN, 0.25))
+    assert [it.clx for each in steps for it in reflexes.step(each)] == ["p lt 0.5", "p lt 0.25"]
 
 
 def test_a_placeholder_computes_with_the_box():

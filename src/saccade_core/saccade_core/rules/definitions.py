@@ -47,6 +47,7 @@ COMPARISONS: Mapping[str, Callable[[float, float], bool]] = {
     "==": operator.eq,
     "!=": lambda value, threshold: value < threshold or value > threshold,  # false for NaN
 }
+_MIRRORED = str.maketrans("<>", "><")
 
 
 class State(StrEnum):
@@ -133,6 +134,9 @@ class Condition:
         for part in parts(self.gauge.expression):
             match part:
                 case Operation(name, (Reference(gauge), Literal(value, text))) if name in RELATIONS:
+                    found.append(Condition(gauge, name, value, self.place, text.endswith("%")))
+                case Operation(name, (Literal(value, text), Reference(gauge))) if name in RELATIONS:
+                    name = name.translate(_MIRRORED)
                     found.append(Condition(gauge, name, value, self.place, text.endswith("%")))
         return [it for it in found if not it.gauge.expression]
 

@@ -9,11 +9,8 @@ from saccade_core import clx
 from saccade_core.carryover import Carryover
 from saccade_core.commands import Command, RuleHold, Scan
 from saccade_core.errors import BadInput
-from saccade_core.observations import Kind, Observation, Probe, ProbeKey, Reading, Source, source_of
+from saccade_core.observations import TALLY, Kind, Observation, Probe, ProbeKey, Reading, Source
 from saccade_core.rules.definitions import (
-    BOX_KINDS,
-    BOX_PLACEHOLDERS,
-    MENTION_PLACEHOLDERS,
     Action,
     Condition,
     Gauge,
@@ -22,11 +19,11 @@ from saccade_core.rules.definitions import (
     RuleTable,
     State,
     Table,
-    box_probe,
 )
-from saccade_core.rules.describing import described, mention_of
+from saccade_core.rules.describing import described
 from saccade_core.rules.devices import MAX_DEVICES, device_of, for_each_device, status_probe
 from saccade_core.rules.expressions import Reference, keys_read
+from saccade_core.rules.filling import placeholder_values
 from saccade_core.rules.gauge_values import GaugeValues, ProbeValue
 from saccade_core.rules.histories import ROUNDING_S
 from saccade_core.rules.parsing.rule import SCAN_PREFIX
@@ -183,7 +180,7 @@ class Reflexes:
                     fired += self._decide(touched, repeating)
                     touched, repeating, changed = [], [], set()
                 changed.add(signal)
-                if signal.repeaters and not (math.isnan(signal.value) or math.isnan(reading.value)):
+                if signal.repeaters and _is_news(reading, signal.value):
                     repeating += signal.repeaters
                 signal.value = reading.value
                 touched += signal.readers
@@ -288,7 +285,7 @@ class Reflexes:
             text = clx.render(script)
         elif rule.action.placeholders:
             try:
-                if (found := self._placeholders(rule)) is None:
+                if (found := placeholder_values(rule, self._values, self.sources)) is None:
                     return None
                 script = clx.fill(script, found, keep_digits=self._keeps_digits)
             except BadInput as error:
@@ -304,35 +301,6 @@ class Reflexes:
         if rule.action.speaks or self._describes_all:
             return described(command, rule, self._values, self.sources)
         return command
-
-    def _placeholders(self, rule: Rule) -> dict[str, float | str] | None:
-        """None if a rule that passes readings on has nothing to pass, which is no fault."""
-        if boxed := next(
-            (it.gauge for it in rule.trigger if it.gauge.probe.kind in BOX_KINDS), None
-        ):
-            self._place_box(boxed.probe)
-        found: dict[str, float | str] = {}
-        if rule.action.spoken:
-            mention = mention_of(rule, self._values) or ("unknown", "unknown")
-            found.update(zip(MENTION_PLACEHOLDERS, mention, strict=True))
-        for gauge in rule.action.gauges:
-            label, value = gauge.label, self._values.of(gauge)
-            if math.isfinite(value):
-                found[label] = value
-            elif label in rule.action.spoken:  # an alert is worth more than one of its numbers
-                found[label] = "unknown" if math.isnan(value) else "-" * (value < 0) + "infinite"
-            elif rule.repeats_each_reading and math.isnan(value):
-                return None
-            else:
-                raise BadInput(f"{{{label}}} has no usable value")
-        return found
-
-    def _place_box(self, probe: Probe) -> None:
-        box, source = self._values.signals[probe.key].box, source_of(probe, self.sources)
-        corner = (source.left, source.top) if source else (0, 0)
-        for axis, name in enumerate(BOX_PLACEHOLDERS):
-            if signal := self._values.signals.get(box_probe(name).key):
-                signal.value = corner[axis] + box.centre[axis] if box else math.nan
 
     def _scan(self, scan: Scan) -> None:
         if not scan.clx:
@@ -384,6 +352,13 @@ class Reflexes:
         self._unjudged = [
             it for it in self._reflexes if it.computed or (it.holds() and not it.held)
         ]
+
+
+def _is_news(reading: Reading, before: float) -> bool:
+    """A count's first value stands for no message, nor does its fall when capture restarts."""
+    if reading.probe.device == TALLY:
+        return reading.value > before
+    return not math.isnan(reading.value)
 
 
 def _rule_of(scan: Scan) -> Rule:

@@ -10,9 +10,11 @@ from itertools import product, starmap
 from math import floor, inf, isnan, nan
 
 from saccade_core.rules.expressions import (
+    NEGATION,
     RELATIONS,
     TIMED,
     Expression,
+    Literal,
     Operation,
     resolved,
     timed_parts,
@@ -44,9 +46,9 @@ class Forecast:
         for least_s in _LEAST_AHEAD_S:
             if len(self._bounds(t, end_t := t + max(ahead_s, least_s))) == 1:
                 return end_t
-        return self._search(t)
+        return self._search(t, end_t)
 
-    def _search(self, t: float) -> float:
+    def _search(self, t: float, far_enough_t: float) -> float:
         now = self._value(t)
         reached, stride = floor((t + ROUNDING_S) * _STEPS_PER_S), 64
         for _ in range(_MOST_TRIES):
@@ -59,7 +61,7 @@ class Forecast:
                 reached += 1
             else:
                 return end_t
-            if end_t > t + _FURTHEST_S:
+            if reached / _STEPS_PER_S >= far_enough_t:
                 break
         return max(reached / _STEPS_PER_S, t + 1 / _STEPS_PER_S)
 
@@ -107,7 +109,14 @@ def _drift(expression: Expression) -> float:
     match resolved(expression):
         case Operation("age"):
             return 1.0
-        case Operation("+" | "-" as name, operands):
+        case Operation(name, operands) if name in ("+", "-", NEGATION):
             return OPERATORS[name](*map(_drift, operands))
+        case Operation("*" | "/" as name, (scaled, Literal(factor))) | Operation(
+            "*" as name, (Literal(factor), scaled)
+        ):
+            return OPERATORS[name](_drift(scaled), factor)
+        case Operation("min" | "max", operands):
+            first, *others = map(_drift, operands)
+            return first if all(it == first for it in others) else nan
         case other:
             return nan if timed_parts(other) else 0.0

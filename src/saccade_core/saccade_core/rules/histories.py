@@ -134,7 +134,7 @@ class Frequency(Window):
         if begins or t < self._awaited_until_t:
             self._empty()
         super()._take(t, value)
-        self._awaited_until_t = t + START_UP_S - ROUNDING_S if begins else -inf
+        self._awaited_until_t = t + max(START_UP_S, self._window_s) - ROUNDING_S if begins else -inf
         self._full_t = max(self._full_t, self._awaited_until_t)
         span_s = min(t - self._times[0], self._window_s)
         self._last_hz = self._count(t) / span_s if span_s else 0.0

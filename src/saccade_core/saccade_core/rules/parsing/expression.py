@@ -46,11 +46,17 @@ FUNCTIONS: Mapping[str, tuple[int, float, str]] = {
     "age": (1, 1, "age(gauge)"),
     **{name: (2, 2, f"{name}(gauge, 2s)") for name in WINDOWS},
 }
-_SPELLINGS = {"=": "==", "\u2264": "<=", "\u2265": ">=", "\u2260": "!=", "\u2212": "-"}
-_POWERS_OF_TEN = {"": 0, "s": 0, "deg": 0, "ms": -3, "%": -2}
-_NUMBER = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(|ms|s|deg|%)")
+_SPELLINGS = {"=": "==", "\u2264": "<=", "\u2265": ">=", "\u2260": "!="}
+# As a word processor writes them. One character for one, so that columns stay as they are.
+_TYPOGRAPHY = str.maketrans(
+    "\u2212\u2010\u2011\u2013\u2014\u00d7\u00b7\u00f7\u00ba\u200b", "-----**/\u00b0 "
+)
+_POWERS_OF_TEN = {"": 0, "s": 0, "deg": 0, "rad": 0, "ms": -3, "%": -2}
+_NUMBER = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)\s*(|ms|s|deg|rad|%)")
+_UNITS = "the units are s ms deg rad %, so write 120s for 2 minutes, and 0.5 for 0.5 m"
 _WORDS = re.compile(r"[\w.][\w.-]*")
 _TOO_DEEP = f"it is nested too deeply: the limit is {MAX_DEPTH} levels, with its gauges' own"
+_TOO_LARGE = f"it has too many parts: the limit is {MAX_PARTS}, with its gauges' own"
 
 Undefined = Callable[[str, int], Gauge]  # gives the gauge for a name at some place, or raises
 
@@ -59,15 +65,13 @@ def parse_expression(text: str, gauges: Mapping[str, Gauge], undefined: Undefine
     """Raises `ExpressionError`."""
     if len(text) > _LONGEST_TEXT:
         raise ExpressionError(f"it is too long: the limit is {_LONGEST_TEXT:,} characters", 0)
-    open_brackets = 0
+    text, open_brackets = text.translate(_TYPOGRAPHY), 0
     for at, character in enumerate(text):
         open_brackets += (character == "(") - (character == ")")
         if open_brackets > MAX_DEPTH:
             raise ExpressionError(_TOO_DEEP, at)
     expression = _Builder(text, gauges, undefined).build(syntax_tree(_masked(text, gauges)), 1)
-    if next(islice(parts(expression), MAX_PARTS, None), None):
-        cause = f"it has too many parts: the limit is {MAX_PARTS}, with its gauges' own"
-        raise ExpressionError(cause, 0)
+    _check_size(expression, 0)
     if _depth(expression) > MAX_DEPTH:
         raise ExpressionError(_TOO_DEEP, 0)
     return expression
@@ -84,7 +88,7 @@ def check_is_condition(expression: Expression, at: int = 0) -> None:
 def names_in(text: str, names: Collection[str]) -> list[tuple[int, str]]:
     """Each of `names` with its place. Where a `-` could be either, it is part of the name."""
     found = []
-    for words in _WORDS.finditer(text):
+    for words in _WORDS.finditer(text.translate(_TYPOGRAPHY)):
         pieces, at, first = words[0].split("-"), words.start(), 0
         while first < len(pieces):
             ends = range(min(len(pieces), first + _MOST_PIECES), first, -1)
@@ -103,6 +107,11 @@ def _masked(text: str, names: Collection[str]) -> str:
     for at, name in names_in(text, names):
         characters[at : at + len(name)] = "_" * len(name)
     return "".join(characters)
+
+
+def _check_size(expression: Expression, at: int) -> None:
+    if next(islice(parts(expression), MAX_PARTS, None), None):
+        raise ExpressionError(_TOO_LARGE, at)
 
 
 def _depth(expression: Expression) -> int:
@@ -134,7 +143,7 @@ class _Builder:
         if depth > MAX_DEPTH:
             raise ExpressionError(_TOO_DEEP, _start(node))
         if self._built > 2 * MAX_PARTS:
-            raise ExpressionError(f"it has too many parts: the limit is {MAX_PARTS}", _start(node))
+            raise ExpressionError(_TOO_LARGE, _start(node))
         if isinstance(node, str):
             return self._leaf(node)
         kind, children = str(node.data), node.children
@@ -147,7 +156,10 @@ class _Builder:
             return self._prefixed(self._word(children[0]), children[1], depth)
         operands = [self.build(it, depth + 1) for it in children[::2]]
         pairs = zip(map(self._word, children[1::2]), pairwise(operands), strict=True)
-        return _joined("and", [Operation(*it) for it in pairs])  # of a chain, as in 1 < a < 2
+        joined = _joined("and", [Operation(*it) for it in pairs])
+        if len(operands) > 2:  # a range, as in 1 < a < 2, holds its middle twice
+            _check_size(joined, _start(node))
+        return joined
 
     def _word(self, token: Any) -> str:
         word = self._text[token.start_pos : token.start_pos + len(token)].lower()
@@ -170,8 +182,8 @@ class _Builder:
     def _leaf(self, token: Any) -> Expression:
         word, at = self._word(token), token.start_pos
         if token.type == "NUMBER":
-            if not (number := _NUMBER.fullmatch(word)):
-                raise ExpressionError(f"{quoted(word)} is no number: the units are s ms deg %", at)
+            if not (number := _NUMBER.fullmatch(word.replace("\u00b0", "deg"))):
+                raise ExpressionError(f"{quoted(word)} is no number: {_UNITS}", at)
             if not math.isfinite(amount := float(number[1])):
                 raise ExpressionError(f"{quoted(word)} is too large", at)
             return _literal(amount, number[2])
@@ -195,8 +207,7 @@ class _Builder:
         if not least <= len(nodes) <= most:
             raise ExpressionError(f"{name} is written {example}", at)
         operands = tuple(self.build(it, depth + 1) for it in nodes)
-        if next(islice(parts(operands[0]), MAX_PARTS, None), None):
-            raise ExpressionError(f"it has too many parts: the limit is {MAX_PARTS}", at)
+        _check_size(operands[0], at)
         if name in ARRIVALS:
             _check_has_messages(name, resolved(operands[0]), _start(nodes[0]))
         if name in WINDOWS:

@@ -27,22 +27,24 @@ _OR: /or\b/i
 _AND: /and\b/i
 NOT: /not\b/i
 RELATION: /[<>=!]=|[<>=≠≤≥]/
-SIGN: /[-+−]/
+SIGN: /[-+]/
 FACTOR: /[*\/]/
-NUMBER: /(\d+\.?\d*|\.\d+)(e[-+]?\d+)?(\s*(%|(ms|s|deg)\b)|\w*)/i
+NUMBER: /(\d+\.?\d*|\.\d+)(e[-+]?\d+)?(\s*(%|°|(?!(and|or|not)\b)[^\W\d]\w*)|\w*)/i
 NAME: /(?!(and|or|not)\b)[^\W\d]\w*/i
 %ignore /\s+/
 """
 # For what people write in other languages: the text from the error on, and the advice.
 _ADVICE = (
     (r"&", 'write "and"'),
-    (r"\|", 'write "or"'),
+    (r"\|", 'write "or", or for a magnitude abs(a)'),
+    (r"[<>=]", "the comparisons are < <= > >= == !=, each between two values"),
     (r"!", 'write "not"'),
     (r"[*^]", "there are no powers: multiply, or use hypot"),
     (r",\d", "write a decimal point, as in 0.5"),
-    (r"°", 'write "deg"'),
+    (r"[{}]", "within an expression, a gauge's name needs no braces"),
+    (r":", "a number takes no format"),
     (r"[.\[]", "a field of a message needs a [gauge.NAME] with a topic and that field"),
-    (r"[\"']", "text is compared in a gauge, with equals or contains"),
+    (r"[\"'\u2018\u201c]", "text is compared in a gauge, with equals or contains"),
 )
 
 
@@ -71,6 +73,8 @@ def _unexpected(text: str, at: int) -> str:
     fitting = (advice for pattern, advice in _ADVICE if re.match(pattern, text[at:]))
     if advice := next(fitting, ""):
         return f"{quoted(text[at])} is not expected here: {advice}"
+    if text[at] == ")" and text.count("(", 0, at) <= text.count(")", 0, at):
+        return 'this ")" closes nothing'
     follows_value = re.search(r"[\w)%]\s*$", text[:at]) and not re.search(
         r"\b(and|or|not)\s*$", text[:at], re.IGNORECASE
     )

@@ -21,7 +21,7 @@ from saccade_core.rules.definitions import (
 )
 from saccade_core.rules.expressions import Reference
 from saccade_core.rules.parsing.document import TomlValue
-from saccade_core.rules.parsing.expression import FUNCTIONS, names_in, parse_expression
+from saccade_core.rules.parsing.expression import names_in, parse_expression
 from saccade_core.rules.parsing.expression_grammar import ExpressionError
 from saccade_core.rules.parsing.triggers import EVENTS
 
@@ -29,8 +29,9 @@ EXAMPLE = '"k left"'
 
 _BRACES = re.compile(r'\{([^{}"\\;#$\n]*)\}')
 _STRING_COMMENT_OR_BRACES = re.compile(rf'"(?:[^"\\\n]|\\.)*"?|#[^\n]*|{_BRACES.pattern}')
-_ONE_NAME = re.compile(r"\w[\w.-]*")
-_CALL = re.compile(rf"\b({'|'.join(FUNCTIONS)})\(", re.IGNORECASE)
+_ONE_NAME = re.compile(r"[^\W\d][\w.-]*")
+_OPERATOR = re.compile(r"[*/<>()]|\s[-+]\s")
+_MISSPELT = 0.8  # how like a gauge's name a word must be
 
 
 def read_action(
@@ -96,21 +97,27 @@ class _Placeholders:
                 return bool(clx.parse(inner))
             except clx.ClxError:
                 return False
-        mistyped = bool(rest) and not (names_in(inner, self._known) or _CALL.search(inner))
+        mistyped = bool(rest) and not (names_in(inner, self._known) or _OPERATOR.search(inner))
         return first in ("", *clx.VERBS) or first[0] in ":@" or mistyped
 
     def _in_text(self, match: re.Match[str], string_at: int) -> str:
         """Text may have braces of its own, so what is no expression of gauges stays as it is."""
         inner = match[1]
         is_own = inner.lower() in (*self._texts, *BOX_PLACEHOLDERS)
-        if not (is_own or names_in(inner, self._known) or _CALL.search(inner)):
-            return match[0]
         try:
-            return self._plain(inner)
+            if is_own or names_in(inner, self._known):
+                return self._plain(inner)
+            self._check_is_no_misspelling(inner)
         except ExpressionError as error:
             place = self._entry.place_at(string_at + match.start(1) + error.at)
             self.doubts.append(f"{place}: {quoted(match[0])} stays as text: {error}")
-            return match[0]
+        return match[0]
+
+    def _check_is_no_misspelling(self, inner: str) -> None:
+        for word in _ONE_NAME.finditer(inner):
+            if advice := suggestion(word[0].lower(), self._known, likeness=_MISSPELT):
+                cause = f"no gauge is named {quoted(word[0])}: {advice}"
+                raise ExpressionError(cause, word.start())
 
     def _plain(self, inner: str) -> str:
         label = inner.strip().lower()

@@ -100,7 +100,8 @@ def _note(entry: TomlValue) -> str:
 def _trigger(entry: TomlValue, gauges: Mapping[str, Gauge]) -> tuple[Condition, ...]:
     if isinstance(entry.value, str):
         return (read_when(entry, gauges),)
-    conditions = read_conditions(entry.fields(_EXAMPLES["trigger"]), gauges)
+    fields = entry.fields(_EXAMPLES["trigger"] + ', or one expression, such as "a > 1 and b < 2"')
+    conditions = read_conditions(fields, gauges)
     if not conditions:
         raise entry.error(f"is empty: give it a condition, such as {_EXAMPLES['trigger']}")
     return conditions

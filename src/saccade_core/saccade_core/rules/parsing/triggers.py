@@ -107,6 +107,14 @@ _QUALIFIERS = {
 }
 _TRIGGER_KEYS = (*EVENTS, *_QUALIFIERS)
 _RESERVED = (*_TRIGGER_KEYS, *BOX_PLACEHOLDERS, "within")
+# Those of other languages. Taken for another node's gauge, one would keep its rule from firing.
+_CONSTANTS = {
+    "true": "write 1",
+    "false": "write 0",
+    "pi": "write 180deg",
+    **dict.fromkeys(("inf", "infinity"), "compare with a large number, such as 1e9"),
+    **dict.fromkeys(("nan", "none", "null"), "ask known(gauge)"),
+}
 
 
 def check_gauge_name(entry: TomlValue) -> None:
@@ -149,7 +157,9 @@ def read_expression(
         raise entry.error("is empty")
 
     def published(name: str, at: int) -> Gauge:
-        if name in (*_RESERVED, "true", "false") or not _GAUGE_NAME.fullmatch(name):
+        if name in _CONSTANTS:
+            raise ExpressionError(f"there is no {quoted(name)}: {_CONSTANTS[name]}", at)
+        if name in _RESERVED or not _GAUGE_NAME.fullmatch(name):
             advice = ": put that event in a table, with when = beside it" * (name in EVENTS)
             raise ExpressionError(f"{quoted(name)} cannot name a gauge{advice}", at)
         place = entry.place_at(at)
