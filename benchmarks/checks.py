@@ -1,6 +1,7 @@
 """rules/robot_health.toml on the closed-loop robot, and then on a recording of that same run."""
 
 import json
+import sys
 import tempfile
 import time
 import uuid
@@ -72,6 +73,8 @@ def _live(scratch: Path, rover: Rover, config: Path, rules: Path) -> tuple[Fired
         began = recorder.began = time.monotonic()
         _cause_faults(rover, publish, began)
         recorder.began = None
+        for warning in (it for it in agent.news() if it["kind"] == "warning"):
+            print(f"at {warning['t']:.1f} s: {warning['text']}", file=sys.stderr)
     return [(rule, at - began) for rule, at in heard], recorder
 
 
