@@ -1,17 +1,53 @@
-"""Builds `saccade_msgs` for the wheel: with CMake alone, and leaving the venv as pip made it."""
+"""Builds messages with CMake alone: ours for the wheel, and the one that ROS's wheels lack."""
 
 from __future__ import annotations
 
 import json
 import shutil
 import sys
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from . import environment, system_packages
 from .progress import Log
 
+# Not a folder of the checkout, where colcon or rosdep could take it for the real package.
+TF2_MSGS = {
+    "msg/TFMessage.msg": "geometry_msgs/TransformStamped[] transforms\n",
+    "CMakeLists.txt": """cmake_minimum_required(VERSION 3.20)
+project(tf2_msgs)
+find_package(ament_cmake REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+rosidl_generate_interfaces(tf2_msgs msg/TFMessage.msg DEPENDENCIES geometry_msgs)
+ament_package()
+""",
+    "package.xml": """<package format="3">
+  <name>tf2_msgs</name>
+  <version>0.0.0</version>
+  <description>The message of /tf alone, for a ROS that has no tf2.</description>
+  <maintainer email="maintainers@saccade.invalid">The saccade project</maintainer>
+  <license>Apache-2.0</license>
+  <depend>geometry_msgs</depend>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+</package>
+""",
+}
+
+
+def install_tf2_msgs(prefix: Path, python: str, env: dict[str, str], log: Log) -> None:
+    """rclpy cannot subscribe to /tf without its type, even for the bytes alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "source")
+        (source / "msg").mkdir(parents=True)
+        for name, text in TF2_MSGS.items():
+            (source / name).write_text(text)
+        _cmake_install(source, Path(folder, "build"), prefix, python, env, log)
+
 
 def build_once(carried: Path, folder: Path, *, standalone: bool) -> None:
+    """For the wheel. It leaves the venv as pip made it."""
     log, build, install = Log(folder), folder / "build", folder / "install"
     with log.alone():
         if (folder / "ready").exists():  # another start built them meanwhile
@@ -22,17 +58,31 @@ def build_once(carried: Path, folder: Path, *, standalone: bool) -> None:
         prefix = _repaired_copy(build / "ros") if standalone else Path(sys.prefix)
         env = environment.for_building(prefix, standalone=standalone)
         meta = json.loads((carried / "colcon.meta").read_text())
-        log.call(
-            *("cmake", "-S", str(carried / "msg"), "-B", str(build)),
-            *meta["names"]["saccade_msgs"]["cmake-args"],
-            f"-DCMAKE_INSTALL_PREFIX={install}",
-            f"-DPython3_EXECUTABLE={sys.executable}",
-            f"-DPYTHON_INSTALL_DIR={environment.SITE}",
-            env=env,
-        )
-        log.call("cmake", "--build", str(build), "--target", "install", env=env)
+        options = meta["names"]["saccade_msgs"]["cmake-args"]
+        _cmake_install(carried / "msg", build, install, sys.executable, env, log, options)
+        if standalone:
+            install_tf2_msgs(install, sys.executable, env, log)
         shutil.rmtree(build)
         (folder / "ready").touch()
+
+
+def _cmake_install(
+    source: Path,
+    build: Path,
+    prefix: Path,
+    python: str,
+    env: dict[str, str],
+    log: Log,
+    options: Sequence[str] = ("-DBUILD_TESTING=OFF",),
+) -> None:
+    log.call(
+        *("cmake", "-S", str(source), "-B", str(build), *options),
+        f"-DCMAKE_INSTALL_PREFIX={prefix}",
+        f"-DPython3_EXECUTABLE={python}",
+        f"-DPYTHON_INSTALL_DIR={environment.SITE}",
+        env=env,
+    )
+    log.call("cmake", "--build", str(build), "--target", "install", env=env)
 
 
 def _repaired_copy(prefix: Path) -> Path:

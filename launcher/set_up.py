@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from . import environment, system_packages
+from .messages import install_tf2_msgs
 from .progress import Log
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -79,6 +80,10 @@ class Workspace:
         self.install("ros")
         environment.repair_cmake_files(self.venv)
 
+    def build_tf2_msgs(self) -> None:
+        env = environment.for_building(self.venv, standalone=True)
+        install_tf2_msgs(self.venv, self.python, env, self.log)
+
     def install_test_tools(self) -> None:
         self.install("test")
 
@@ -137,6 +142,7 @@ class Workspace:
         self.step("installing PyTorch", pins("torch-*.txt"), self.install_torch)
         if self.standalone:
             self.step("installing a private ROS 2 Jazzy", pins("ros.txt"), self.install_ros)
+            self.step("building the message of /tf", pins("ros.txt"), self.build_tf2_msgs)
         if goal == "test":
             self.step("installing test tools", pins("test.txt"), self.install_test_tools)
         if not (built := goal == "libraries"):
