@@ -1,5 +1,6 @@
 """The black box in memory, in a run's bag, and as an export."""
 
+import random
 import struct
 from collections import Counter
 
@@ -12,10 +13,11 @@ from saccade_msgs import msg
 
 from saccade.bag import INCIDENT_END_RECORD, directory, excerpts
 from saccade.bag.black_box import OVERHEAD_BYTES, BlackBox
-from saccade.bag.black_box_topics import MaskGuard, kept_topics
+from saccade.bag.black_box_topics import kept_topics
 from saccade.bag.excerpts import Excerpt
-from saccade.bag.export import find_incident
-from saccade.bag.live_names import live_names
+from saccade.bag.incident_lookup import find_incident
+from saccade.bag.live_names import harmless_name, live_names
+from saccade.bag.mask_guard import MaskGuard
 from saccade.bag.plain_bag import write_plain_bag
 from saccade.bag.storage import Stored, Stream
 from saccade.bag.writer import BagWriter
@@ -108,6 +110,53 @@ def test_a_mask_keeps_out_every_picture_that_could_be_its_cameras():
     assert not MaskGuard(cameras, Settings()).hides(Stream("/door", image), b"")
 
 
+def hidden(sources, mask, *topics):
+    guard = MaskGuard(sources, Settings(masks=[f"{mask} 0 0 4 4".strip()]))
+    return [guard.hides(Stream(it, "sensor_msgs/msg/Image"), b"") for it in topics]
+
+
+def test_a_mask_spares_a_camera_of_another_namespace():
+    def opened(topic):
+        return [Source("topic", f"topic:{topic}", (), 8, 8, topics=(topic,))]
+
+    others = "/door/depth/image", "/image_rect", "/depth_to_rgb/image", "/wrist/depth/image"
+    assert hidden(opened("/door/color/image"), "topic", *others) == [True, True, True, False]
+    assert all(hidden(opened("/rgb/image_raw"), "topic", *others))
+    bag = [
+        Source("bag", "bag:day", (), 8, 8, topics=("/door/image", "/roof/depth")),
+        Source("bag_wrist", "bag:day", (), 8, 8, topics=("/wrist/image",)),
+    ]
+    assert hidden(bag, "/door/image", "/door/image", "/wrist/image") == [True, False]
+    assert hidden(bag, "/roof/image", "/roof/image/compressed", "/door/image") == [True, False]
+    assert all(hidden(bag, "bag", "/door/image", "/wrist/image", "/roof/depth"))
+
+
+def test_a_mask_for_every_picture_holds_on_a_topic_that_is_no_sensor():
+    webcam = [Source("webcam", "webcam", (), 8, 8)]
+    assert hidden(webcam, "", "/wrist/image") == hidden([], "", "/wrist/image") == [True]
+    assert hidden(webcam, "webcam", "/wrist/image") == [False]
+
+
+@pytest.mark.parametrize(
+    ("topic", "ros_type", "renamed"),
+    [
+        ("/goal_pose", "geometry_msgs/msg/PoseStamped", True),
+        ("/initialpose", "geometry_msgs/msg/PoseWithCovarianceStamped", True),
+        ("/pad", "sensor_msgs/msg/Joy", True),
+        ("/forward_position_controller/commands", "std_msgs/msg/Float64MultiArray", True),
+        ("/e_stop", "std_msgs/msg/Bool", True),
+        ("/lowcmd", "unitree_go/msg/LowCmd", True),
+        ("/fmu/in/offboard", "px4_msgs/msg/TrajectorySetpoint", True),
+        ("/recorded/cmd_vel", "geometry_msgs/msg/Twist", False),
+        ("/wheel_speed", "geometry_msgs/msg/TwistWithCovarianceStamped", False),
+        ("/joint_states", "sensor_msgs/msg/JointState", False),
+        ("/amcl_pose", "geometry_msgs/msg/PoseWithCovarianceStamped", False),
+    ],
+)
+def test_whatever_commands_a_robot_loses_its_name(topic, ros_type, renamed):
+    assert harmless_name(topic, ros_type, ()) == "/recorded" * renamed + topic
+
+
 def read(folder):
     with Reader(folder) as reader:
         return [(it.topic, ns, data) for it, ns, data in reader.messages()]
@@ -148,9 +197,11 @@ def test_a_ros_1_message_becomes_ros_2s(tmp_path):
     assert (point.header.frame_id, point.header.stamp.sec, point.point.z) == ("map", 5, 3.0)
 
 
-def record(home, *, until_t, killed=False):
+def record(home, *, until_t, killed=False, copies=1, **settings):
     """A run of many small parts, with incidents at 50 s and 55 s."""
-    settings = Settings(home=str(home), run_id="run", bag_split_mb=0.01, bag_min_free_gb=0)
+    settings = Settings(
+        home=str(home), run_id="run", bag_split_mb=0.01, bag_min_free_gb=0, **settings
+    )
     bag, box = BagWriter(home / "bags/run", settings, pytest.fail), BlackBox(20, 10, 10**6)
 
     def send(topic, payload):
@@ -159,7 +210,8 @@ def record(home, *, until_t, killed=False):
     box.add(at(0, STATIC, slot=1))
     for t in range(until_t):
         send("ticks", Tick(t))
-        box.add(at(t))
+        for _ in range(copies):
+            box.add(at(t)._replace(data=random.Random(t).randbytes(500)))  # as bags are compressed
         if t in (50, 55):
             send("alerts", Incident(f"ab{t}", "robot", t, START_NS, "stuck"))
             box.keep_round(t)
@@ -197,3 +249,8 @@ def test_after_a_kill_an_export_has_what_was_written_and_says_so(tmp_path, caplo
     kept = find_incident(record(tmp_path, until_t=53, killed=True), "last")
     assert Counter(it.stream.topic for it in kept.messages()) == {"/scan": 23, "/tf_static": 1}
     assert "not finished" in caplog.text
+
+
+def test_messages_that_are_alike_within_one_step_of_a_simulator_are_all_exported(tmp_path):
+    kept = find_incident(record(tmp_path, until_t=70, copies=3, use_sim_time=True), "ab50")
+    assert Counter(it.stream.topic for it in kept.messages()) == {"/scan": 93, "/tf_static": 1}

@@ -21,10 +21,13 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosbags.rosbag2 import Reader
 from saccade_msgs.msg import Gauge, Incident
 from std_msgs.msg import Float64
+from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from saccade.capture.pose_track import PoseTrack
+from saccade.nodes.actuator.incidents import camera_for
 from saccade.nodes.gauge_plots import topic_names
+from saccade_core.observations import Source
 from saccade_drivers.sensors import Message
 from testbed.robot_bags import START_NS, plain, write_bag
 from testbed.speaking import receiver
@@ -63,6 +66,15 @@ def test_the_usual_types_hold_a_pose_and_another_is_named():
     assert "holds no pose" in warnings[0]
 
 
+def test_a_rules_snapshot_is_of_its_camera_and_never_of_a_screen():
+    screen = Source("screen", "screen", (), 8, 8, senses=("screen",))
+    private = Source("webcam", "webcam", (), 8, 8, senses=("camera",), local_only=True)
+    shared = Source("rtsp", "rtsp", (), 8, 8, senses=("camera",))
+    sources = screen, private, shared
+    assert [camera_for(it, sources) for it in ("", "webcam", "screen")] == [shared, private, None]
+    assert camera_for("", (screen,)) is None
+
+
 def test_each_gauge_has_a_topic_that_ros_accepts():
     assert topic_names(["left-arm", "left_arm", "2nd", "_hidden", "温度"]) == {
         "left_arm": "gauge/left_arm",
@@ -99,9 +111,10 @@ def test_a_live_incident_reaches_everyone_and_is_exported_while_the_run_goes_on(
     heat = ros.create_publisher(Float64, f"{here}/heat", 10)
     odom = ros.create_publisher(Odometry, f"{here}/odom", 10)
     speed = ros.create_publisher(Twist, f"{here}/cmd_vel", 10)
+    moving = ros.create_publisher(TFMessage, f"{here}/tf", 10)
     for frame in ("lidar", "camera"):
-        static = ros.create_publisher(TransformStamped, f"{here}/tf_static", LATCHED)
-        static.publish(TransformStamped(child_frame_id=frame))
+        static = ros.create_publisher(TFMessage, f"{here}/tf_static", LATCHED)
+        static.publish(TFMessage(transforms=[TransformStamped(child_frame_id=frame)]))
     alerts, markers, plotted, degrees = [], [], [], [20.0]
     ros.create_subscription(Incident, f"{here}/alerts", alerts.append, 10)
     ros.create_subscription(MarkerArray, f"{here}/markers", markers.append, 10)
@@ -110,6 +123,7 @@ def test_a_live_incident_reaches_everyone_and_is_exported_while_the_run_goes_on(
     def drive():
         odom.publish(odometry(3))
         speed.publish(Twist())
+        moving.publish(TFMessage(transforms=[TransformStamped(child_frame_id="base_link")]))
         heat.publish(Float64(data=degrees[0]))
 
     ros.create_timer(0.1, drive)
@@ -117,7 +131,7 @@ def test_a_live_incident_reaches_everyone_and_is_exported_while_the_run_goes_on(
         settings = {
             "WEBHOOK_URL": server.url,
             "POSE_TOPIC": "odom",
-            "REMAP": "/tf_static:=tf_static",
+            "REMAP": "/tf:=tf,/tf_static:=tf_static",
             "BLACK_BOX_TOPICS": "cmd_vel",
             "BLACK_BOX_AFTER_S": "1",
         }
@@ -143,7 +157,8 @@ def test_a_live_incident_reaches_everyone_and_is_exported_while_the_run_goes_on(
     assert {(it.header.frame_id, it.pose.position.x) for it in markers[0].markers} == {("odom", 3)}
     kept = exported(out)
     counts = Counter(topic for topic, _ in kept)
-    names = {f"{here}/{it}" for it in ("heat", "odom", "tf_static")} | {f"/recorded{here}/cmd_vel"}
+    names = {f"{here}/{it}" for it in ("heat", "odom", "tf", "tf_static")}
+    names.add(f"/recorded{here}/cmd_vel")
     assert set(counts) == names and counts[f"{here}/tf_static"] == 2
     assert kept[0][1] < alert.unix_ns < kept[-1][1]
     with Reader(run.bag) as own:

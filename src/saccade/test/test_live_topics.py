@@ -37,6 +37,8 @@ def test_a_robot_s_topics_reach_rules_and_models(saccade, ros, monkeypatch):
         + gauge("mode", f"{here}/mode", "data")
         + 'equals = "auto"\n'
         + gauge("typo", f"{here}/froce", "data")
+        + gauge("ghost", f"{here}/ghost", "data")
+        + rule('ghost = ">0"', id="unheard")
         + rule('early = ">0.9"', id="early")
         + rule('late = "==0.5"', id="masked")
         + rule('force = ">50"', id="spike")
@@ -57,6 +59,7 @@ def test_a_robot_s_topics_reach_rules_and_models(saccade, ros, monkeypatch):
     run.says("warning", f"topic:late ({here}/late) has no publisher on this host")
     run.says("warning", f"topic:force ({here}/force) is silent")
     run.says("warning", f'{here}/froce has no publisher (did you mean "{here}/force"?)')
+    run.says("warning", f"{here}/ghost has no publisher on this host")  # and not "gauge/ghost?"
 
     late = ros.create_publisher(Image, f"{here}/late", qos_profile_sensor_data)
     run.until(lambda: late.publish(plain(RED)) or fired(run, "masked"))

@@ -1,18 +1,13 @@
-"""Which of a robot's topics a black box keeps, and which of their messages a mask forbids."""
+"""Which of a robot's topics a black box keeps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from saccade.bag.storage import Stream
 from saccade.settings import Settings
 from saccade.settings.ros_names import full_name
-from saccade.settings.sensor_specs import is_called
 from saccade_core.observations import PICTURE_KINDS, Probe, Source, source_of, topic_of
 from saccade_core.topic_probes import is_topic
-from saccade_drivers.settings.privacy import Mask
 
 TRANSFORMS = ("/tf", "/tf_static")
-_PICTURE_WORDS = ("image", "video", "ffmpeg", "theora", "rgbd")  # in the name of a type
-_FIELDS_WITHIN_BYTES = 1024  # of a point cloud's start
 
 
 def kept_topics(
@@ -42,24 +37,3 @@ def _topic_of(probe: Probe, sources: tuple[Source, ...]) -> str:
 
 def is_static_tf(topic: str) -> bool:
     return topic.endswith("/tf_static")
-
-
-class MaskGuard:
-    """A camera publishes its picture on many topics: raw, compressed, as depth and as a coloured
-    cloud. So once one is masked, only the cameras that are known to have no mask may be kept."""
-
-    def __init__(self, sources: Sequence[Source], settings: Settings) -> None:
-        cameras = [it for it in sources if it.topics and it.pictured]
-        called = [Mask.parse(mask).sensor for mask in settings.masks]
-        masked = {it.spec for it in cameras for name in called if not name or is_called(it, name)}
-        self._any_masked = bool(masked)
-        self._open = {it.topics[0] for it in cameras if it.spec not in masked}
-        self._open -= {it.topics[0] for it in cameras if it.spec in masked}
-
-    def hides(self, stream: Stream, data: bytes) -> bool:
-        if not self._any_masked or stream.topic in self._open:
-            return False
-        kind = stream.ros_type.lower()
-        if "pointcloud" in kind:
-            return not kind.endswith("/pointcloud2") or b"rgb" in data[:_FIELDS_WITHIN_BYTES]
-        return any(word in kind for word in _PICTURE_WORDS)

@@ -1,4 +1,4 @@
-"""Finds an incident among recorded bags, and gives the messages that were kept round it."""
+"""Gives the messages that a run's bag has kept round an incident."""
 
 import json
 import logging
@@ -9,85 +9,25 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from saccade.bag import INCIDENT_END_RECORD, INCIDENT_ID_RECORD, directory, excerpts
+from saccade.bag import INCIDENT_END_RECORD, directory, excerpts
 from saccade.bag.excerpts import Excerpt
 from saccade.bag.live_names import live_names
 from saccade.bag.part import Part, number_of, summary_of
 from saccade.bag.reader import Bag
 from saccade.bag.storage import Stored
-from saccade.home.folder import GUEST_MARK
 from saccade.settings import Settings
 from saccade.settings.ros_outputs import RosOutput
 from saccade_core.errors import BadInput
 from saccade_core.incidents import Incident
 
-LAST = "last"
 WRITTEN_WITHIN_S = 300.0  # of the run's time, when a long recording has first to be read again
-ARRIVES_WITHIN_S = 2.0  # a speaker may have an incident before the bag does
 WAIT_BEYOND_S = 5.0
 POLL_S = 0.5
-MOST_NAMED = 5
 
 log = logging.getLogger(__name__)
 
 
-def find_incident(folder: Path, wanted: str) -> "KeptIncident":
-    """By its id, the start of that, or `LAST`. `folder` is a bag, or holds bags."""
-    deadline = time.monotonic() + ARRIVES_WITHIN_S
-    while True:
-        try:
-            return _found(folder, wanted.strip().lower())
-        except BadInput:
-            recording = any(not directory.is_idle(it.parent) for it in _parts_in(folder))
-            if not recording or time.monotonic() > deadline:
-                raise
-        time.sleep(POLL_S)
-
-
-def _found(folder: Path, wanted: str) -> "KeptIncident":
-    places = _incidents_in(folder)
-    if not places:
-        raise BadInput(f"{folder} holds no incident: name the agent's --home, or a run's --bag")
-    if wanted == LAST:
-        return _latest(set(places.values()))
-    fitting = sorted(it for it in places if wanted and it.startswith(wanted))
-    if not fitting:
-        raise BadInput(
-            f'no incident in {folder} has an id that starts with "{wanted}": give the id that its '
-            f"alert had, or {LAST}. Its bag may have been pruned"
-        )
-    if len(fitting) > 1:
-        named = ", ".join(fitting[:MOST_NAMED]) + ", ..." * (len(fitting) > MOST_NAMED)
-        raise BadInput(f'"{wanted}" fits {len(fitting)} incidents ({named}): give more of the id')
-    return KeptIncident(places[fitting[0]], fitting[0])
-
-
-def _latest(paths: set[Path]) -> "KeptIncident":
-    """Several agents may have been recording at once."""
-    ends_ns = {path: summary_of(path).last_ns for path in paths}
-    newest, *others = sorted(paths, key=ends_ns.__getitem__, reverse=True)
-    latest = KeptIncident(newest, "")
-    for path in others:
-        if ends_ns[path] > latest.recorded_ns:
-            latest = max(latest, KeptIncident(path, ""), key=lambda it: it.recorded_ns)
-    return latest
-
-
-def _parts_in(folder: Path) -> list[Path]:
-    return [*folder.glob("*.mcap"), *folder.glob("*/*.mcap")]
-
-
-def _incidents_in(folder: Path) -> dict[str, Path]:
-    """The part that has each. Of a run's hosts, the one that did not join it has the black box."""
-    places: dict[str, Path] = {}
-    for path in sorted(_parts_in(folder), key=lambda it: (GUEST_MARK in it.parent.name, it)):
-        for record in _records_of(path):
-            if record.startswith(INCIDENT_ID_RECORD):
-                places.setdefault(record.removeprefix(INCIDENT_ID_RECORD), path)
-    return places
-
-
-def _records_of(path: Path) -> set[str]:
+def records_of(path: Path) -> set[str]:
     try:
         return summary_of(path).records
     except BadInput as error:
@@ -115,7 +55,7 @@ class KeptIncident:
         if directory.is_idle(self._path.parent):
             return False
         self.bag = Bag(self._path.parent)
-        return not any(self._end_record in _records_of(it) for it in self._onwards())
+        return not any(self._end_record in records_of(it) for it in self._onwards())
 
     def await_end(self) -> None:
         deadline = time.monotonic() + self.end - self.incident.t + WAIT_BEYOND_S
@@ -158,17 +98,14 @@ class KeptIncident:
         the picture that stood then, come at the start."""
         paths = self._parts()
         standing: dict[tuple[str, int], Excerpt] = {}
-        seen: set[tuple[str, int, int]] = set()
+        first_parts: dict[object, Path] = {}
         first_ns, nearest_s = math.inf, math.inf
         origin_ns = self.incident.header.stamp_ns - round(self.incident.t * 1e9)
-        for it in self._excerpts(paths):
+        for path, it in self._excerpts(paths):
             slot = it.stream.topic, it.slot
             if it.t < self.start and it.slot and it.t >= standing.get(slot, it).t:
                 standing[slot] = it
-            # A latched one is repeated in each part, and a restarted recorder may repeat any.
-            mark = it.stream.topic, it.stamp_ns, zlib.crc32(it.data)
-            if self.start <= it.t <= self.end and mark not in seen:
-                seen.add(mark)
+            if self.start <= it.t <= self.end and not self._is_repeat(it, path, first_parts):
                 first_ns = min(first_ns, it.stamp_ns)
                 if (away_s := abs(it.t - self.incident.t)) < nearest_s:
                     nearest_s, origin_ns = away_s, it.stamp_ns - round(it.t * 1e9)
@@ -180,12 +117,21 @@ class KeptIncident:
             stamp_ns = max(start_ns, origin_ns + round(t * 1e9))
             yield picture._replace(log_ns=stamp_ns, first_ns=stamp_ns)
 
-    def _excerpts(self, paths: list[Path]) -> Iterator[Excerpt]:
+    def _is_repeat(self, it: Excerpt, path: Path, first_parts: dict[object, Path]) -> bool:
+        """Each part repeats what is latched, and a restarted recorder what it read from a bag.
+        Others are only alike, as a steady command is between two steps of a simulator's clock."""
+        if self.bag.settings["use_sim_time"] and not it.slot:
+            return False
+        mark = it.stream.topic, it.stamp_ns, zlib.crc32(it.data)
+        return first_parts.setdefault(mark, path) != path
+
+    def _excerpts(self, paths: list[Path]) -> Iterator[tuple[Path, Excerpt]]:
         topic = f"/{self.bag.namespace}/{excerpts.TOPIC}"
         ending, pruned = None, False
-        for part in map(Part, paths):
+        for path in paths:
+            part = Part(path)
             for stored in part.messages(topic.__eq__):
-                yield excerpts.unwrapped(stored.data, part.records)
+                yield path, excerpts.unwrapped(stored.data, part.records)
             ending = ending or part.records.get(self._end_record)
             pruned |= directory.PICTURES in part.header
         for lack in _lacks(ending, self.end, pruned=pruned):

@@ -1,5 +1,6 @@
 """`saccade export`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +30,7 @@ def export(
 
     saccade export last
     """
-    from saccade.bag.export import find_incident
+    from saccade.bag.incident_lookup import find_incident
     from saccade.bag.live_names import PREFIX
     from saccade.bag.plain_bag import check_unused, write_plain_bag
     from saccade.settings import layers
@@ -40,7 +41,8 @@ def export(
         raise BadInput(f"--bag {bag}: should be a run's folder, as under a home's bags/")
     kept = find_incident(bag or Path(layers.load({"home": home}, config).home, "bags"), incident)
     found = kept.incident
-    folder = output.expanduser() if output else Path(f"incident-{found.id}")
+    name = output or f"incident-{found.id}"
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111 - pathlib's raises on "~draft"
     check_unused(folder)
     write_line(f"Incident {found.id} of run {kept.bag.run_id}, at {iso_time(found.unix_ns)}")
     write_line(f"  {found.text}")
@@ -56,5 +58,5 @@ def export(
     for topic, count in sorted(counts.items()):
         write_line(f"{count:9}  {topic}")
     if any(topic.startswith(f"{PREFIX}/") for topic in counts):
-        write_line(f"Velocities and outputs are under {PREFIX}, so playing them moves nothing.")
+        write_line(f"Commands and outputs are under {PREFIX}, so that no robot obeys them.")
     write_line(f"Wrote {counts.total()} messages to {folder.absolute()}")

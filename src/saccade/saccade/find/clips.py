@@ -9,8 +9,9 @@ from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from saccade.bag.black_box_topics import MaskGuard, is_static_tf, kept_topics
+from saccade.bag.black_box_topics import is_static_tf, kept_topics
 from saccade.bag.live_names import live_names
+from saccade.bag.mask_guard import MaskGuard
 from saccade.bag.plain_bag import write_plain_bag
 from saccade.bag.storage import Stored
 from saccade.bag.storage.folder import unpacked

@@ -28,6 +28,14 @@ class _Waiting:
     due: float  # on the monotonic clock
 
 
+def camera_for(read: str, sources: tuple[Source, ...]) -> Source | None:
+    """The one that a rule has `read`, or else one that may be shared. Never a screen: that a rule
+    reads a few of its pixels is no reason to send out all that is on someone's desktop."""
+    pictured = [it for it in sources if it.pictured and read in ("", it.name)]
+    cameras = (it for it in pictured if "screen" not in it.senses)
+    return min(cameras, key=lambda it: it.local_only, default=None)
+
+
 class Incidents:
     """Utterances are told in the order in which they came."""
 
@@ -68,7 +76,7 @@ class Incidents:
             self._waiting.append(_Waiting(utterance, meta, None, -math.inf))
             return
         settings, t = self._node.settings, utterance.seen_t
-        camera = self._camera(command) if command else None
+        camera = camera_for(command.camera, self._node.sources) if command else None
         stamp_ns = self._clock.stamp_ns(t)
         incident = Incident(
             incident_id(meta.run, meta.node, meta.epoch, meta.number),
@@ -90,14 +98,6 @@ class Incidents:
         due = math.inf if settings.lockstep else time.monotonic() + ANSWER_WITHIN_S
         self._waiting.append(_Waiting(utterance, meta, incident, due))
         self._node.send("inquiries", Inquiry(incident.id, t, camera.name if camera else ""))
-
-    def _camera(self, command: Command) -> Source | None:
-        """The one that its rule reads. Else one that may be shared, and a screen only if a rule
-        reads it: a robot's fault is no reason to send out what is on someone's desktop."""
-        pictured = [it for it in self._node.sources if it.pictured]
-        own = [it for it in pictured if it.name == command.camera]
-        cameras = [it for it in pictured if "screen" not in it.senses]
-        return min(own or cameras, key=lambda it: it.local_only, default=None)
 
     def complete(self, found: Circumstances) -> None:
         for waiting in self._waiting:

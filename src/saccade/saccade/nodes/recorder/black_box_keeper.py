@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from saccade.bag import INCIDENT_END_RECORD
 from saccade.bag.black_box import BlackBox
-from saccade.bag.black_box_topics import TRANSFORMS, MaskGuard, is_static_tf, kept_topics, name_of
+from saccade.bag.black_box_topics import TRANSFORMS, is_static_tf, kept_topics, name_of
 from saccade.bag.excerpts import Excerpt
+from saccade.bag.mask_guard import MaskGuard
 from saccade.bag.pruning import MB
 from saccade.bag.storage import Stream
 from saccade.bag.writer import BagWriter
