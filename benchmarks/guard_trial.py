@@ -62,10 +62,14 @@ class Trial:
         options = [*files, "--arm", "--glance", "off", "--reflect", "off"]
         log = home.with_suffix(".log")
         with running(self._command("run", home, *options), "", log) as process:
-            try:
-                wait_until(lambda: b" ready " in log.read_bytes(), "start")
-            except Failed:
-                raise Unavailable(f"saccade did not start: {last_words(log)}") from None
+
+            def is_ready() -> bool:
+                return b" ready " in log.read_bytes()
+
+            with contextlib.suppress(Failed):
+                wait_until(lambda: is_ready() or process.poll() is not None, "start")
+            if not is_ready():
+                raise Unavailable(f"saccade did not start: {last_words(log)}")
             yield psutil.Process(process.pid)
 
     def tell(self, verb: str, home: Path) -> None:

@@ -83,6 +83,7 @@ class Subscriptions:
         self._ros, self._settings, self._now, self._hung = ros, settings, now, hung
         self._topics: dict[str, _Topic] = {}
         self._created = time.monotonic()
+        self.occasional: set[str] = set()  # topics whose silence is no fault
         self.lost: Counter[str] = Counter()  # messages, by topic
 
     @property
@@ -219,6 +220,8 @@ class Subscriptions:
             return f"has the unknown type {topic.type}: source the workspace that defines it"
         # A log, and a map that was published once, are silent by nature.
         if topic.type == LOG or (topic.latched and 0 < topic.messages < GAPS_KEPT):
+            return ""
+        if topic.name in self.occasional and not any(it.is_sensor for it in topic.listeners):
             return ""
         usual_s = max(topic.gaps_s, default=0.0)
         if now - topic.heard_t < max(self._settings.topic_silence_s, SLOW_FACTOR * usual_s):

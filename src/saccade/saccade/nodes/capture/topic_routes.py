@@ -18,6 +18,7 @@ from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.robot.topic_suggestion import topic_suggestion
 from saccade.ros.node import AgentNode
 from saccade_core.observations import Kind, Probe, Reading
+from saccade_core.topic_probes import NEVER
 from saccade_drivers.sensors import Message
 
 # It is there before its publishers are, and best effort matches every one of them.
@@ -59,6 +60,8 @@ class TopicRoutes:
         self._logged = any(it.kind in (Kind.LOG, Kind.DIAGNOSTIC) for it in names)
         self._gauges.plan(by_topic(names), thresholds, self._now())
 
+        expiring = {name for it, name in names.items() if it.level != NEVER}
+        self._subscriptions.occasional = set(names.values()) - expiring
         live = written.keys() - self._recorded.keys()
         for name in sorted(self._live - live):
             self._subscriptions.remove(name, self)
