@@ -51,7 +51,9 @@ def _stock() -> Callable[[bytes], object]:
     """One forward pass, on the same pixels and tokens."""
     import torch
     from transformers import Idefics3ForConditionalGeneration
+    from transformers.utils.logging import disable_progress_bar
 
+    disable_progress_bar()
     torch.set_num_threads(1)
     folder = download(local.hub_model(""))
     prompt = Prompt(folder)

@@ -10,6 +10,9 @@ import pytest
 import yaml
 from rosbags.highlevel import AnyReader
 
+from saccade_drivers.backends import local
+from saccade_drivers.gpu import pytorch_has_gpu
+from saccade_drivers.networks.store import converted
 from testbed.desktop import eventually
 
 COOLANT = """
@@ -26,7 +29,13 @@ hold = "250ms"
 STUB = ("run", "--sensor", "stub", "--glance", "stub", "--focus", "stub", "--reflect", "off")
 
 
-def test_the_demo_shows_a_reflex_a_glance_and_a_word_and_replays(saccade):
+@pytest.fixture
+def embedded_model():
+    """So that no wait for an agent has to cover the download and the conversion."""
+    converted(local.hub_model(""), local.RECIPE)
+
+
+def test_the_demo_shows_a_reflex_a_glance_and_a_word_and_replays(saccade, embedded_model):
     demo = saccade("demo").finish()
     assert demo.texts("command") == ["k space"]
     lamp, absence = "the lamp is red", "nobody is at the panel for 8 seconds"
@@ -39,11 +48,18 @@ def test_the_demo_shows_a_reflex_a_glance_and_a_word_and_replays(saccade):
     saccade.replays(demo)
 
 
-def test_the_embedded_model_tells_a_visit_once_and_a_false_watch_never(saccade, shared_data):
+def test_the_embedded_model_tells_a_visit_once_and_a_false_watch_never(
+    saccade, shared_data, embedded_model
+):
     clip = f"file:{shared_data}/video/visitors.mp4"
     watches = ("--watch", "a person is in view", "--watch", "a car is in view")
-    run = saccade("run", "--sensor", clip, *watches, "--lockstep", "--duration", 12).finish()
-    said = run.events("utterance")
+    slow = os.environ | {"SACCADE_GLANCE_FPS": "0.25"}
+    run = saccade(
+        "run", "--sensor", clip, *watches, "--lockstep", "--duration", 13, environment=slow
+    ).ready()
+    libraries = " ".join(it.path for it in run.node("glance").memory_maps())
+    assert "onnxruntime" in libraries and ("libtorch" in libraries) == pytorch_has_gpu()
+    said = run.finish().events("utterance")
     assert [it["watch"] for it in said] == ["a person is in view"]
     assert 6.0 <= said[0]["t"] <= 9.0
 
@@ -92,7 +108,7 @@ def test_with_nothing_configured_it_plays_the_stub_scene_and_says_so(saccade):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_process_outlives_the_command_and_the_bag_is_whole(saccade, number):
+def test_no_process_outlives_the_command_and_the_bag_is_whole(saccade, number, embedded_model):
     words = STUB[:3] if number == signal.SIGINT else STUB  # the embedded model, for one of them
     run = saccade(*words, "--watch", "the lamp is red").ready()
     run.until(lambda: run.events("percept"))  # the next pass of the model is now under way
