@@ -27,7 +27,19 @@ READ_AS = {
         "the room doesn't have anyone in it",
         "tell me when nobody is in the room",
         "not (someone is in the room)",
+        "Is the room empty?",
+        "is nobody in the room?",
+        "check if the room is empty",
+        "notify me as soon as the room is empty",
     ),
+    "not (someone is in the robot cell)": ("the robot cell is empty",),
+    "not (someone is within 2 m of the robot)": ("nobody is within 2 m of the robot",),
+    "not (an operator is in view)": ("the operator left", "the operator walked away"),
+    "not (an operator is at the desk)": ("the operator is away from the desk",),
+    "not (something is on the floor)": ("the floor is clear",),
+    "count(person) is at least 21": ("twenty-one people are in the room", "occupancy is over 20"),
+    "count(bottle) is exactly 3": ("3 bottles are left",),
+    "the door is open, lasting 25 min": ("the door is open for twenty five minutes",),
     "not (someone is in view)": (
         "nobody",
         "nobody is here",
@@ -86,7 +98,7 @@ READ_AS = {
         "the door's not closed",
         "the door not closed",
     ),
-    "not (the lights are on)": ("the lights aren't on",),
+    "not (the fans are on)": ("the fans aren't on",),
     "not (the operator is at the desk)": ("the operator is not at the desk",),
     'not (the screen does show "No signal")': ('the screen doesn\'t show "No signal"',),
     "someone is in the room": ("the room is not empty", "the room is occupied"),
@@ -104,6 +116,9 @@ READ_AS = {
         "no fewer than two humans",
         "the room has more than one person in it",
         "the number of people in the room exceeds 1",
+        "are there two people in the room?",
+        "people > 1",
+        "a second person is in the room",
     ),
     "count(person) is at most 2": (
         "fewer than three people are in the room",
@@ -136,6 +151,10 @@ READ_AS = {
         "the door stays open longer than 300 s",
         "for 5m, the door is open",
         "the door is open for 5 minutes or more.",
+        "the door is open for 5+ minutes",
+        "the door is open > 5 min",
+        "the door is open 5 minutes or longer",
+        "the door is still open after 5 minutes",
     ),
     "a car waits, lasting 1 h": ("a car waits for more than an hour",),
     "not (someone is in the room), lasting 90 min": (
@@ -170,6 +189,18 @@ AS_THEY_ARE = (
     "a person waits for a bus",
     "the door is open and the light is on",
     "die Tür ist offen",
+    "the screen shows NO SIGNAL",
+    "the dialog says file not found",
+    "the no smoking sign is lit",
+    "the light has gone red",
+    "a person is within 1 m of the robot",
+    "a person is less than 1 m from the robot",
+    "the queue is longer than 2 m",
+    "the timer is set for 5 minutes",
+    "the timer shows 5 minutes",
+    "a second lamp is lit",
+    "the printer is out of order",
+    "is there anyone in the room?",
 )
 BEYOND = {
     "this negation": (
@@ -183,13 +214,29 @@ BEYOND = {
         "nobody is without a helmet",
         "not everyone is seated",
         "the light never comes on",
+        "no hay nadie en la sala",
     ),
     "this absence": (
         "a screw is missing",
         "the robot is missing a wheel",
         "the bottle is empty",
         "a bag is unattended",
+        "the bag is left unattended",
+        "the soldering iron is on and unattended",
+        "the print bed is empty",
+        "the charging station is empty",
+        "the aisle is clear",
+        "the printer is out of paper",
+        "the lights are on in an empty lab",
     ),
+    "what ought to be": (
+        "nobody should be in the cell",
+        "the door must be closed",
+        "make sure the door is not open",
+        "no food allowed in the lab",
+    ),
+    "what a person does not wear": ("no gloves", "PPE is missing"),
+    "this exception": ("nobody except the operator is in the cell",),
     "a count with a detail": (
         "two people are wearing hats",
         "more than one person is sitting",
@@ -198,10 +245,26 @@ BEYOND = {
         "two people are at the bench wearing hats",
         "two people and a dog are in view",
     ),
-    "a count of what": ("fewer than three flasks", "two red cars are in view", "3 women are here"),
+    "a count of what": (
+        "fewer than three flasks",
+        "two red cars are in view",
+        "3 women are here",
+        "more than one mouse",
+    ),
     "this limit": ("too many people", "the gauge reads less than 3", "only one"),
-    "this duration": ("the door is open for a while", "the lamp is on for less than 5 minutes"),
-    "that nothing happens": ("the robot is not moving", "nothing has changed for 5 minutes"),
+    "this duration": (
+        "the door is open for a while",
+        "the lamp is on for less than 5 minutes",
+        "the door is open for 5-10 minutes",
+        "the door is open for a couple of minutes",
+        "door open 5 minutes",
+    ),
+    "that nothing happens": (
+        "the robot is not moving",
+        "nothing has changed for 5 minutes",
+        "the LED is not blinking",
+        "the robot is stationary for 2 minutes",
+    ),
     '"nobody" in one of several': (
         "the stove is on and nobody is in the kitchen",
         "nobody is here, but the door is open",
@@ -233,7 +296,15 @@ def test_what_no_plan_can_carry_is_named(text, obstacle):
 def test_a_model_that_reads_keeps_the_time_and_the_absence_of_such_words():
     plan = read_plan("fewer than three flasks are on the shelf for 2 minutes")
     assert plan.obstacle and plan.is_absence and plan.lasting_s == 120
+    assert read_plan("the stove is on and nobody is here").is_absence
     assert not read_plan("a person is not wearing goggles").is_absence
+    assert not read_plan("nobody should be in the cell").is_absence
+
+
+def test_what_a_camera_cannot_tell_is_noted():
+    plan = read_plan("nobody is in the lab after 6pm")
+    assert plan.condition == "not (someone is in the lab)" and "`quiet` hours" in plan.caveat
+    assert "unknown in the dark" in read_plan("the lights aren't on").caveat
 
 
 def test_a_count_says_what_it_leaves_out():

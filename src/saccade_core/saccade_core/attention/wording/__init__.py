@@ -5,14 +5,24 @@ from dataclasses import replace
 
 from saccade_core.attention.plan import Plan
 from saccade_core.attention.wording import counts, durations, negations, obstacles
-from saccade_core.attention.wording.phrases import PREPOSITION, SOMEONE, THE, match
+from saccade_core.attention.wording.phrases import PREPOSITION, ROOM, SOMEONE, THE, match
 
 # Words in quotes are to be read in the picture, as in: the screen shows "No signal".
-_QUOTED = re.compile(r"""["“„«`][^"“”»`]*["“”»`]|(?<!\w)['‘].*?['’](?!\w)""")
+# So are those of a message or a sign that lack their quotes.
+_QUOTED = re.compile(
+    r"""["“„«`][^"“”»`]*["“”»`]|(?<!\w)['‘].*?['’](?!\w)"""
+    r"|(?:(?<=says )|(?<=reads )(?=not? )|(?:(?<=shows )|(?<=displays ))(?=NOT? |no (?:signal|such)))"
+    r"\w[\w ]*?(?= for | and |\W*$)"
+    r"|(?:(?<=\ba )|(?<=the ))no \w+(?= sign\b)|\b[Nn]o (?:smoking|entry)(?= sign\b)"
+)
 _HIDDEN = '""'
 _LEAD_IN = (
-    r"^(please )?((tell|alert|warn|notify) (me|us) |let (me|us) know |alert )?(when(ever)?|if) "
+    r"^(please )?(((tell|alert|warn|notify|ping) (me|us) |let (me|us) know |alert |check |detect )?"
+    r"(when(ever)?|if|whether|once|as soon as)|watch for|detect) "
 )
+_UNTIMED = "the time of day is not judged: give the watch `quiet` hours"
+_IN_THE_DARK = 'it is unknown in the dark: to be told of that, write "the room is dark"'
+_LIT = rf"(?:{THE} )?(?:lights (?:are|is) on|{ROOM} is lit)|light is in .*"
 _SPELLED_OUT = {
     r"\bno[- ]?one\b(?!-)|\bno body\b": "nobody",
     r"\bcan'?t\b|\bcannot\b": "can not",
@@ -20,7 +30,10 @@ _SPELLED_OUT = {
     r"'s been\b": " has been",
     r"\b(there|it|\w+(body|one|thing))'s\b|'s(?= (not|gone|missing|empty)\b)": r"\1 is",
     r"\bthere're\b": "there are",
-    r"\bno longer\b": "not",
+    r"^(is|are) there ": r"there \1 ",
+    rf"^(is|are) (nobody|nothing|{THE} .+?(?= (?:not|empty|missing|gone|un\w+)\b)) ": r"\2 \1 ",
+    r"\bno longer\b(?! than)": "not",
+    r"\b(is|are) still\b(?= \w)": r"\1",
     r"\bno more (?!than\b)": "no ",
     r"\b(less|fewer) than or equal to\b": "at most",
     r"\b(more|greater) than or equal to\b": "at least",
@@ -37,14 +50,27 @@ def read_plan(text: str, *, in_polygon: bool = False) -> Plan:
     """With a polygon, the detector tells whether a thing is in it. A model sees no boundary."""
     quotes = _QUOTED.findall(text)
     words, lasting_s = durations.split_off(_QUOTED.sub(_HIDDEN, text).replace("’", "'"))
+    words, has_hours = durations.HOURS.subn("", words)
     words = _spelled_out(words)
+    if obstacle := obstacles.of_a_prohibition(words):
+        return Plan(text, lasting_s=lasting_s, obstacle=obstacle)
     plan = _read(words, timed=bool(lasting_s), in_polygon=in_polygon)
     if obstacle := plan.obstacle or obstacles.find(plan.ask, negated=plan.negated):
-        return Plan(text, negated=plan.is_absence, lasting_s=lasting_s, obstacle=obstacle)
-    if plan == Plan(words) and not lasting_s:
-        return Plan(text)
-    ask = re.sub(_HIDDEN, lambda _: quotes.pop(0), plan.ask, count=len(quotes))
-    return replace(plan, ask=ask, lasting_s=lasting_s)
+        is_absence = plan.is_absence or obstacles.tells_of_an_absence(words)
+        return Plan(text, negated=is_absence, lasting_s=lasting_s, obstacle=obstacle)
+    unlit = plan.negated and match(_LIT, plan.ask)
+    caveats = _UNTIMED * bool(has_hours), _IN_THE_DARK * bool(unlit), plan.caveat
+    ask = text if plan == Plan(words) and not lasting_s else _with(quotes, plan.ask)
+    return replace(plan, ask=ask, lasting_s=lasting_s, caveat="; ".join(filter(None, caveats)))
+
+
+def without_duration(text: str) -> str:
+    words, lasting_s = durations.split_off(_QUOTED.sub(_HIDDEN, text))
+    return _with(_QUOTED.findall(text), words) if lasting_s else text
+
+
+def _with(quotes: list[str], words: str) -> str:
+    return re.sub(_HIDDEN, lambda _: quotes.pop(0), words, count=len(quotes))
 
 
 def for_scoring(plan: Plan) -> str:

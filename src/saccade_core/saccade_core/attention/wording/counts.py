@@ -33,8 +33,8 @@ _BOUNDS: dict[str, Callable[..., tuple[int, int]]] = {
     rf"{_N}(?: or more|\+)": lambda n: (n, NO_LIMIT),
     rf"{_N} or (?:fewer|less)": lambda n: (0, n),
     rf"(?:exactly|only|just|precisely) {_N}": lambda n: (n, n),
-    r"(?:only |just )?a (?:single|lone)": lambda: (1, 1),
-    r"multiple|a (?:couple|pair) of": lambda: (2, NO_LIMIT),
+    r"(?:only |just )?a (?:single|lone)|lone": lambda: (1, 1),
+    r"multiple|a (?:couple|pair) of|a second(?= person)": lambda: (2, NO_LIMIT),
     r"several": lambda: (3, NO_LIMIT),
     _N: lambda n: (n, NO_LIMIT if n else 0),
 }
@@ -68,6 +68,11 @@ def of_presence(statement: str) -> Plan | None:
 
 def _with_bound_first(words: str) -> str:
     words = re.sub(r"^there (?:is|are) ", "", words, flags=re.I)
+    words = re.sub(r"^(?:the )?(?:occupancy|head ?count)\b", "person count", words, flags=re.I)
+    if found := match(rf"(\w+)(?: count)? ?([<>]=?|[≤≥]) ?({NUMBER})", words):
+        return f"{found[2]} {found[3]} {found[1]}" if class_named(found[1]) else words
+    if found := match(rf"({NUMBER} \w+) (?:is |are )?left\b(.*)", words):
+        return f"exactly {found[1]}{found[2]}"
     number_of = r"(?:the )?(?:(?:number|count) of (.+?)|(\w+) count)"
     if found := match(
         rf"{number_of} (?:is|(?:goes|drops|falls|rises)(?! to)|(exceeds)) (.+)", words
@@ -78,7 +83,7 @@ def _with_bound_first(words: str) -> str:
     place = rf"{THE} (?:\w+ )*(?:{ROOM}|{CAR_PARK})"
     if found := match(rf"({place}) (?:has|holds|contains) (.*\b{NUMBER}\b.*?)(?: in it)?", words):
         return f"{found[2]} in {found[1]}"
-    alone = rf"(?:{SOMEONE}|(?:a|one) (\w+)) (?:is |works )?(.*?) ?\b(?:all )?alone\b(.*)"
+    alone = rf"(?:{SOMEONE}|(?:an?|one|the) (\w+)) (?:is |works )?(.*?) ?\b(?:all )?alone\b(.*)"
     if found := match(alone, words):
         return " ".join(f"exactly one {found[1] or 'person'} {found[2]} {found[3]}".split())
     if found := match(rf"({NUMBER}) (\w+) (or (?:more|fewer|less))\b(.*)", words):
@@ -107,7 +112,7 @@ def _counted(things: str, least: int, most: int) -> Plan:
         if match(ROLE, noun):
             caveat = f'the detector counts any person as one of the "{noun}"'
             return _placed(replace(plan, count="person", caveat=caveat), noun, rest)
-        if name := class_named(noun):
+        if (name := class_named(noun)) and name != "mouse":  # the detector's is a computer's
             return _placed(replace(plan, count=name), noun, rest)
     return replace(
         plan,

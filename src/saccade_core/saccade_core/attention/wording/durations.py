@@ -4,16 +4,30 @@ import re
 
 from saccade_core.attention.wording.phrases import NUMBER, match, value_of
 
-UNIT = r"(?:seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d)(?![a-z])"
-_UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+TIME_UNIT = r"(?:seconds?|secs?|s|minutes?|mins?|hours?|hrs?|h|days?|weeks?)(?![a-z])"
+_UNIT = rf"(?:{TIME_UNIT}|[md](?![a-z]))"
+_UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _AMOUNT = rf"\d{{1,9}}(?:\.\d+)?|(?:{NUMBER}|half an?|a half|(?:a )?quarter of an|an?)(?= )"
 _HALF = " and a half"
-_PART = rf"({_AMOUNT})({_HALF})? ?({UNIT})({_HALF})?"
+_PART = rf"({_AMOUNT})({_HALF})?\+? ?({_UNIT})({_HALF})?"
 _LENGTH = rf"{_PART}(?:,? ?(?:and )?{_PART})*"
 _ROUGHLY = r"(?:more than|longer than|at least|over|about|around|the (?:last|past)|[>≥]=?) ?"
+_NO_METRES = r"(?![\d.]+ ?m\b)"
+_LEAD = (
+    rf"\b(?:continuously )?(?<!set )for (?:{_ROUGHLY})?|\bin the (?:last|past) "
+    rf"|(?:\b(?<!no )longer than |\b(?:since|after) |[>≥]=? ?){_NO_METRES}"
+    rf"|\b(?<!for )(?={_LENGTH} or (?:more|longer)){_NO_METRES}"
+)
 _PHRASE = re.compile(
-    rf",? ?\b(?:continuously )?(?:for (?:{_ROUGHLY})?|(?<!no )longer than |in the (?:last|past) )"
-    rf"(?P<length>{_LENGTH})(?! or less)(?: or (?:more|longer)| straight| in a row)?,?",
+    rf",? ?(?:{_LEAD})(?P<length>{_LENGTH})(?! or less| of )"
+    r"(?: or (?:more|longer)| straight| in a row)?,?",
+    re.IGNORECASE,
+)
+_TIME_OF_DAY = r"(?:\d{1,2}(?::\d\d)? ?[ap]m|\d{1,2}:\d\d|midnight|noon)"
+HOURS = re.compile(
+    rf",? ?\b(?:(?:between|from) {_TIME_OF_DAY} (?:and|to) {_TIME_OF_DAY}"
+    rf"|(?:after|before|until) {_TIME_OF_DAY}|(?:after|outside|during) (?:work\w* |office )?hours"
+    r"|overnight|at night|(?:at|on) (?:the )?weekends?)\b,?",
     re.IGNORECASE,
 )
 
@@ -42,4 +56,4 @@ def split_off(words: str) -> tuple[str, float]:
         return words, 0.0
     rest = f"{words[: found.start()]} {words[found.end() :]}"
     seconds = seconds_in(found["length"]) or 0.0
-    return (rest, seconds) if rest.strip(" .?!") else (words, 0.0)
+    return (rest, seconds) if seconds and rest.strip(" .?!") else (words, 0.0)

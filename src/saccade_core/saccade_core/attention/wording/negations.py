@@ -19,11 +19,12 @@ from saccade_core.attention.wording.phrases import (
 
 _IS = r"(?:is|are|looks?|seems?|stands?|becomes?)(?: now| completely| totally| all| left)?"
 _UNATTENDED = r"un(?:attended|manned|staffed|supervised)"
-_EMPTY = r"empty|vacant|deserted|unoccupied|clear|free"
+_EMPTY = r"empty|vacant|deserted|unoccupied|free"
 _GONE = (
     r"(?:(?:is|are)(?: now| all)? )?(?:missing|gone|absent|away|out of (?:the )?"
     r"(?:view|sight|frame|picture))|(?:is|are|was) (?:removed|taken(?: away)?)"
     r"|(?:has |have )?(?:disappear(?:s|ed)?|vanish(?:es|ed)?|gone(?: missing)?)|(?:has|have) left"
+    r"|(?:has )?(?:walk(?:s|ed)|went|goes) away"
 )
 _INDEFINITE = rf"(?:a|an|some\w*|any\w*|every\w*|all|both|most|each|people|{NUMBER})\b.*"
 _SURFACE = r"table|shelf|tray|conveyor|belt|floor|counter|pallet|rack|plate|cart|trolley|worktop"
@@ -31,11 +32,17 @@ _SURFACE = r"table|shelf|tray|conveyor|belt|floor|counter|pallet|rack|plate|cart
 _OCCUPANTS = {
     rf"{CAR_PARK}": "a car is in",
     rf"{ROAD}": "a car is on",
-    rf"{ROOM}(?: \w{{1,4}})?|bed": "someone is in",
+    rf"{ROOM}(?: (?:\w?\d+\w?|\w))?|bed": "someone is in",
     r"bench|workbench|desk|workstation|station|reception|checkout|door": "someone is at",
     r"chair|seat|sofa|couch|stairs|path|platform|pavement|sidewalk|crossing": "someone is on",
     _SURFACE: "something is on",
 }
+# A flow cell, a print bed or a charging station holds no people, though a robot cell may.
+_EQUIPMENT = (
+    r".*\b(?!(?:the|my|our|your|this|that|work|robot'?s?|safety|waiting|hospital|common|train) )"
+    r"\w+ (?:bed|cell|space|station|area|zone|platform)"
+)
+_VERB = r".*\b(?:is|are|has|have|does|do|says?|shows?|reads?|runs?|and|or|while|if|when)\b.*"
 
 Reading = tuple[str, bool]  # a statement, and whether the words deny it
 
@@ -64,13 +71,15 @@ def _denied(words: str) -> str:
     if found := match(r"(nobody|nothing)\b(.*)", words):
         return sentence("someone" if match("nobody", found[1]) else "something", found[2])
     if found := match(r"(?:no|not) (?:a single |an? |any |one )(.+)|no (?!\d)(.+)", words):
-        return one_of(re.sub(r"^signs? of ", "", found[1] or found[2]))
+        positive = one_of(re.sub(r"^signs? of ", "", found[1] or found[2]))
+        is_run_on = match(r"an?(?: \S+){5,} is in view", positive)  # as in another language
+        return "" if is_run_on else positive
     if found := match(r"not (any\w+.*)", words):
         return one_of(found[1])
     if found := match(rf"not ({NUMBER} .+)", words):
         return f"there are {found[1]}"
-    if found := match(rf"({THE} .+) (?:has no|does not have any) ?(.+) (?:in|on) it", words):
-        return one_of(f"{re.sub('^(one|body)$', 'someone', found[2])} {_where(found[1])}")
+    if found := match(rf"({THE} .+) (?:has no|does not have any) ?(.+) (in|on) it", words):
+        return one_of(f"{re.sub('^(one|body)$', 'someone', found[2])} {found[3]} {_the(found[1])}")
     if found := match(r"none of the (.+)", words):
         return f"one of the {re.sub(r' are ', ' is ', found[1], count=1)}"
     return _denied_of_subject(words)
@@ -85,6 +94,8 @@ def _denied_of_subject(words: str) -> str:
     if not found:
         return ""
     subject, verb, rest = found[1], (found[2] or found[3] or "is").casefold(), found[4]
+    if match(_VERB, subject):
+        return ""
     whereabouts = rf"(?:be )?{IN_VIEW}|{PREPOSITION} {THE} [\w ]+"
     if match(_INDEFINITE, subject):
         is_able = match(rf"(?:a|an) [\w ]+|{SOMEONE}", subject) and match(f"(be )?{IN_VIEW}", rest)
@@ -107,27 +118,37 @@ def _lacked(words: str) -> str:
         return "someone is in view"
     if match(_INDEFINITE, words):
         return ""  # "a screw is missing" is no claim that there is no screw
+    if found := match(rf"({THE} (?:{PERSON}|robot)) (?:left|leaves)(?: ({THE} {ROOM}))?", words):
+        return _seen(found[1], found[2] or "")
     if found := match(rf"(.+?) (?:{_IS} )?{_UNATTENDED}", words):
+        if match(rf"{_VERB}|.*(?:bags?|backpack|suitcase|luggage|package|\b{PERSON})", found[1]):
+            return ""  # it must be there, or be running, as well
         place = _the(found[1])
         return f"someone is {'in' if match(f'.* {ROOM}', place) else 'at'} {place}"
-    if found := match(rf"(.+) {_IS} (?:{_EMPTY}|devoid) of (.+)", words):
-        return one_of(f"{found[2]} {_where(found[1])}")
-    if found := match(rf"(.+?) (?:{_IS} )?({_EMPTY})", words):
+    if found := match(rf"(.+) {_IS} (?:{_EMPTY}|clear|devoid) of (.+)", words):
+        return _seen(found[2], found[1])
+    if found := match(rf"(.+?) (?:{_IS} )?(?:{_EMPTY})", words):
         return _occupied(found[1])
+    if found := match(rf"(.+?) (?:{_IS} )?clear", words):  # of anything, and not of people alone
+        positive = _occupied(found[1])
+        return "" if positive.startswith("someone") else positive
     if found := match(rf"(.+?) (?:{_GONE})(?: (?:from )?({THE} .+)| from (?:view|sight))?", words):
-        owned = match(r".* (?:is|are|has|have)\b.*", found[1]) or match(
-            r".*missing (?!from).*", words
-        )
+        owned = match(_VERB, found[1]) or match(r".*missing (?!from).*", words)
         return "" if owned else _seen(found[1], found[2] or "")
     return ""
 
 
 def _seen(thing: str, place: str) -> str:
-    return one_of(f"{re.sub(f'^{THE} ', '', thing, flags=re.I)} {place and _where(place)}".strip())
+    where = place and _where(place)
+    if match(rf".*\b{PERSON}", thing):
+        where = re.sub("^on ", "at ", where)
+    return one_of(f"{re.sub(f'^{THE} ', '', thing, flags=re.I)} {where}".strip())
 
 
 def _occupied(place: str) -> str:
     """Empty for a bottle or a tank, which lacks who knows what."""
+    if match(_VERB, place) or (match(_EQUIPMENT, place) and not match(f".*{CAR_PARK}", place)):
+        return ""
     for kinds, occupant in _OCCUPANTS.items():
         if match(rf"(?:[\w'-]+ ){{0,3}}(?:{kinds})", place):
             return f"{occupant} {_the(place)}"
@@ -136,7 +157,8 @@ def _occupied(place: str) -> str:
 
 def _where(place: str) -> str:
     flat = match(rf".*\b(?:{_SURFACE}|{ROAD}|bench|workbench|desk|hook|wall|screen|path)", place)
-    return f"{'on' if flat else 'in'} {_the(place)}"
+    hollow = match(rf".*\b(?:{ROOM}|{CAR_PARK}|bay|box|cage|drawer|cabinet|fridge|hood).*", place)
+    return f"{'on' if flat else 'in' if hollow else 'at'} {_the(place)}"
 
 
 def _the(place: str) -> str:

@@ -2,22 +2,27 @@
 
 import re
 
-from saccade_core.attention.wording.durations import UNIT
-from saccade_core.attention.wording.phrases import NUMBER
+from saccade_core.attention.wording.durations import TIME_UNIT
+from saccade_core.attention.wording.phrases import NUMBER, ROOM
 
 _IS = r"(is|are|was|were|be|been|looks?|seems?|stands?|stays?|becomes?|goes|gets?|left)"
 _TEACH = "or teach the watch with `saccade watch teach`"
+_CHANGE = "write a rule on a `change` gauge, or name what is not in view"
 _NEGATION = (
     r"no(?!-(?!one)|\. ?\d)|not|nobody|nothing|none|nowhere|never|neither|nor|without|\w+n't"
+    r"|hardly"
 )
 _ABSENCE = (
-    r"absent|absence|missing|gone|lacks?|lacking|vacant|deserted|(dis|un)(appear|occupi)\w*"
+    r"absent|absence|missing|gone(?! (red|green|amber|yellow|blue|dark|black|out|off|bad))"
+    r"|(r[au]ns?|is|are) out of (?!order|focus|place|range|position|alignment)\w+"
+    rf"|empty {ROOM}|({ROOM}|path|exit|door|bench|desk) (is )?clear|lacks?|lacking|vacant|deserted|(dis|un)(appear|occupi)\w*"
     r"|vanish\w*|un(attended|manned|staffed|supervised)|(free|clear|devoid) of"
     r"|out of (view|sight|(the )?(frame|picture))|(has|have) left|(every(one|body)) left"
     rf"|{_IS} (now |completely |all )?(empty|away)|^empty"
 )
 _LIMIT = (
-    rf"((more|fewer|less) than|at most|at least|only|exactly) {NUMBER}(?! ?(%|percent))"
+    rf"((more|fewer|less) than|at most|at least|only|exactly) {NUMBER}"
+    r"(?![\d.]* ?(%|°|(percent|degrees|[cm]?m|met(er|re)s?|feet|ft|bar|psi|ml|kg|v|rpm)\b))"
     rf"|too (many|few)|{NUMBER} or (more|fewer|less)|alone"
 )
 
@@ -36,8 +41,10 @@ _KINDS = (
     ),
     (
         "this duration",
-        rf"(for|than|over|least|last|past|within) (about )?({NUMBER} ?|(an?|a few|several) ){UNIT}"
-        r"|too long|for (a while|a long time|some time|ages|hours|minutes|days)",
+        r"(?<!shows )(?<!reads )(?<!set for )(?<!set to )"
+        rf"({NUMBER}[+-]? ?|(an?(?! second \w)|few|several|couple of) )({TIME_UNIT}|ms|months?)"
+        r"(?! hand)|for \d+:\d+|too long|all (day|night)"
+        r"|for (a while|a long time|some time|ages|hours|minutes|days)",
         'give the least time that it must last, as in "the door is open for 5 minutes"',
     ),
     (
@@ -47,15 +54,33 @@ _KINDS = (
     ),
     (
         "a sound",
-        r"heard|hears?|audible|sound of|noises?|beep(s|ing)?",
+        r"heard|hears?|audible|sound of|noises?(?! meter)|beep(s|ing)?",
         "write a rule with an `audio_event` or `voice_keyword` trigger",
     ),
+    ("that nothing happens", r"stationary|motionless|stop(s|ped) moving|stands still", _CHANGE),
 )
-# One picture seldom shows these, so their negation would nearly always be met.
-_STILLNESS = (
-    "that nothing happens",
-    r"mov(e[sd]?|ing|ement)|motion|chang(e[sd]?|ing)|happen\w*|arrive[sd]|enter(s|ed)|c[ao]mes?",
-    "write a rule on a `change` gauge, or name what is not in view",
+# The negation of these would nearly always be met.
+_WHEN_DENIED = (
+    (
+        "that nothing happens",
+        r"mov(e[sd]?|ing|ement)|motion|chang(e[sd]?|ing)|happen\w*|arrive[sd]|enter(s|ed)|c[ao]mes?"
+        r"|activity|(blink|flash|spinn|rotat)ing",
+        _CHANGE,
+    ),
+    (
+        "what a person does not wear",
+        r"(ppe|gloves?|goggles|helmets?|hard hats?|masks?|lab coats?)(?= (is|are) (in view|worn))",
+        f'name its place, as in "there are no goggles on the hook", {_TEACH}',
+    ),
+    (
+        "this exception",
+        r"except|but|else|other than|apart from|besides",
+        f'count them, as in "at most one person is in view", {_TEACH}',
+    ),
+)
+_PROHIBITION = (
+    r"^(make sure|ensure|do not|never)|should(n't)?|must(n't)?|ought"
+    r"|(?<=nobody )may|(?<=may )not|(allowed|permitted|forbidden)(?! sign)"
 )
 _VERB = r"\b(is|are|has|have|does|do)\b"
 _CLAUSES = rf"{_VERB}.*?(\b(and|or|but|while|when|unless|if|because)\b|[,;]).*{_VERB}"
@@ -63,10 +88,22 @@ _CLAUSES = rf"{_VERB}.*?(\b(and|or|but|while|when|unless|if|because)\b|[,;]).*{_
 
 def find(statement: str, *, negated: bool) -> str:
     """With what to do instead; empty if there is none."""
-    for kind, pattern, way in (*_KINDS, *[_STILLNESS] * negated):
+    for kind, pattern, way in (*_KINDS, *_WHEN_DENIED * negated):
         if found := _search(pattern, statement):
             return f'{kind} ("{found[0]}"): {way}'
     return ""
+
+
+def of_a_prohibition(words: str) -> str:
+    """It says what ought to be, and the alert is wanted for the opposite."""
+    if not (found := _search(_PROHIBITION, words)):
+        return ""
+    return f'what ought to be ("{found[0]}"): say what to alert on, as in "someone is in the cell"'
+
+
+def tells_of_an_absence(words: str) -> bool:
+    """For a model that reads, which must not judge these words on a blind camera either."""
+    return bool(_search(f"nobody|nothing|neither|fewer|too few|without people|{_ABSENCE}", words))
 
 
 def of_clauses(words: str) -> str:

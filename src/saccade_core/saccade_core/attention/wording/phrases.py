@@ -7,14 +7,23 @@ from saccade_core.objects import class_named
 _NUMBERS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
     *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
-    *("nineteen", "twenty"),
+    "nineteen",
 )
-_VALUES = {word: at for at, word in enumerate(_NUMBERS)} | {
-    "thirty": 30, "forty": 40, "forty-five": 45, "fifty": 50, "sixty": 60, "ninety": 90,
-    "a dozen": 12,
-}  # fmt: skip
+_TENS = "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"
+_DIGIT = rf"(?:{'|'.join(_NUMBERS[1:10])})\b"
+_VALUES = {
+    **{word: at for at, word in enumerate(_NUMBERS)},
+    **{word: 10 * at for at, word in enumerate(_TENS, 2)},
+    "a": 0,
+    "dozen": 12,
+    "hundred": 100,
+}
 
-NUMBER = rf"(?:\d{{1,6}}|{'|'.join(sorted(_VALUES, key=len, reverse=True))})"
+# "Twenty-one" is one number, and never a range from twenty to one.
+NUMBER = (
+    rf"(?:\d{{1,6}}|(?:{'|'.join(_TENS)})(?:[- ]{_DIGIT}|(?![- ]{_DIGIT}))"
+    rf"|a dozen|a hundred|{'|'.join(reversed(_NUMBERS))})"
+)
 THE = r"(?:the|my|our|your|his|her|their|its|this|that)"
 SOMEONE = r"(?:someone|somebody|anyone|anybody)"
 PREPOSITION = (
@@ -39,7 +48,9 @@ ROLE = (
     r"|technician|researcher|engineer|user|guest|shopper|intruder)s?|staff"
 )
 PERSON = rf"(?:{ROLE}|persons?|people|humans?|m[ae]n|wom[ae]n|child|children|baby|patient|driver)"
-_MASS = r"smoke|fire|water|steam|paper|liquid|food|traffic|text|light|ice|snow|oil|fog|\w+ing"
+_MASS = (
+    r"filament|smoke|fire|water|steam|paper|liquid|food|traffic|text|light|ice|snow|oil|fog|\w+ing"
+)
 _PREDICATE = rf"(?:{PREPOSITION}|{IN_VIEW}|\w{{2,}}ing|parked|left|shown|displayed|open)\b"
 
 
@@ -48,7 +59,8 @@ def match(pattern: str, words: str) -> re.Match[str] | None:
 
 
 def value_of(number: str) -> int:
-    return int(number) if number.isdecimal() else _VALUES[number.casefold()]
+    words = re.split("[- ]", number.casefold())
+    return int(number) if number.isdecimal() else sum(_VALUES[word] for word in words)
 
 
 def sentence(subject: str, rest: str, verb: str = "is") -> str:
