@@ -8,6 +8,7 @@ import pytest
 
 from saccade.cli.doctor import config_checks, machine_checks, parallel
 from saccade.cli.doctor.findings import CheckStatus, Finding
+from saccade.home.examples import Example, Examples
 from saccade.settings import Settings
 from testbed.ollama_models import SEES, stocked_server
 from testbed.providers import KEY
@@ -60,6 +61,14 @@ def test_a_rule_on_objects_needs_its_model_s_file(tmp_path):
     assert finding.status is CheckStatus.FAIL and f"{model} is not a file" in finding.found
     model.touch()
     assert [it.status for it in config_checks._rules(settings, ())] == [CheckStatus.OK]
+
+
+def test_examples_and_counts_need_their_models(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    Examples(tmp_path, "the hood is up").add([(Example(id="0" * 8, met=True), b"")])
+    settings = Settings(home=str(tmp_path), watch=["two people are here"])
+    warned = " ".join(it.found for it in config_checks.models(settings))
+    assert "dinov2-small is not ready" in warned and "detr-resnet-50 is not ready" in warned
 
 
 def test_each_fault_is_named_with_its_fix(saccade, server, monkeypatch):

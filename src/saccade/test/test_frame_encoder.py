@@ -6,6 +6,7 @@ from saccade.capture.feed import Feed
 from saccade.capture.frame_encoder import FrameEncoder
 from saccade.models import pictures
 from saccade.settings import Settings
+from saccade_core.attention.blindness import FIRST_PICTURE
 from saccade_core.attention.events import ModelRequest, Role, Shot
 from saccade_core.observations import Region, Source
 from saccade_drivers.sensors import Picture, stub
@@ -77,13 +78,27 @@ def test_a_dark_or_covered_camera_is_doubted_whatever_its_noise_and_its_clock():
     pictures = [it.clip(0, 255).astype(np.uint8) for it in scenes]
     for it in pictures:
         cv2.putText(it, "2030-01-31 18:00:00", (10, 30), 0, 1, (255, 255, 255), 2)
-    assert [it for _, it in doubts("webcam", pictures)] == ["", "too dark", "covered", "covered"]
+    assert [it for _, it in doubts("file", pictures)] == ["", "too dark", "covered", "covered"]
+    for it in pictures:
+        it[100:300, 200:400] = 0
+    assert [it for _, it in doubts("file", pictures[2:], masks=["200 100 200 200"])] == [
+        "covered"
+    ] * 2
     assert not any(doubt for _, doubt in doubts("screen", pictures))
 
 
 def test_a_camera_freezes_or_stops_where_a_screen_or_a_file_only_stands_still():
     still = [stub.draw(0)] * 12
-    assert doubts("webcam", [*still, stub.draw(4)]) == [(0, ""), (10, "frozen"), (12, "")]
-    assert doubts("webcam", still[:4], until=12) == [(0, ""), (7, "frozen")]
+    first = (0, FIRST_PICTURE)
+    assert doubts("webcam", [*still, stub.draw(4)]) == [first, (10, "frozen"), (12, "")]
+    assert doubts("webcam", still[:4], until=12) == [first, (7, "frozen")]
     assert doubts("screen", still) == doubts("file", still, until=20) == [(0, "")]
     assert doubts("webcam", still, frozen_after_s=0) == [(0, "")]
+
+
+def test_a_file_freezes_once_it_has_shown_a_cameras_noise():
+    noise = np.random.default_rng(0).normal(0, 2, (8, 480, 640, 1))
+    filmed = list((stub.draw(0) + noise).clip(0, 255).astype(np.uint8))
+    assert doubts("file", filmed + filmed[-1:] * 11)[-2:] == [(7, ""), (17, "frozen")]
+    drawn = [stub.draw(t) for t in range(8)]
+    assert not any(doubt for _, doubt in doubts("file", drawn + drawn[-1:] * 11))

@@ -59,6 +59,7 @@ def test_examples_decide_once_both_sides_are_taught_and_corrections_never_do(tmp
     after = teaching_of(tmp_path, f" {WORDS.upper()}. ")
     assert (before[:3], after[:3]) == ((4, 3, False), (4, 4, True))
     assert before.revision != after.revision
+    assert teaching_of(tmp_path, f"{WORDS} for 5 minutes") == after
 
 
 def test_a_picture_changes_sides_and_one_that_is_deleted_is_gone(tmp_path):

@@ -65,6 +65,14 @@ def test_a_kept_one_stays_for_a_model_that_reads_and_takes_no_other_down(command
     assert roles.briefing(reading, (CAMERA,)).read().watches[0].text == NO_GOGGLES
 
 
+def test_a_watch_on_a_masked_place_is_left_out(command, tmp_path):
+    for region in ("0,0,100,100", "50,0,100,100"):
+        command("watch", "add", "nobody is here", "--region", region)
+    briefing = roles.briefing(Settings(home=str(tmp_path), masks=["webcam 0 0 100 200"]), (CAMERA,))
+    assert [it.region.x for it in briefing.read().watches] == [50]
+    assert "a mask hides its place" in briefing.doubts[0]
+
+
 def test_a_watch_on_a_microphone_alone_is_refused(tmp_path):
     with pytest.raises(BadInput, match="judges pictures only, and there are none from mic"):
         roles.check(Settings(home=str(tmp_path), watch=["a dog barks"]), (MIC,))

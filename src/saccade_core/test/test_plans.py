@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from saccade_core.attention.events import (
+    SPEECH,
     Answer,
     Decision,
     Percept,
@@ -16,7 +17,8 @@ from saccade_core.attention.events import (
 )
 from saccade_core.attention.plan import Plan
 from saccade_core.attention.wording import read_plan
-from testbed.attending import CAMERA, SCORER, Rig
+from saccade_core.senses.events import Sense
+from testbed.attending import CAMERA, MIC, SCORER, Rig
 
 OTHER = replace(CAMERA, name="webcam_2")
 
@@ -89,6 +91,7 @@ def test_an_absence_that_the_next_glance_does_not_bear_out_is_dropped_and_may_op
         ("the door is open", "yyyffyyyyy", []),
         ("the door is open", "yyybyyyyy", [8]),
         ("nobody is here", "yynyyyyy", [7]),
+        ("nobody is alone", "yynyyyyy", [7]),  # counted, as an absence in a polygon is
         ("nobody is here", "yyydyyyyy", [8]),
         ("nobody is here", "yyyyyddyyyyyy", [4]),
     ],
@@ -149,3 +152,25 @@ def test_a_model_that_reads_gets_the_users_words_and_no_taught_watch():
     prompt = rig.waiting[Role.GLANCE].prompt
     assert '1. "nobody is in the room for 5 minutes" (its 5 min are timed' in prompt
     assert "hood" not in prompt
+
+
+def test_speech_is_put_to_a_model_that_reads_though_no_watch_is():
+    rig = Rig(Watch("the hood is up", plan=Plan(taught=True, examples="1")), sources=(CAMERA, MIC))
+    for t in range(3):
+        rig.t = t
+        if t == 1:
+            rig.tell("mic", Sense.VOICE, '"is the hood up?"')
+        rig.tick(t)
+        rig.see(escalate=True)
+    requests = rig.requests(Role.GLANCE)
+    assert [it.context for it in requests] == ["", SPEECH, ""]
+    assert "is the hood up?" in requests[1].prompt
+    assert [it.t for it in rig.all(Percept) if it.escalate] == [1]
+
+
+@pytest.mark.parametrize(("doubt", "judged"), [("covered", True), ("frozen", False)])
+def test_examples_may_show_that_a_bare_surface_is_no_cover(doubt, judged):
+    rig = Rig(Watch("no part is on the belt", plan=Plan(negated=True, taught=True, examples="1")))
+    rig.show(0, doubt=doubt)
+    rig.tick(0, still=True)
+    assert bool(rig.requests(Role.GLANCE)) == judged

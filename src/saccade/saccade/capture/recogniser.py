@@ -58,7 +58,9 @@ class Recogniser:
             return Recognised([], again=True)
         try:
             if not hasattr(self._perceiver, "read_at"):
-                return Recognised(list(self._perceiver.read(crop.pixels, crop.region, ready)))
+                readings = list(self._perceiver.read(crop.pixels, crop.region, ready))
+                # Its examples may change while the picture stands still.
+                return Recognised(readings, again=self._kind is Kind.TAUGHT)
             readings, sight = self._perceiver.read_at(
                 views.t, views.source, crop.pixels, crop.region, ready
             )

@@ -163,7 +163,7 @@ def _watch(which: str, settings: "Settings", sensor: str, region: str) -> tuple[
         for it in kept.values()
         if (not sensor or it.sensor in ("", sensor)) and place in (None, it.region)
     ]
-    if len(fitting) > 1:
+    if len({(it.sensor, it.region, it.plan.polygon) for it in fitting}) > 1:
         numbers = " or ".join(map(str, kept))
         raise BadInput(f"several watches read {quoted(which)}: name one by its number, {numbers}")
     if fitting:

@@ -15,13 +15,13 @@ from saccade.home.examples import MAX_EXAMPLES, Example, id_of, place_of
 from saccade.models import pictures
 from saccade.replay.why.moment import BagTimes
 from saccade.settings import Settings
+from saccade.settings.sensor_specs import masks_of, source_named
 from saccade_core.attention.events import EARLY_S, Frame, Watch
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
 from saccade_drivers.sensors import Break, Picture
 from saccade_drivers.sensors.image_files import ImageFiles, images_in, is_still_image
 from saccade_drivers.sensors.masking import blanked
-from saccade_drivers.settings.privacy import Mask
 
 QUALITY = 95
 PHOTO_PX = 1280  # the longer side at which a photo is kept
@@ -73,7 +73,7 @@ def _read(named: Sequence[str], settings: Settings, sensor: str) -> dict[str, li
     """At least one picture for each name, or `BadInput`."""
     found: dict[str, list[_Found]] = {}
     video_moments: dict[Path, dict[str, float]] = {}
-    masks = [it.region for it in map(Mask.parse, settings.masks) if it.sensor in ("", sensor)]
+    masks = masks_of(source_named(sensor, settings), settings)
     for name in dict.fromkeys(named):
         path, when = _split(name, Path(settings.home))
         is_run = path.suffix == ".mcap" or (path.is_dir() and any(path.glob("*.mcap")))

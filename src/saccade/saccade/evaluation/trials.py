@@ -44,7 +44,7 @@ def _located(where: str) -> Iterator[None]:
 
 def _briefed(runner: OfflineRunner, source: Source, watch: Watch, where: str) -> Attention:
     """Labels belong to their own watch, so the home's kept ones stay out."""
-    if cause := watch_checks.misfit(watch, source):
+    if cause := watch_checks.misfit(watch, source, runner.settings):
         raise BadInput(f"{where}: {cause}")
     watches = (planned(watch, runner.settings),) if watch.text else ()
     return replace(runner.briefed(source), watches=watches)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from saccade.home import files
+from saccade_core.attention.wording import without_duration
 from saccade_core.errors import BadInput
 from saccade_core.objects import Polygon, shared_area
 from saccade_core.observations import Region
@@ -88,7 +89,7 @@ class Examples:
     """Those of one wording. Each method may raise `BadInput`."""
 
     def __init__(self, home: Path, text: str) -> None:
-        self.text, key = text, key_of(text)
+        self.text, key = " ".join(without_duration(text).split()), key_of(text)
         readable = "-".join(re.findall(r"[a-z0-9]+", key))[:48]
         self.folder = home / FOLDER / f"{readable}-{_digest(key.encode())}".lstrip("-")
 
@@ -176,8 +177,13 @@ def id_of(image: bytes, region: Region | None) -> str:
 
 
 def key_of(text: str) -> str:
-    """The same for words that differ only in case, spacing, apostrophes or a final stop."""
-    words = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+    """The same for words that differ only in case, spacing, apostrophes, a final stop or how long
+    they must hold."""
+    words = (
+        unicodedata.normalize("NFKC", without_duration(" ".join(text.split())))
+        .casefold()
+        .replace("\u2019", "'")
+    )
     return " ".join(words.encode(errors="replace").decode().split()).rstrip(".?! ")
 
 

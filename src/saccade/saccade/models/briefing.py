@@ -159,7 +159,7 @@ class Briefing:
         if source is None:
             names = ", ".join(it.name for it in able) or "none"
             cause = f"no open sensor serves it (those that could: {names})"
-        elif not (cause := watch_checks.misfit(watch, source)):
+        elif not (cause := watch_checks.misfit(watch, source, self._settings)):
             return replace(watch, sensor=source.name)
         self.doubts.append(f'the watch "{watch.name}" is left out of this run: {cause}')
         return None

@@ -4,12 +4,11 @@ import threading
 from collections import OrderedDict
 from typing import TYPE_CHECKING
 
-import cv2
-import numpy as np
-
+from saccade.models.pictures import decoded
 from saccade.settings import Settings
 from saccade_core.attention.events import Shot
 from saccade_core.observations import Region
+from saccade_drivers.sensors import Pixels
 from saccade_drivers.settings.vision import VisionSettings
 
 if TYPE_CHECKING:
@@ -62,8 +61,6 @@ class SharedDetector:
             return known or self.load().look_once(*_decoded(image))
 
 
-def _decoded(image: bytes) -> tuple[np.ndarray, Region]:
-    pixels = cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_COLOR)
-    if pixels is None:
-        raise ValueError("a frame is no image")
+def _decoded(image: bytes) -> tuple[Pixels, Region]:
+    pixels = decoded(image)
     return pixels, Region(0, 0, pixels.shape[1], pixels.shape[0])

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from saccade.models.counting import detector_for
 from saccade.settings import Settings
 from saccade_core.attention.events import (
+    SPEECH,
     Answer,
     Judgement,
     ModelRequest,
@@ -105,7 +106,8 @@ class Judge:
             for it in request.questions
         ]
         asked = [it for it in questions if it.plan.is_asked(reads=self._reads)]
-        answer = self._by_model(request.narrowed(asked), ask) if asked else Answer()
+        is_needed = asked or request.context == SPEECH
+        answer = self._by_model(request.narrowed(asked), ask) if is_needed else Answer()
         found = {it.watch: it for it in answer.sighting.verdicts}
         sights: dict[str, Sight] = {}
         for question in (it for it in questions if it.plan.is_counted(reads=self._reads)):

@@ -50,10 +50,7 @@ def fit(image: bytes, region: Region | None, max_px: int, quality: int) -> bytes
     if scale == 1 and not region:
         return image
     by = next(by for by in _REDUCED if by * scale <= 1)
-    pixels = cv2.imdecode(np.frombuffer(image, np.uint8), _REDUCED[by])
-    if pixels is None:
-        raise ValueError("a frame is no image")
-    part = pixels[y // by : -(-(y + height) // by), x // by : -(-(x + width) // by)]
+    part = decoded(image, by)[y // by : -(-(y + height) // by), x // by : -(-(x + width) // by)]
     if not part.size:
         raise ValueError(f"a watch's region is off the {whole.width}x{whole.height} picture")
     return jpeg(_shrunk(part, width * scale, height * scale) if scale < 1 else part, quality)
@@ -61,9 +58,7 @@ def fit(image: bytes, region: Region | None, max_px: int, quality: int) -> bytes
 
 def _cut_out(image: bytes, polygon: Polygon, quality: int) -> bytes:
     """The rectangle round it, grey outside it."""
-    pixels = cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_COLOR)
-    if pixels is None:
-        raise ValueError("a frame is no image")
+    pixels = decoded(image)
     inside = np.zeros(pixels.shape[:2], np.uint8)
     cv2.fillPoly(inside, [np.array(polygon, np.int32)], 1)
     x, y, width, height = cv2.boundingRect(inside)
@@ -78,6 +73,13 @@ def preview(pixels: Pixels, max_px: int, quality: int) -> bytes:
     height, width = pixels.shape[:2]
     scale = max_px / max(width, height)
     return jpeg(_shrunk(pixels, width * scale, height * scale), quality)
+
+
+def decoded(image: bytes, reduced_by: int = 1) -> Pixels:
+    pixels = cv2.imdecode(np.frombuffer(image, np.uint8), _REDUCED[reduced_by])
+    if pixels is None:
+        raise ValueError("a frame is no image")
+    return np.asarray(pixels)
 
 
 def jpeg(pixels: Any, quality: int) -> bytes:

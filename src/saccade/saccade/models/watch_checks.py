@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 
+from saccade.home.examples import place_of
 from saccade.models.watch_plans import UNTAUGHT
+from saccade.settings import Settings
+from saccade.settings.sensor_specs import masks_of
 from saccade_core.attention.events import Role, Watch
+from saccade_core.objects import shared_area
 from saccade_core.observations import Source
 
 READERS = "ollama, openai, gemini or anthropic"
+HIDDEN_SHARE = 0.9  # of a watch's place, under masks
 
 
 def refusal(watch: Watch, scorers: Sequence[Role], sources: Sequence[Source] = ()) -> str:
@@ -32,11 +37,15 @@ def refusal(watch: Watch, scorers: Sequence[Role], sources: Sequence[Source] = (
     return f'the watch "{watch.text}" is refused, as the embedded model {cause}, or {other_model}'
 
 
-def misfit(watch: Watch, source: Source) -> str:
-    """Empty if its region or polygon lies on that source's picture, as far as is known."""
+def misfit(watch: Watch, source: Source, settings: Settings) -> str:
+    """Empty if its region or polygon can be seen in that source's picture, as far as is known."""
     width, height = source.width, source.height
     if width and watch.region and not watch.region.fits(width, height):
         return f"its region is off the {width}x{height} picture of {source.name}"
     if width and any(x > width or y > height for x, y in watch.plan.polygon):
         return f"its polygon is off the {width}x{height} picture of {source.name}"
+    if place := place_of(watch.region, watch.plan.polygon):
+        hidden = sum(shared_area(place, it) for it in set(masks_of(source, settings)))
+        if hidden >= HIDDEN_SHARE * place.width * place.height:
+            return f"a mask hides its place in the picture of {source.name}"
     return ""

@@ -15,7 +15,7 @@ from saccade.models import roles
 from saccade.models.briefing import Briefing
 from saccade.nodes.model_node import ModelNode
 from saccade.settings import Settings
-from saccade_core.attention.blindness import NO_PICTURE
+from saccade_core.attention import blindness
 from saccade_core.attention.cases import FRAMES_KEPT
 from saccade_core.attention.events import (
     Attention,
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 
 POLL_PERIOD_S = 0.2
 UNUSED_POLL_PERIOD_S = 1.0  # with Glance off, the files still brief a goal and Reflect
-FIRST_PICTURE_S = 10.0  # before a camera that has given none is worth a warning
 CLOCK_SLACK_S = 2.0  # beyond it, the wall clock was set or the machine slept
 
 
@@ -140,19 +139,18 @@ class GlanceNode(ModelNode):
             self.send("glanced", Glanced(output.t, output.shots))
         elif isinstance(output, Percept):
             self._send_watch_states(output.judged, output.watches)
-            self._tell_blindness(output)
+            self._warn_of_blindness(output)
         super().decided(output)
 
-    def _tell_blindness(self, percept: Percept) -> None:
+    def _warn_of_blindness(self, percept: Percept) -> None:
         """Other watches go on with a dim or frozen picture, so nothing else says this."""
         watches = self._attention.watches if self._attention else ()
-        absences = {it.name for it in watches if it.plan.is_absence and not it.plan.taught}
+        absences = {it.name for it in watches if it.plan.is_absence}
         self._blind -= percept.judged
         for it in percept.verdicts:
-            early = percept.t < FIRST_PICTURE_S and it.note.endswith(NO_PICTURE)
-            if it.unknown and it.watch in absences - self._blind and not early:
+            if it.watch in absences - self._blind and (warning := blindness.warning(it, percept.t)):
                 self._blind.add(it.watch)
-                self.warn(f'the watch "{it.watch}" is unknown for now, as {it.note}')
+                self.warn(warning)
 
     def _send_watch_states(self, judged: set[str], met: tuple[str, ...]) -> None:
         self._watch_states = WatchStates(

@@ -199,7 +199,8 @@ class Senses(AgentNode):
         if mode == "on" or self._always_read or self.port.has_outside_reader("signals"):
             return frozenset()
         if not self.settings.events:
-            return COSTLY
+            interruptible = VOICES.intersection(self.settings.speaker)
+            return COSTLY - {Sense.VOICE} if interruptible else COSTLY
         # Speech takes two downloads, for which a log alone is no reason.
         return frozenset() if self._voice_wanted else frozenset({Sense.VOICE})
 

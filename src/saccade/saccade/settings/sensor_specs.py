@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
-from saccade_core.observations import Source
+from saccade_core.observations import Region, Source
 from saccade_drivers.sensors import camera_address
 from saccade_drivers.sensors.camera_address import SENSORS, Address, conceal
 from saccade_drivers.settings.privacy import Mask
@@ -79,6 +79,18 @@ def named_specs(specs: Iterable[str]) -> dict[str, str]:
 
 def is_local_only(source: Source, settings: Settings) -> bool:
     return any(it in source.topics or is_called(source, it) for it in settings.local_only)
+
+
+def masks_of(source: Source, settings: Settings) -> list[Region]:
+    masks = map(Mask.parse, settings.masks)
+    return [it.region for it in masks if not it.sensor or is_called(source, it.sensor)]
+
+
+def source_named(name: str, settings: Settings) -> Source:
+    """By its name or its spec, as far as the settings tell without opening it."""
+    specs = named_specs(settings.sensor)
+    name = next((it for it, spec in specs.items() if spec == name), name)
+    return Source(name, specs.get(name, name), ())
 
 
 def is_called(source: Source, called: str) -> bool:

@@ -20,7 +20,7 @@ from saccade.home.examples import (
     wordings,
 )
 from saccade.settings import Settings
-from saccade.settings.sensor_specs import kind_of, named_specs
+from saccade.settings.sensor_specs import masks_of, named_specs, source_named
 from saccade.teaching.features import Describer, Features, Place, decoded, encoded
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.objects import Polygon
@@ -28,7 +28,6 @@ from saccade_core.observations import Region
 from saccade_drivers.learners.classifier import Classifier, Floats
 from saccade_drivers.perceivers import encoder
 from saccade_drivers.sensors import Pixels
-from saccade_drivers.settings.privacy import Mask
 
 RELIT_UP_TO = 40  # examples: more have variety enough, and would take long to fit
 COMPARED = 8  # of the examples that override, those with the nearest layout
@@ -94,10 +93,8 @@ class ExampleJudge:
     """Its methods raise `BadInput`. Several threads may use it."""
 
     def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
-        self._home, self._warn = Path(settings.home), warn
-        self._keeps_unlabelled = settings.keep_unlabelled
+        self._settings, self._home, self._warn = settings, Path(settings.home), warn
         self._sensors = named_specs(settings.sensor)
-        self._masks = [Mask.parse(it) for it in settings.masks]
         self._describer = Describer(settings.vision_threads)
         self._wordings: dict[str, _Wording] = {}
         self._lock = threading.Lock()
@@ -178,16 +175,13 @@ class ExampleJudge:
     def _chosen(
         self, wording: _Wording, source: str, region: Region | None, polygon: Polygon
     ) -> tuple[list[Example], Place]:
-        source = next((name for name, spec in self._sensors.items() if spec == source), source)
-        spec = self._sensors.get(source, source)
-        others = {it for pair in self._sensors.items() if pair[0] != source for it in pair}
+        own = source_named(source, self._settings)
+        others = {it for pair in self._sensors.items() if pair[0] != own.name for it in pair}
         # Examples of a sensor that is not open serve any, so that they can be tried on a file.
-        unwanted = others - {spec} if source in self._sensors else set()
+        unwanted = others - {own.spec} if own.name in self._sensors else set()
         examples = [it for it in wording.examples if it.sensor not in unwanted]
         examples, region = about(examples, place_of(region, polygon))
-        names = ("", source, spec, kind_of(spec))
-        masks = tuple(it.region for it in self._masks if it.sensor in names)
-        return examples, Place(region, polygon, masks)
+        return examples, Place(region, polygon, tuple(masks_of(own, self._settings)))
 
     def _fit(self, wording: _Wording, examples: list[Example], place: Place) -> Fit:
         if (key := (place, *(it.id for it in examples))) not in wording.fits:
@@ -222,24 +216,19 @@ class ExampleJudge:
         return verdict
 
     def _offer(self, wording: _Wording, gist: Floats, jpeg: Callable[[], bytes]) -> None:
-        now, text = time.monotonic(), wording.store.text
-        if not self._keeps_unlabelled:
-            if now >= wording.warned_at + WARN_PERIOD_S:
-                wording.warned_at = now
-                self._warn(f'"{text}" is unknown, as the picture is unlike any example')
-            return
-        is_full = len(wording.offered) == MAX_UNLABELLED
-        if is_full and now < wording.offered_at + OFFER_PERIOD_S:
-            return
-        if any(1 - gist @ it < OFFERED_APART for it in wording.offered):
-            return
-        wording.offered.append(gist)
-        wording.offered_at = now
-        try:
-            path = wording.store.offer(jpeg())
-            advice = f"Label it with `saccade watch teach` and --yes or --no {path}"
-        except BadInput as error:
-            advice = f"It cannot be kept for labelling: {error}"
+        now, advice = time.monotonic(), ""
+        if self._settings.keep_unlabelled:
+            is_full = len(wording.offered) == MAX_UNLABELLED
+            is_known = any(1 - gist @ it < OFFERED_APART for it in wording.offered)
+            if is_known or (is_full and now < wording.offered_at + OFFER_PERIOD_S):
+                return
+            wording.offered.append(gist)
+            wording.offered_at = now
+            try:
+                path = wording.store.offer(jpeg())
+                advice = f". Label it with `saccade watch teach` and --yes or --no {path}"
+            except BadInput as error:
+                advice = f". It cannot be kept for labelling: {error}"
         if now >= wording.warned_at + WARN_PERIOD_S:
-            wording.warned_at = now
-            self._warn(f'"{text}" is unknown, as the picture is unlike any example. {advice}')
+            wording.warned_at, text = now, wording.store.text
+            self._warn(f'"{text}" is unknown, as the picture is unlike any example{advice}')

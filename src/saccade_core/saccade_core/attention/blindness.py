@@ -2,14 +2,22 @@
 
 from collections.abc import Mapping
 
-from saccade_core.attention.events import Attention, Frame, Watch
+from saccade_core.attention.events import Attention, Frame, Verdict, Watch
 from saccade_core.attention.plan import NO_PLAN
 
-NO_PICTURE = "has given no picture"
+COVERED, FROZEN, FIRST_PICTURE = "covered", "frozen", "on its first picture"  # a frame's doubts
+FIRST_PICTURE_S = 10.0  # before a camera that has given none is worth a warning
+_SENSOR, _NO_PICTURE = "the sensor ", "has given no picture"
+_ADVICE = {
+    COVERED: ". If it sees only a bare surface, teach the watch with `saccade watch teach`",
+    FROZEN: ". If its pictures have no noise, as a simulator's, set frozen_after_s to 0",
+}
 
 
 def serves(frame: Frame, watch: Watch) -> bool:
     """A doubtful picture may still show that something is there, but never that it is not."""
+    if frame.doubt == COVERED and watch.plan.taught:  # its examples may be of a bare surface
+        return not frame.blank
     return not (frame.blank or (frame.doubt and watch.plan.is_absence))
 
 
@@ -24,8 +32,18 @@ def cause(watch: Watch, latest: Mapping[str, Frame], settings: Attention) -> str
         if not (it.local_only and settings.glance_traits.hosted)
     ]
     causes = [
-        f"the sensor {name} " + (f"is {frame.doubt or 'black or down'}" if frame else NO_PICTURE)
+        f"{_SENSOR}{name} " + (f"is {frame.doubt or 'black or down'}" if frame else _NO_PICTURE)
         for name in cameras
         if not ((frame := latest.get(name)) and serves(frame, watch))
     ]
     return "; ".join(causes) if watch.plan.is_absence or len(causes) == len(cameras) else ""
+
+
+def warning(verdict: Verdict, t: float) -> str:
+    """Empty unless it is unknown for want of a camera that has had its time to start."""
+    note = verdict.note
+    starting = note.endswith(FIRST_PICTURE) or (t < FIRST_PICTURE_S and note.endswith(_NO_PICTURE))
+    if starting or not (verdict.unknown and note.startswith(_SENSOR)):
+        return ""
+    advice = _ADVICE.get(note.rpartition(" ")[2], "")
+    return f'the watch "{verdict.watch}" is unknown for now, as {note}{advice}'

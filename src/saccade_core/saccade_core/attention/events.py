@@ -13,6 +13,7 @@ from saccade_core.senses.events import Signal
 
 EARLY_S = 0.001  # a tick this much before its time still counts, as sums of periods are rounded
 DAY_MIN = 24 * 60
+SPEECH = "speech"  # Glance's model is to hear this, though none of the watches is for it to judge
 
 
 class Role(StrEnum):
@@ -223,7 +224,7 @@ class ModelRequest:
     number: int
     shots: tuple[Shot, ...]
     questions: tuple[Question, ...]
-    context: str = ""  # for Focus: what Glance saw
+    context: str = ""  # for Focus: what Glance saw. For Glance: `SPEECH`, or nothing
     task: Task = Task.GLANCE
     system: str = ""  # the standing instructions, for a model that reads text
     prompt: str = ""  # all that is particular to this request; its watches count from 1

@@ -10,6 +10,7 @@ from saccade_core.attention.call_limits import CallLimits
 from saccade_core.attention.cases import NEXT_GLANCE_S
 from saccade_core.attention.events import (
     EARLY_S,
+    SPEECH,
     Attention,
     Frame,
     ModelReply,
@@ -242,6 +243,8 @@ class Glance:
                 cause := blindness.cause(watch, self._latest, settings)
             ):
                 blind[watch.name] = cause
+        if traits.reads and not all(it.plan.is_asked(reads=True) for it in watches):
+            told |= {line.source for line in recent if line.sense is Sense.VOICE}
         lines = tuple(line for line in recent if line.source in told or line.sense in BACKGROUND)
         request = ModelRequest(
             self._now,
@@ -273,7 +276,9 @@ class Glance:
             min_look_s=f"{settings.interval_s:g}",
             max_look_s=f"{max(settings.interval_s, settings.max_interval_s):g}",
         )
-        return replace(view.request, system=worded.system, prompt=worded.prompt)
+        spoken = any(it.sense is Sense.VOICE and it.t > self._speech_t for it in view.lines)
+        context = SPEECH * bool(spoken and view.request.questions and not asked)
+        return replace(view.request, system=worded.system, prompt=worded.prompt, context=context)
 
     def _on_reply(self, reply: ModelReply) -> list[ModelRequest | Percept]:
         view = self._asked

@@ -51,7 +51,7 @@ class Lasting:
         name, plan = watch.name, watch.plan
         spell = self._spells.get(name)
         # One sighting ends an absence, where one miss of a presence may be a passer-by in front.
-        refuted = plan.is_absence and not (plan.count or verdict.met or verdict.unknown)
+        refuted = (plan.negated or plan.at_most == 0) and not (verdict.met or verdict.unknown)
         if refuted or (spell and t - spell.last_t > longest_gap_s):
             self._spells.pop(name, None)
         if not verdict.met:

@@ -3,19 +3,23 @@
 import shlex
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from saccade.cli.doctor.findings import CheckStatus, Finding, problem_finding
 from saccade.cli.setup import env_file, trial
 from saccade.cli.setup.trial import CHOOSE_AGAIN
+from saccade.home import examples
 from saccade.home.folder import Home, rule_files
-from saccade.models.roles import for_role
+from saccade.models import briefing
+from saccade.models.roles import for_role, scorers
+from saccade.models.watch_plans import planned
 from saccade.settings import Settings
 from saccade_core.attention.events import Role
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
 from saccade_core.objects import OBJECT_KINDS, Counted, require_class
-from saccade_core.observations import Source
+from saccade_core.observations import Kind, Source
 from saccade_core.rules import Table, check_sources, parse_table
 from saccade_core.rules.definitions import Gauge
 from saccade_drivers import registry
@@ -24,7 +28,6 @@ from saccade_drivers.backends.ollama_installed import InstalledModels
 from saccade_drivers.backends.remote import RemoteModel
 from saccade_drivers.networks.hub import downloaded
 from saccade_drivers.networks.store import is_converted
-from saccade_drivers.settings.vision import VisionSettings
 
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_PASSWORD", "_URL")
 
@@ -63,24 +66,44 @@ def _objects(settings: Settings, table: Table) -> Iterator[Finding]:
         status = CheckStatus.FAIL if rule.origin is Origin.USER else CheckStatus.WARN
         for gauge in (it for it in rule.measured if it.probe.kind in OBJECT_KINDS):
             if not settings.yolo_model:
-                yield from _default_detector(gauge, status)
+                yield from _default_detector(gauge, status, settings)
             elif not Path(settings.yolo_model).expanduser().is_file():
                 found = f"rules on objects have no model, as {settings.yolo_model} is not a file"
                 fix = "correct yolo_model, or unset it for the default detector"
                 yield Finding("rules", status, found, fix)
 
 
-def _default_detector(gauge: Gauge, status: CheckStatus) -> Iterator[Finding]:
+def _default_detector(gauge: Gauge, status: CheckStatus, settings: Settings) -> Iterator[Finding]:
     try:
         require_class(Counted.parse(gauge.probe.text).name)
     except BadInput as error:
         yield problem_finding("rules", status, f"{gauge.place}: {error}", "correct that line")
+    yield from _unfetched("rules", gauge.probe.kind, status, settings)
+
+
+def _unfetched(
+    check: str, kind: Kind, status: CheckStatus, settings: Settings
+) -> Iterator[Finding]:
+    """`status` is that of a perceiver which is not installed."""
     try:
-        if model := registry.load("perceiver", gauge.probe.kind).to_fetch(VisionSettings()):
+        if model := registry.load("perceiver", kind).to_fetch(settings):
             fix = "start a run with a network, which downloads it"
-            yield Finding("rules", CheckStatus.WARN, f"{model} is not ready yet", fix)
+            yield Finding(check, CheckStatus.WARN, f"{model} is not ready yet", fix)
     except BadInput as error:
-        yield problem_finding("rules", status, error, "install it")
+        yield problem_finding(check, status, error, "install it")
+
+
+def _models_of_watches(settings: Settings) -> Iterator[Finding]:
+    """The encoder for any examples, as gauges use them too, and the detector for any count."""
+    try:
+        if examples.wordings(Path(settings.home)):
+            yield from _unfetched("models", Kind.TAUGHT, CheckStatus.FAIL, settings)
+    except BadInput as error:
+        yield problem_finding("models", CheckStatus.FAIL, error, "correct that file")
+    with suppress(BadInput):  # the watches' own check tells of it
+        plans = [planned(it, settings).plan for it in briefing.watches(settings)]
+        if any(it.is_counted(reads=not scorers(settings)) for it in plans):
+            yield from _unfetched("models", Kind.COUNT, CheckStatus.FAIL, settings)
 
 
 def models(settings: Settings) -> Iterator[Finding]:
@@ -91,6 +114,7 @@ def models(settings: Settings) -> Iterator[Finding]:
                 yield _model(backend, role, settings, title)
         except (BadInput, ModelError) as error:
             yield problem_finding("models", CheckStatus.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
+    yield from _models_of_watches(settings)
 
 
 def _model(backend: Backend, role: Role, settings: Settings, title: str) -> Finding:
@@ -124,7 +148,8 @@ def _model(backend: Backend, role: Role, settings: Settings, title: str) -> Find
 
 def answers(settings: Settings) -> Iterator[Finding]:
     """In place of `models`. They are shown the drawn scene, and nothing of this machine."""
-    return trial.of_models(settings, [])
+    yield from trial.of_models(settings, [])
+    yield from _models_of_watches(settings)
 
 
 def keys(settings: Settings) -> Iterator[Finding]:
