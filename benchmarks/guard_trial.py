@@ -118,11 +118,12 @@ class Trial:
         self.rover.place(ROOM_M[0] - 2)
         self.clearance_m, self.strayed_m, self.repeated = math.inf, 0.0, 0
         self.rover.wanted = (speed := speed or round(lots.uniform(0.35, 0.7), 3), 0.0)
-        wait_until(lambda: self.rover.now().speed == min(speed, TOP_SPEED), "pass the command on")
+        self._full_speed = min(speed, TOP_SPEED)
+        wait_until(lambda: self.rover.now().speed == self._full_speed, "pass the command on")
 
     def slow_and_stop(self) -> None:
         """While the planner goes on asking for its full speed."""
-        heard, full = len(self.rover.commands), min(self.rover.wanted[0], TOP_SPEED)
+        heard, full = len(self.rover.commands), self._full_speed
         self.come_to_rest()
         if not any(0 < it < full for it in self.rover.commands[heard:]):
             raise Failed("did not slow")

@@ -109,7 +109,7 @@ def _in_cloud(cloud: Any, box: Box | None) -> float:
         return math.nan
     along = {axis: _coordinates(cloud, axis) for axis in AXES}
     with np.errstate(all="ignore"):
-        squares = sum(it * it for it in along.values())
+        squares: Any = sum(it * it for it in along.values())
         inside = (squares > 0) & (squares < np.inf)
         if not inside.any():
             return math.nan
