@@ -15,6 +15,7 @@ from saccade.models.caller import ModelCaller
 from saccade.models.watch_plans import planned
 from saccade.settings import Settings
 from saccade_core.attention.events import (
+    SPEECH,
     ModelRequest,
     Moment,
     Question,
@@ -131,6 +132,17 @@ def test_focus_confirms_by_the_same_plan_in_the_users_words(ask, watch, borne_ou
     assert ask([watch], *refuted, role=Role.FOCUS, is_open=True) == ""
 
 
+@pytest.mark.parametrize("context", ["", SPEECH])
+def test_a_model_that_reads_is_called_beside_the_detector_only_for_speech(networks, context):
+    settings, sent = Settings(glance_backend="stub"), []
+    plan = Plan(count="person", at_least=2, stated=True)
+    question, shot = Question("a crowd", shots=(0,), plan=plan), Shot(0, "camera", "")
+    request = ModelRequest(0, Role.GLANCE, 1, (shot,), (question,), context, images=(picture(2),))
+    caller = ModelCaller(Role.GLANCE, roles.for_role(Role.GLANCE, settings), settings)
+    reply = caller(request, on_send=lambda asked, _: sent.append(asked.images))
+    assert sent == [()] * bool(context) and reply.answer.sighting.verdicts[0].met
+
+
 def test_a_model_is_shown_a_polygon_alone():
     shot = Shot(0, "camera", "", polygon=((0, 0), (99, 0), (0, 99)))
     request = ModelRequest(0, Role.GLANCE, 1, (shot,), (), images=(picture(4),))
@@ -143,6 +155,12 @@ def test_a_place_in_the_words_is_no_caveat_once_it_is_drawn(tmp_path):
     watch = Watch("two people are at the bench", plan=Plan(polygon=LEFT))
     plan = planned(watch, Settings(home=str(tmp_path))).plan
     assert str(plan) == "count(person) is at least 2, inside its polygon"
+
+
+def test_an_absence_that_is_asked_word_for_word_is_an_absence_still(tmp_path):
+    watch = Watch("refill it", plan=Plan("the bottle is empty", stated=True))
+    plan = planned(watch, Settings(home=str(tmp_path))).plan
+    assert (str(plan), plan.is_absence, plan.negated) == ("the bottle is empty", True, False)
 
 
 def test_eval_scores_each_case_by_its_own_plan_and_each_kind_apart(networks, tmp_path, capsys):

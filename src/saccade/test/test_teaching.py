@@ -118,6 +118,11 @@ def test_a_folder_is_read_upright_and_masked_without_its_strays_or_contradiction
     assert "Thumbs.db" in caplog.text and "the same picture" in caplog.text
 
 
+def test_an_image_that_is_cut_short_gives_what_it_holds(tmp_path, caplog):
+    (tmp_path / "a.png").write_bytes(cv2.imencode(".png", draw(0))[1].tobytes()[:-300])
+    assert len(read(tmp_path, [tmp_path / "a.png"])) == 1 and "cut short" in caplog.text
+
+
 def test_a_videos_moments_are_its_pictures_then(tmp_path, shared_data):
     video = shared_data / "video/visitors.mp4"
     (_, visited), (_, empty) = read(tmp_path, [f"{video}@0:09"], [f"{video}@0"])

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -143,10 +143,11 @@ def _of_image(path: Path, settings: Settings, masks: list[Region]) -> _Found:
 
 def _is_photo(path: Path) -> bool:
     """Phones and hand-held cameras note their lens, or which way up they were held."""
-    with Image.open(path) as image:
+    with suppress(OSError), Image.open(path) as image:  # one that is cut short may lack its notes
         exif = image.getexif()
         has_lens = ExifTags.Base.FocalLength in exif.get_ifd(ExifTags.IFD.Exif)
         return has_lens or image.format == "HEIF" or exif.get(ExifTags.Base.Orientation, 1) > 1
+    return False
 
 
 def _jpeg(picture: Picture, masks: list[Region]) -> bytes:

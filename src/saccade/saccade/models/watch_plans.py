@@ -22,6 +22,8 @@ def planned(watch: Watch, settings: Settings) -> Watch:
     written = watch.plan
     read = read_plan(watch.text, in_polygon=bool(written.polygon))
     plan = written if written.stated else replace(read, polygon=written.polygon)
+    if written.ask and not written.negated and read_plan(written.ask).is_absence:
+        plan = replace(plan, at_most=0)
     if watch.region or plan.polygon:
         plan = replace(plan, caveat=plan.caveat.partition(UNPLACED)[0].rstrip("; "))
     if plan.count:

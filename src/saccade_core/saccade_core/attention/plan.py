@@ -19,7 +19,7 @@ class Plan:
     ask: str = ""
     count: str = ""
     at_least: int = 0
-    at_most: int = NO_LIMIT
+    at_most: int = NO_LIMIT  # 0 with `ask`: its very words tell of an absence
     negated: bool = False
     polygon: Polygon = ()
     lasting_s: float = 0.0

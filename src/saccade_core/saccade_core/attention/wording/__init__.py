@@ -11,7 +11,8 @@ from saccade_core.attention.wording.phrases import PREPOSITION, ROOM, SOMEONE, T
 # So are those of a message or a sign that lack their quotes.
 _QUOTED = re.compile(
     r"""["“„«`][^"“”»`]*["“”»`]|(?<!\w)['‘].*?['’](?!\w)"""
-    r"|(?:(?<=says )|(?<=reads )(?=not? )|(?:(?<=shows )|(?<=displays ))(?=NOT? |no (?:signal|such)))"
+    r"|(?:(?<=says )|(?<=reads )(?=not? )"
+    r"|(?:(?<=shows )|(?<=displays ))(?=NOT? |no (?:signal|such)))"
     r"\w[\w ]*?(?= for | and |\W*$)"
     r"|(?:(?<=\ba )|(?<=the ))no \w+(?= sign\b)|\b[Nn]o (?:smoking|entry)(?= sign\b)"
 )

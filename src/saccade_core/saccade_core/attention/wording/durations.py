@@ -10,7 +10,7 @@ _UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _AMOUNT = rf"\d{{1,9}}(?:\.\d+)?|(?:{NUMBER}|half an?|a half|(?:a )?quarter of an|an?)(?= )"
 _HALF = " and a half"
 _PART = rf"({_AMOUNT})({_HALF})?\+? ?({_UNIT})({_HALF})?"
-_LENGTH = rf"{_PART}(?:,? ?(?:and )?{_PART})*"
+_LENGTH = rf"{_PART}(?:,? ?(?:and )?{_PART}){{0,3}}"  # more would take exponential time
 _ROUGHLY = r"(?:more than|longer than|at least|over|about|around|the (?:last|past)|[>≥]=?) ?"
 _NO_METRES = r"(?![\d.]+ ?m\b)"
 _LEAD = (

@@ -15,7 +15,8 @@ _NEGATION = (
 _ABSENCE = (
     r"absent|absence|missing|gone(?! (red|green|amber|yellow|blue|dark|black|out|off|bad))"
     r"|(r[au]ns?|is|are) out of (?!order|focus|place|range|position|alignment)\w+"
-    rf"|empty {ROOM}|({ROOM}|path|exit|door|bench|desk) (is )?clear|lacks?|lacking|vacant|deserted|(dis|un)(appear|occupi)\w*"
+    rf"|empty {ROOM}|({ROOM}|path|exit|door|bench|desk) (is )?clear"
+    r"|lacks?|lacking|vacant|deserted|(dis|un)(appear|occupi)\w*"
     r"|vanish\w*|un(attended|manned|staffed|supervised)|(free|clear|devoid) of"
     r"|out of (view|sight|(the )?(frame|picture))|(has|have) left|(every(one|body)) left"
     rf"|{_IS} (now |completely |all )?(empty|away)|^empty"
