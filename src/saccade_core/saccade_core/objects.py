@@ -98,9 +98,9 @@ def require_class(word: str, classes: Collection[str] = COCO_CLASSES) -> str:
     raise BadInput(f"the detector has no class {quoted(word)}: {hint} {listed}")
 
 
-def is_a(found: str, wanted: str) -> bool:
-    """Whether the class `found` is the class `wanted`, or is in that group."""
-    return found == wanted or _plain(found) in GROUPS.get(wanted, ())
+def is_a(found: str, wanted: str, classes: Collection[str] = ()) -> bool:
+    """Whether the class `found` is `wanted`, or is in that group, unless a class has its name."""
+    return found == wanted or (_plain(found) in GROUPS.get(wanted, ()) and wanted not in classes)
 
 
 def kin_of(name: str) -> str:

@@ -87,6 +87,16 @@ def test_a_car_that_is_once_taken_for_a_truck_stays_a_car(camera):
     assert seen[0] and seen == [seen[0]] * 3
 
 
+def test_a_models_own_class_goes_before_a_group_of_its_name(camera):
+    assert camera.ids(0, (300, RED, 0.9), kind=1, name="vehicle")
+    camera.names[3] = "vehicle"
+    camera.detector = objects.ObjectDetector(VisionSettings())
+    assert not camera.ids(0, (300, RED, 0.9), kind=1, name="vehicle")
+    probe = Probe(Kind.OBJECT, text="vehicle")
+    pictures = (camera.picture((300, RED, 0.9), kind=it) for it in (1, 3))
+    assert [camera.detector.read(it, WHOLE, [probe])[0].value for it in pictures] == [0, 1]
+
+
 def test_a_count_settles_on_a_still_picture_without_the_model(camera):
     probes = [Probe(Kind.COUNT, text="person"), Probe(Kind.OBJECT, text="person")]
 

@@ -17,6 +17,7 @@ from saccade.capture.sense_reporter import SenseReporter
 from saccade.graph.messages import Audio, Crop, Crops, Readings
 from saccade.models.pictures import jpeg
 from saccade.settings import Settings
+from saccade_core.attention.blindness import FROZEN
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.observations import (
     PICTURE_KINDS,
@@ -97,6 +98,7 @@ class Feed:
         self._snippets: dict[Region, list[tuple[float, Pixels]]] = defaultdict(list)
         self._snippet_debt_t = -SNIPPET_BURST_S
         self._frame_stale = False
+        self._frozen = False  # its camera sends one picture again and again
         self.streams_live = live and self._streams and source.pictured
         self._freshness = Freshness()
         self.expiry_due = math.inf
@@ -268,7 +270,7 @@ class Feed:
         for probe in self._probes:
             whole = Region(0, 0, picture.width, picture.height)
             region = probe.region or whole
-            if probe.kind not in kinds:
+            if probe.kind not in kinds or (self._frozen and probe.kind is Kind.COUNT):
                 continue
             if region.fits(picture.width, picture.height):
                 # A crop would cut objects in two, and lose them as they cross its edge.
@@ -369,6 +371,21 @@ class Feed:
         if crops := tuple(Crop(it, probes, thinned(pixels, it)) for it, probes in framed.items()):
             self._send("crops", Crops(t, self.source.name, crops))
         self.encoder.send(pixels, t, self._header(t, picture), latched=picture.latched)
+        self._note_freezing(t)
+
+    def _note_freezing(self, t: float) -> None:
+        """A frozen camera's counts are unknown, until its picture changes."""
+        frame = self.encoder.frame
+        if (frozen := bool(frame and frame.doubt == FROZEN)) == self._frozen:
+            return
+        with self._lock:
+            self._frozen = frozen
+            counts = [it for it in self._probes if it.kind is Kind.COUNT]
+            if counts and self._picture:
+                self._lay_out(self._picture)
+                self._crop(self._picture, self._picture_t, None)
+                if frozen:
+                    self._send_unknown(t, counts)
 
 
 def _differs(last: dict[Region, Pixels], region: Region, pixels: Pixels) -> bool:

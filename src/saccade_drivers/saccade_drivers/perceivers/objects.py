@@ -81,7 +81,7 @@ class Sight:
         return tuple(
             it
             for it in self.followed
-            if is_a(it.name, wanted)
+            if is_a(it.name, wanted, self.classes)
             and it.confidence >= least
             and is_inside(it.box, region, polygon)
         )
@@ -92,7 +92,7 @@ class Sight:
         return all(
             (it.confidence >= least) == (alone >= least)
             for it, alone in self.followed.items()
-            if is_a(it.name, wanted)
+            if is_a(it.name, wanted, self.classes)
         )
 
 
@@ -160,7 +160,7 @@ class ObjectDetector:
             # A reflex does not wait for the next picture to confirm this one.
             wanted, level = class_named(name, self._classes), probe.level or self._confidence
             found = (it for it in self._views[source, region].found if it.confidence >= level)
-            box = next((it.box for it in found if is_a(it.name, wanted)), None)
+            box = next((it.box for it in found if is_a(it.name, wanted, self._classes)), None)
             readings.append(Reading(probe.key, float(box is not None), box))
         return readings, sight
 

@@ -9,12 +9,14 @@ import math
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import cv2
 import norfair
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from saccade_core.objects import Detection, Tracked, kin_of
 from saccade_core.observations import Region
@@ -92,8 +94,8 @@ class Tracks:
             past_detections_length=0,
             filter_factory=norfair.OptimizedKalmanFilterFactory(Q=4.0, vel_variance=100.0),
         )
-        # Given to the constructor, it would log advice to write a vectorised one.
-        self._tracker.distance_function = norfair.ScalarDistance(self._cost)
+        # The constructor takes only a function of one pair, which is slow in a crowd.
+        self._tracker.distance_function = SimpleNamespace(get_distances=self._costs)
         self._tracks: dict[int, _Track] = {}  # by Norfair's id
         self._t = -math.inf
 
@@ -138,7 +140,7 @@ class Tracks:
         unseen_s, box = self._t - track.seen_t, track.found.box
         if not track.confidence or (track.misses > 1 and unseen_s > HELD_S):
             return False
-        if _unlikeness(track.colours, _colours(pixels, region, box)) < SAME_COLOURS:
+        if _unlikeness([track.colours], [_colours(pixels, region, box)]).item() < SAME_COLOURS:
             return True
         return unseen_s <= RECENT_S and not replaced and not track.is_leaving(region)
 
@@ -151,20 +153,30 @@ class Tracks:
         objects = self._tracker.tracked_objects
         objects[:] = [it for it in objects if it.id in self._tracks]
 
-    def _cost(self, detection: Any, followed: Any) -> float:
-        """Not by overlap: at a picture a second, a walker's boxes have none."""
-        track, box = self._tracks[followed.id], detection.data.box
-        before = track.found.box
-        lengths = sorted(max(it.width, it.height) for it in (box, before))
-        reach = min(REACH + REACH_PER_S * (self._t - track.seen_t), MOST_REACH) * lengths[0]
-        moved = math.dist(box.centre, before.centre)
-        if not track.misses:
-            moved = min(moved, math.dist(box.centre, followed.estimate[0]))
+    def _costs(self, followed: Sequence[Any], detections: Sequence[Any]) -> NDArray[np.float32]:
+        """A row for each detection. Not by overlap: at a picture a second, a walker has none."""
+        if not followed:
+            return np.empty((len(detections), 0), np.float32)
+        tracks = [self._tracks[it.id] for it in followed]
+        found, before = [it.data for it in detections], [it.found for it in tracks]
+        now, then = (np.array([max(it.box[2:]) for it in side]) for side in (found, before))
+        shorter, longer = np.minimum.outer(now, then), np.maximum.outer(now, then)
+        unseen_s = self._t - np.array([it.seen_t for it in tracks])
+        reach = np.minimum(REACH + REACH_PER_S * unseen_s, MOST_REACH) * shorter
+        centres = [it.box.centre for it in found]
+        moved = cdist(centres, [it.box.centre for it in before])
+        off_course = cdist(centres, [it.estimate[0] for it in followed])
+        moved = np.where([it.misses for it in tracks], moved, np.minimum(moved, off_course))
+        recoloured = _unlikeness([it.embedding for it in detections], [it.colours for it in tracks])
+        resized = (1 - shorter / longer) / 2
         # Among rivals, the sure detection and the object that was just seen go first.
-        doubt = (1 - detection.data.confidence) / 5 + (0 if track.scores else LOST_COST)
-        resized = (1 - lengths[0] / lengths[1]) / 2
-        cost: float = moved / reach + _unlikeness(track.colours, detection.embedding)
-        return cost + float(doubt + resized)
+        doubt = np.add.outer(
+            [(1 - it.confidence) / 5 for it in found],
+            [0 if it.scores else LOST_COST for it in tracks],
+        )
+        akin = np.equal.outer([it.label for it in detections], [it.label for it in followed])
+        costs = moved / reach + recoloured + resized + doubt
+        return np.where(akin, costs, np.inf).astype(np.float32)
 
 
 def _colours(pixels: Pixels, region: Region, box: Region) -> Colours:
@@ -177,5 +189,7 @@ def _colours(pixels: Pixels, region: Region, box: Region) -> Colours:
     return np.asarray(cv2.calcHist([samples], [0, 1, 2], None, [6] * 3, [0, 256] * 3), np.float32)
 
 
-def _unlikeness(one: Colours, other: Colours) -> float:
-    return math.sqrt(max(1 - np.sqrt(one * other).sum() / one.sum(), 0))
+def _unlikeness(some: Sequence[Colours], others: Sequence[Colours]) -> NDArray[np.float64]:
+    """Of each of `some`, as a row, to each of `others`."""
+    rows, columns = (np.sqrt(np.reshape(it, (len(it), -1)), dtype=float) for it in (some, others))
+    return np.asarray(np.sqrt((1 - rows @ columns.T / some[0].sum()).clip(min=0)))
