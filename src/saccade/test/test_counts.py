@@ -81,6 +81,35 @@ def test_a_count_is_shown_the_whole_picture_until_it_has_settled():
     assert views == [(t, WHOLE, Header(5, "file")) for t in (0, 1)]
 
 
+def test_a_frozen_cameras_count_is_unknown_until_its_picture_changes():
+    sent = []
+    source = Source("webcam", "webcam", tuple(PICTURE_KINDS), 64, 48)
+    feed = Feed(source, True, Settings(), lambda *it: sent.append(it), print, lambda t: 5)
+    feed.plan([COUNT], 0)
+    one, other = np.random.default_rng(0).integers(0, 256, (2, 48, 64, 3), np.uint8)
+    for t, pixels in enumerate([one] * 14 + [other] * 2):
+        feed.accept(Picture.of(pixels), t)
+        if t == 12:
+            feed.forget_sent({"recognition"})
+        feed.send_frame()
+        feed.send_views(t)
+        feed.view_answered(WHOLE)
+    (unknown,) = [it for topic, it in sent if topic == "readings"]
+    assert unknown.t == 10 and np.isnan(unknown.readings[0].value)
+    assert [it.t for topic, it in sent if topic == "views"] == [0, 14]
+
+
+def test_a_mask_does_not_pass_for_the_scene_behind_a_covered_lens(monkeypatch):
+    nothing = SimpleNamespace(names={0: "person"}, find=lambda *_: np.zeros((0, 6)))
+    monkeypatch.setattr(objects, "DetrModel", lambda settings: nothing)
+    settings = Settings(sensor=["webcam"], masks=["100,100,200,150"])
+    pixels = np.full((480, 640, 3), 120, np.uint8)
+    pixels[100:250, 100:300] = 0
+    crop = Crop(Region(0, 0, 640, 480), (COUNT,), pixels)
+    found = Recogniser(Kind.COUNT, settings, print).read(Crops(0, "webcam", ()), crop, [COUNT])
+    assert np.isnan(found.readings[0].value)
+
+
 def test_a_download_is_announced_and_tried_again_and_a_failed_reading_is_unknown(monkeypatch):
     class Detector:
         outcomes = iter([Unavailable("no network"), None])

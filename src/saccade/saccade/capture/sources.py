@@ -14,6 +14,7 @@ from saccade.settings.sensor_specs import (
     is_local_only,
     kind_of,
     named_specs,
+    without_transport,
     written_topic,
 )
 from saccade_core.errors import BadInput
@@ -67,10 +68,19 @@ def sources_of(name: str, spec: str, driver: Sensor, settings: Settings) -> dict
     sources = [Source(name, spec, kinds, width, height, left, top, _senses(sensor))]
     if isinstance(driver, RosSensor):
         sources = _with_cameras(sources[0], driver, settings)
-    private = name in settings.local_only  # what is kept from a bag is kept from its cameras
-    return {
-        replace(it, local_only=private or is_local_only(it, settings)): sensor for it in sources
-    }
+    if name in settings.local_only:  # what is kept from a bag is kept from its cameras
+        return {replace(it, local_only=True): sensor for it in sources}
+    private = [it for it in sources if is_local_only(it, settings)]
+    # The first source stands for all of a bag's topics, and may be private for another one's sake.
+    named = [it for it in private if any(is_called(it, called) for called in settings.local_only)]
+    private += [it for each in named for it in _same_picture(each, sources)]
+    return {replace(it, local_only=it in private): sensor for it in sources}
+
+
+def _same_picture(source: Source, sources: Sequence[Source]) -> list[Source]:
+    """Itself, and those that show its topic in another transport."""
+    own = [*map(without_transport, source.topics[:1])]
+    return [it for it in sources if [*map(without_transport, it.topics[:1])] == own]
 
 
 def _check_topics(source: Source, sensor: RosSensor, carriers: dict[str, Source]) -> None:
@@ -121,7 +131,8 @@ def masks_on(topic: str, settings: Settings, sources: Sequence[Source]) -> list[
 
 
 def _masks(settings: Settings, aliases: set[str]) -> list[Region]:
-    return [mask.region for mask in map(Mask.parse, settings.masks) if mask.sensor in aliases]
+    masks, names = map(Mask.parse, settings.masks), set(map(without_transport, aliases))
+    return [mask.region for mask in masks if without_transport(mask.sensor) in names]
 
 
 def _with_cameras(first: Source, sensor: RosSensor, settings: Settings) -> list[Source]:
@@ -135,8 +146,9 @@ def _with_cameras(first: Source, sensor: RosSensor, settings: Settings) -> list[
         own = replace(first, name=name, senses=(Sense.CAMERA,), topics=(camera.topic,))
         sources.append(replace(own, width=width, height=height))
     for source, camera in zip(sources, sensor.cameras, strict=False):
-        own_names = {camera.topic, written_topic(source), source.name} - {"", first.name}
-        camera.masks = _masks(settings, own_names)
+        names = {camera.topic, f"topic:{camera.topic}", written_topic(source)}
+        names.update(it.name for it in _same_picture(source, sources))
+        camera.masks = _masks(settings, names - {"", first.name, first.spec})
     return sources
 
 

@@ -15,6 +15,7 @@ SECRET_VARIABLES = camera_address.SECRET_VARIABLES
 
 _CAMERA = re.compile(rf"({'|'.join(SENSORS)}|reolink)(?::(.*))?", re.IGNORECASE | re.DOTALL)
 _LOGIN = re.compile(r"^[^:]*@|://.*@", re.DOTALL)  # in a URL, or in one cut in two at a comma
+_TRANSPORT = re.compile(r"(?<=\w)/(compressed(Depth)?|theora|ffmpeg|foxglove|zstd|h26[45])$")
 
 
 def without_secrets(settings: Settings) -> tuple[Settings, dict[str, str]]:
@@ -94,4 +95,16 @@ def source_named(name: str, settings: Settings) -> Source:
 
 
 def is_called(source: Source, called: str) -> bool:
-    return source.is_called(called) or called in (kind_of(source.spec), written_topic(source))
+    """By a mask or by `local_only`."""
+    names = kind_of(source.spec), written_topic(source)
+    if source.is_called(called) or called in names:
+        return True
+    shown = (*source.topics[:1], written_topic(source)) if source.pictured else ()
+    return without_transport(called.removeprefix("topic:")) in map(
+        without_transport, filter(None, shown)
+    )
+
+
+def without_transport(topic: str) -> str:
+    """`image_transport` publishes the same picture below its topic, once for each codec."""
+    return _TRANSPORT.sub("", topic)
