@@ -78,5 +78,6 @@ def explained(error: ImportError) -> str:
 
 
 def _is_absent(requirement: str) -> bool:
+    """A library's build for GPUs, such as onnxruntime-gpu, is installed in its place."""
     name = re.split(r"[^\w.-]", requirement, maxsplit=1)[0]
-    return not any(metadata.distributions(name=name))
+    return not any(any(metadata.distributions(name=it)) for it in (name, f"{name}-gpu"))

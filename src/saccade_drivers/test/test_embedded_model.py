@@ -3,6 +3,7 @@
 The GPU is faked where PyTorch meets CUDA: it is the processor in 32 bits, and fails when told to.
 """
 
+import shutil
 import threading
 
 import cv2
@@ -103,6 +104,13 @@ def test_a_watch_scores_the_same_beside_any_other_and_is_scored_once(folders):
     assert (again.log_odds, again.tokens) == (scores.log_odds[::-1], 0)
     with pytest.raises(ValueError, match="no image"):
         together.score(b"junk", WATCHES, True)
+
+
+def test_a_loaded_model_outlasts_a_cleared_cache(folders, tmp_path):
+    scorer = Scorer(shutil.copytree(folders[1], tmp_path / "copy"), 1)
+    shutil.rmtree(tmp_path / "copy")
+    expected = Scorer(folders[1], 1).score(picture(0), WATCHES, True)
+    assert scorer.score(picture(0), WATCHES, True) == expected
 
 
 def test_an_urgent_call_overtakes_one_that_is_under_way(folders, monkeypatch):

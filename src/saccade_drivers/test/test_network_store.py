@@ -2,16 +2,19 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
 
 from saccade_core.errors import Unavailable
-from saccade_drivers.networks.hub import HubModel, downloaded
+from saccade_drivers import extras
+from saccade_drivers.networks.hub import HubModel, download, downloaded
 from saccade_drivers.networks.store import Recipe, converted, is_converted
 from testbed.desktop import eventually
 
@@ -58,6 +61,32 @@ def test_a_damaged_result_a_new_recipe_or_new_weights_convert_again(model):
     assert not is_converted(model, replace(COPY, version=2))
     (model.folder / "model.safetensors").write_text("second")
     assert (converted(model, COPY) / "weights").read_text() == "second"
+
+
+def test_a_model_keeps_its_last_two_conversions_and_another_of_its_name_its_own(model, tmp_path):
+    namesake = shutil.copytree(model.folder, tmp_path / "other" / model.folder.name)
+    other = converted(HubModel(str(namesake)), COPY)
+    folders = [converted(model, replace(COPY, version=it)) for it in (1, 2, 3)]
+    assert set(kept(tmp_path)) == {other, *folders[1:]}
+
+
+def test_onnxruntime_for_gpus_serves_and_a_conversion_outlasts_its_libraries(model, monkeypatch):
+    installed = {"onnxruntime-gpu"}
+    monkeypatch.setattr(extras, "requirements", lambda *_: ["onnxruntime~=1.32"])
+    monkeypatch.setattr(extras.metadata, "distributions", lambda name: [name] * (name in installed))
+    folder = converted(model, COPY)
+    installed.clear()
+    assert converted(model, COPY) == folder
+    with pytest.raises(Unavailable, match="needs the extra local"):
+        converted(model, replace(COPY, version=2))
+
+
+def test_a_download_that_finds_no_room_does_not_blame_the_network(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    full = Path("/dev/full")
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: full.write_text("x"))
+    with pytest.raises(Unavailable, match=f"in {tmp_path}: No space left .* set HF_HOME"):
+        download(HubModel("lab/eye"))
 
 
 @pytest.mark.parametrize(

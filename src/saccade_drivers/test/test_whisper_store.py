@@ -57,9 +57,9 @@ def test_a_ready_folder_is_used_as_it_is_and_a_damaged_one_is_named(tmp_path):
 @pytest.mark.parametrize("name", [DEFAULT, "/no/such/folder", "tiny", "."])
 def test_a_model_that_cannot_be_had_says_how_to_get_one(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    for variable in ("XDG_CACHE_HOME", "HF_HUB_CACHE"):
-        monkeypatch.setenv(variable, str(tmp_path / "empty"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "empty"))
     with pytest.raises(Unavailable, match=r"cannot get the speech model .*: set keyword_model to"):
         KeywordSpotter(SoundSettings(keyword_model=name))
     assert not list(tmp_path.rglob("model.bin"))

@@ -1,5 +1,7 @@
 """A SmolVLM model on the processor, in ONNX Runtime, as `smolvlm_export` has converted it."""
 
+import os
+import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +29,7 @@ class OnProcessor:
         self._vision, self._text = parts("vision"), parts("text")
         self._opening = [np.load(file) for file in sorted(folder.glob("opening-*.npy"))]
         self._yes_over_no = np.load(folder / YES_OVER_NO)
-        self._embeddings = folder / EMBEDDINGS
+        self._embeddings = _TableOnDisk(folder / EMBEDDINGS)
 
     def log_odds(self, pixels: Floats, questions: Sequence[list[int]]) -> tuple[list[float], int]:
         """Each question has a pass of its own: the scale of 8 bits is chosen for a whole pass, so
@@ -50,8 +52,22 @@ class OnProcessor:
         return hidden, extended
 
     def _embedded(self, ids: list[int]) -> Floats:
-        """The table is mapped only for this moment: it is large, and few rows are ever read."""
-        return np.asarray(np.load(self._embeddings, mmap_mode="r")[ids], np.float32)[None]
+        return self._embeddings.rows(ids)[None]
+
+
+class _TableOnDisk:
+    """It is large, and few rows are ever read. It stays open, as a cache may be cleared."""
+
+    def __init__(self, path: Path) -> None:
+        table = np.load(path, mmap_mode="r")
+        self._dtype, self._start, self._row_bytes = table.dtype, table.offset, table.strides[0]
+        self._file = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file)
+
+    def rows(self, numbers: list[int]) -> Floats:
+        size = self._row_bytes
+        rows = (os.pread(self._file, size, self._start + it * size) for it in numbers)
+        return np.array([np.frombuffer(row, self._dtype) for row in rows], np.float32)
 
 
 def text_inputs(hidden: Floats, past: Floats) -> dict[str, NDArray[Any]]:

@@ -1,4 +1,5 @@
 """Neural networks from the Hugging Face Hub, run in ONNX Runtime rather than in PyTorch.
 
-`hub` downloads a model, `store` has a child process convert it once, and `network` runs the result.
+`hub` downloads a model, `conversion` has a child process convert it, `store` keeps the result, and
+`network` runs it.
 """

@@ -1,13 +1,15 @@
 """Gets a model's files from the Hugging Face Hub, once."""
 
+import errno
 import hashlib
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from saccade_core.errors import Unavailable
+from saccade_drivers.networks.conversion import NO_ROOM, say
 
 WEIGHTS = "model.safetensors"
+READ_ONLY = (errno.EROFS, errno.EACCES)
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,19 @@ def download(model: HubModel) -> Path:
     if folder := downloaded(model):
         return folder
 
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
-    print(f"saccade: downloading the model {model.name}, once", file=sys.stderr, flush=True)
+    say(f"downloading the model {model.name}, once")
     causes = []
     for revision in _revisions(model):
         try:
             paths = [hf_hub_download(model.name, it, revision=revision) for it in model.files]
         except Exception as error:  # the hub's client raises the errors of several libraries
+            if isinstance(error, OSError) and error.errno in (*NO_ROOM, *READ_ONLY):
+                raise Unavailable(
+                    f"cannot keep the model {model.name} in {constants.HF_HUB_CACHE}: "
+                    f"{error.strerror}. Make room there, or set HF_HOME to another folder"
+                ) from error
             causes.append(str(error).strip().partition("\n")[0].rstrip("."))
         else:
             if _is_pinned_model(model, revision, folder := Path(paths[0]).parent):

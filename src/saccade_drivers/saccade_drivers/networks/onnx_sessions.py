@@ -1,6 +1,5 @@
 """ONNX Runtime sessions that leave the other cores to the reflexes, and report to nobody."""
 
-import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,7 @@ GPU, PROCESSOR = "CUDAExecutionProvider", "CPUExecutionProvider"  # the first ne
 
 
 def import_onnxruntime() -> Any:
-    """Call this before any library that imports it: its telemetry starts with the import."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    """With its telemetry off."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

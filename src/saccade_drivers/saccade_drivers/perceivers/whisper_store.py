@@ -3,16 +3,17 @@
 import hashlib
 import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
-from filelock import FileLock
-
 from saccade_core.errors import Unavailable
+from saccade_drivers.networks.conversion import convert_once, say
+from saccade_drivers.networks.store import cache_folder
 
 # Without its own tokenizer, faster-whisper would go to the network at every start.
 _NEEDED_FILES = ("model.bin", "config.json", "tokenizer.json")
+# Data alone: neither code nor pickles.
+_DOWNLOADED = ["*.json", "*.txt", "model.bin", "model.safetensors", "model-*-of-*.safetensors"]
+_RECIPE = "saccade_drivers.perceivers.whisper_export"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -27,7 +28,7 @@ def whisper_folder(name: str, setting: str) -> Path:
         if _is_ready(folder):
             return folder
         if folder.is_dir():
-            return _converted(str(folder.resolve()), _folder_key(folder))
+            return _converted(folder.resolve(), _folder_key(folder))
         if not _HUB_NAME.fullmatch(name):
             raise Unavailable("there is no such folder")
         return _converted(name, name.replace("/", "--"))
@@ -46,22 +47,20 @@ def _folder_key(folder: Path) -> str:
     return f"folder-{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}"
 
 
-def _converted(source: str, key: str) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    target = cache / "saccade" / "whisper" / key
+def _converted(source: Path | str, key: str) -> Path:
+    """`source` is a folder, or a name on the hub."""
+    target = cache_folder("whisper") / key
     if not _is_ready(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"):
-            if not _is_ready(target):  # another process may have held the lock to make it
-                _convert(source, target)
+        folder = source if isinstance(source, Path) else _download(source)
+        convert_once(f"the speech model {source}", _RECIPE, folder, target, _is_ready)
     return target
 
 
-def _convert(source: str, target: Path) -> None:
-    """In a child, since it takes PyTorch, which would stay in this process for good."""
-    command = [sys.executable, "-m", f"{__package__}.whisper_convert", source, str(target)]
-    environment = {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1"}
-    child = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
-    if child.returncode:
-        said = child.stdout.strip().splitlines()
-        raise Unavailable(said[-1] if said else f"its conversion ended with {child.returncode}")
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    say(f"downloading the speech model {name}")
+    try:
+        return Path(snapshot_download(name, allow_patterns=_DOWNLOADED))
+    except Exception as error:  # the hub's client raises the errors of several libraries
+        raise Unavailable(str(error).strip().partition("\n")[0].rstrip(".")) from error

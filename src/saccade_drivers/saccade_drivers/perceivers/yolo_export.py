@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from saccade_core.errors import BadInput, Unavailable
 from saccade_drivers import extras
+from saccade_drivers.networks.store import cache_folder
 
 INSTALL = (
     f"python3 -m venv ~/yolo && ~/yolo/bin/pip install --no-deps -r {extras.pins('ultralytics')}"
@@ -56,8 +57,7 @@ def ultralytics_python(python: str, how_to_name_it: str) -> str:
 def exported(weights: Path, python: str, cache: Path | None = None) -> Path:
     """The weights as an ONNX model that takes any size, kept in `cache` or the user's."""
     content = weights.read_bytes()
-    user_cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    cache = (cache or Path(user_cache, "saccade", "yolo")).absolute()
+    cache = (cache or cache_folder("yolo")).absolute()
     model = cache / f"{hashlib.sha256(content).hexdigest()[:32]}.onnx"
     if model.is_file():
         return model
