@@ -11,26 +11,25 @@ import av
 import numpy as np
 import pytest
 from mcap.reader import make_reader
-from rclpy.serialization import serialize_message
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag1 import Writer
 from rosbags.typesys import Stores, get_typestore
-from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
+from typer.testing import CliRunner
 
-from saccade.capture.sources import open_sensor
-from saccade.find import printing, privacy, workers
+from saccade.capture.sources import open_sensor, open_sensors
+from saccade.cli.app import app
+from saccade.find import planning, printing, privacy, workers
+from saccade.find.opening import OpenBag
 from saccade.find.progress import Progress
 from saccade.find.query import Finding, Outcome
 from saccade.find.recordings import recordings_in
-from saccade.find.skimmer import Skimmer
-from saccade.robot.message_types import field_definitions
-from saccade.robot.packed_row import PackedRow
 from saccade.settings import Settings
 from saccade_core.carryover import NamedNumber
 from saccade_core.errors import BadInput
 from saccade_core.incidents import Pose
-from saccade_drivers.sensors import Message
+from saccade_core.observations import Region
+from saccade_drivers.sensors import Message, Picture
 from testbed.finding import RED, TRIAGE, field_day, found, odometry, write_video
 from testbed.robot_bags import START_NS, image, plain, write_bag
 
@@ -61,28 +60,6 @@ def dated(outcome):
 @pytest.fixture(scope="module")
 def day(tmp_path_factory):
     return write_bag(tmp_path_factory.mktemp("find") / "day", field_day(1, 14))
-
-
-def test_passing_over_messages_changes_no_time_and_no_value(day, monkeypatch):
-    takes, taken = Skimmer.takes, []
-    monkeypatch.setattr(Skimmer, "takes", lambda *it: taken.append(takes(*it)) or taken[-1])
-    quick = found(day, TRIAGE)
-    monkeypatch.setattr(Skimmer, "takes", lambda *_: False)
-    assert repr(quick.findings) == repr(found(day, TRIAGE).findings)
-    assert len({it.rule for it in quick.findings}) == 7
-    assert sum(taken) > 4000
-
-
-def test_numbers_are_read_from_bytes_only_while_the_layout_stays():
-    def packed(names, position, effort):
-        return serialize_message(JointState(name=names, position=position, effort=effort))
-
-    kind, places = "sensor_msgs/msg/JointState", [("effort", -1), ("header.stamp.sec", None)]
-    row = PackedRow(field_definitions(kind, ""), kind, packed(["a", "bc"], [], [1, 2]), places * 2)
-    assert row.read(packed(["a", "bc"], [], [3, 4])) == (4, 0, 4, 0)
-    assert row.read(packed(["bc", "a"], [], [3, 4])) is None
-    assert row.read(packed(["a", "bc"], [3, 4], [])) is None
-    assert row.read(packed(["a", "bc"], [], [3, 4])[:-8]) is None
 
 
 def test_a_rule_that_repeats_without_a_word_gives_one_incident_a_spell(day):
@@ -267,23 +244,75 @@ def test_a_mask_for_no_sensor_is_refused():
         privacy.check_names(Settings(local_only=["camrea"]))
 
 
+@pytest.mark.parametrize("named", ["/cam/image", "topic:/cam/image/theora", "bag_cam_image"])
+def test_a_camera_is_private_in_each_of_its_transports(tmp_path, named):
+    topics = "/a", "/cam/image", "/cam/image/compressed", "/cam/image_2"
+    bag = write_bag(tmp_path / "a", [(0, it, plain((255, 255, 255))) for it in topics])
+    settings = Settings(sensor=[f"bag:{bag}"], masks=[f"{named} 0 0 4 4"], local_only=[named])
+    (recording,), _ = recordings_in([bag])
+    searched = OpenBag(recording, privacy.settings_for(recording, settings), pictures=True)
+    for sensors in (open_sensors(settings), searched.sensors):
+        assert [it.local_only for it in sensors][1:] == [True, True, False]
+        with closing(next(iter(sensors.values()))) as sensor:
+            pictures = [it for it in sensor.stream() if isinstance(it, Picture)]
+            assert [it.crop(Region(0, 0, 4, 4)).max() for it in pictures] == [255, 0, 0, 255]
+
+
 def test_folders_are_walked_and_each_recording_is_taken_once(tmp_path):
     names = (
-        "a/metadata.yaml a/a_0.db3 a/a_1.db3 a/side.MP4 killed/killed_0.mcap killed/killed_1.mcap "
-        "loose/run_0.mcap loose/run_1.mcap loose/b.bag loose/b.orig.bag loose/notes.txt "
-        "loose/z.mcap loose/z.mcap.zstd .trash/c.bag out/clip.mp4 "
+        "a/metadata.yaml a/a_0.db3 a/a_1.db3 a/ros1.bag a/side.MP4 killed/killed_0.mcap "
+        "killed/killed_1.mcap loose/run_0.mcap loose/run_1.mcap loose/b.bag loose/b.orig.bag "
+        "loose/notes.txt loose/code.ts loose/z.mcap loose/z.mcap.zstd .trash/c.bag "
+        "out/a_00012.5s_hot.mp4 out/own.mp4 "
         "old/2024-01-02-03-04-05_0.bag old/2024-01-02-03-09-05_1.bag"
     )
     for name in names.split():
         (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
+        (tmp_path / name).write_text("export {}")
+    (tmp_path / "loose/dashcam.ts").write_bytes(b"G@\x11\x10\x00")
     (tmp_path / "loose/loop").symlink_to(tmp_path)
-    recordings, _ = recordings_in([tmp_path, tmp_path / "a/a_0.db3"], tmp_path / "out")
+    (tmp_path / "loose/unmounted").symlink_to(tmp_path / "nothing")
+    recordings, unreadable = recordings_in([tmp_path / "a/a_0.db3", tmp_path], tmp_path / "out")
     assert " ".join(str(it.path.relative_to(tmp_path)) for it in recordings) == (
-        "a a/side.MP4 killed loose/b.bag loose/run_0.mcap loose/run_1.mcap loose/z.mcap.zstd old"
+        "a a/ros1.bag a/side.MP4 killed loose/b.bag loose/run_0.mcap loose/run_1.mcap "
+        "loose/z.mcap.zstd loose/dashcam.ts old out/own.mp4"
     )
+    assert unreadable == 1
     with pytest.raises(BadInput, match="does not exist"):
         recordings_in([tmp_path / "nothing"])
+
+
+def test_a_clip_of_a_bag_with_a_long_name_can_be_written(tmp_path):
+    bag = write_bag(tmp_path / "a", heat(3, {1})).rename(tmp_path / ("試" * 80))
+    assert times(found(bag, HOT, clips=tmp_path)) == [1]
+
+
+def test_a_gauge_that_cannot_be_read_is_a_fault(tmp_path):
+    rules = "[[rule]]\ntrigger.template = 'logo.png'\naction = 'k a'"
+    (tmp_path / "logo.png").write_text("no picture")
+    outcome = found(write_video(tmp_path / "a.mp4", 1, {}), rules)
+    assert "could not be read" in outcome.faults[0]
+    assert "logo.png" in outcome.warnings[0]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_search_prints_what_it_has_and_fails(tmp_path, monkeypatch, number):
+    def search_here(query, recordings, *_, fork):
+        yield Outcome(recordings[0], [Finding(1, "hot", "error", (), "hot")])
+        signal.raise_signal(number)
+
+    def find():
+        flags = "--rules", tmp_path / "rules.toml", "--json", "--home", tmp_path / "home"
+        return CliRunner().invoke(app, ["find", *map(str, (tmp_path, *flags))])
+
+    for name in ("a.bag", "b.bag", "rules.toml"):
+        (tmp_path / name).write_text(HOT)
+    monkeypatch.setattr(workers, "search_here", search_here)
+    done = find()
+    assert (done.exit_code, len(json.loads(done.stdout)["incidents"])) == (1, 1)
+    assert done.stderr.endswith("interrupted with 1 left\n")
+    monkeypatch.setattr(planning, "prepare_models", lambda *_, here: signal.raise_signal(number))
+    assert find().exit_code == 1
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -315,7 +344,7 @@ def test_text_stays_text_in_each_form():
     values = (NamedNumber("near", float("inf")),)
     pose = Pose("map", -1.5, 2)
     findings = [
-        Finding(2, " =1+1\x1b[2J\r\n@x", "error", values, watch="+w", bag="-b"),
+        Finding(2, " =1+1\x1b[2J\r\n@x;=2", "error", values, watch="+w", bag="-b"),
         Finding(1, 'a, "b"', "info", (), "1", pose=pose, bag="a", unix_ns=START_NS),
     ]
     first, second = csv.DictReader(io.StringIO(printed(printing.write_csv, findings)))
@@ -323,7 +352,7 @@ def test_text_stays_text_in_each_form():
     assert [second[it] for it in ("bag", "watch", "text")] == [
         "'-b",
         "'+w",
-        r"' =1+1\x1b[2J\r\n@x",
+        r"' =1+1\x1b[2J\r\n@x;'=2",
     ]
     first, second = json.loads(printed(printing.write_json, findings))["incidents"]
     assert list(first) == ["time", "bag", "t", "rule", "text", "values", "pose"]

@@ -3,6 +3,7 @@ import math
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from sensor_msgs.msg import JointState, LaserScan
+from std_msgs.msg import Float32MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from saccade.robot.message_fields import FieldReader, NoValue
@@ -115,3 +116,12 @@ def test_a_name_without_its_quotes_is_refused(field):
 def test_each_publisher_of_joints_has_its_own_signal_line():
     assert subjects_of(GRIPPER, JOINTS, "") == {"finger": {"position.0": 0.02, "effort.0": 1}}
     assert list(subjects_of(arm(1.0), JOINTS, "")) == ["elbow, wrist"]
+
+
+def test_an_item_is_read_by_its_place_only_while_the_list_is_long_enough():
+    lists = (both_ways(Float32MultiArray(data=it)) for it in ([1, 2], [3, 4, 5], [6]))
+    for first, second, short in zip(*lists, strict=True):
+        reader = FieldReader("data[-2]")
+        assert [reader.read(first), reader.read(second)] == [1, 4]
+        with pytest.raises(NoValue, match="shorter"):
+            reader.read(short)

@@ -68,6 +68,15 @@ def test_a_rule_fires_once_and_on_time_with_few_ticks(trigger, messages, expecte
     assert run.ticks < 20
 
 
+def test_a_mean_whose_values_are_all_on_one_side_needs_no_tick():
+    run = Run("mean(x, 1s) > 5")
+    for n in range(30):
+        run.hear(n / 10, n % 3)
+    assert run.core.due is None
+    run.hear(3, 9)
+    assert run.until(10) == [pytest.approx(3.501)]
+
+
 def test_a_gauge_that_is_slow_to_come_gives_no_alert():
     run = Run("not known(x) or age(x) > 1s or hz(x, 1s) < 8")
     for n in range(100):
@@ -124,6 +133,8 @@ def test_a_topic_that_slows_down_fires_once(slow_hz):
     "trigger",
     [
         "mean(x, 1s) > mean(x, 3s) + 0.1",
+        "mean(x, 200ms) > 0.6",
+        "mean(x, 300ms) > x + 0.2",
         "rate(x, 1s) * 2 < -0.5 or hz(x, 1s) == 0 or hz(x, 2s) > 3",
         "hypot(lowest(x, 700ms), age(x)) > 0.5 and highest(x - 1, 200ms) != 0",
         "1 / (age(x) - 0.5) > 4",

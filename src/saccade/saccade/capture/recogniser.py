@@ -36,6 +36,7 @@ class Recogniser:
         self._perceiver: Any = None
         self._usable: dict[ProbeKey, bool] = {}
         self.failure = ""  # why the perceiver cannot be opened
+        self._has_failed = False  # on some input
         self.fetching = ""  # what it is downloading or converting
         self._opened_at = -math.inf
         self._retry_t: float | None = None
@@ -65,6 +66,7 @@ class Recogniser:
                 views.t, views.source, crop.pixels, crop.region, ready
             )
         except Exception as error:  # a library that chokes on one input must not end the run
+            self._has_failed = True
             self._warn(f"the {self._kind} perceiver failed: {error}")
             return Recognised([Reading(probe.key, math.nan) for probe in ready])
         if sight is None:
@@ -87,6 +89,7 @@ class Recogniser:
                 return list(self._perceiver.hear_over_own_voice(audio.samples, ready))
             return list(self._perceiver.hear(audio.samples, ready))
         except Exception as error:
+            self._has_failed = True
             self._warn(f"the {self._kind} perceiver failed: {error}")
             return []
 
@@ -116,6 +119,11 @@ class Recogniser:
             self.failure = str(error)
         finally:
             self.fetching = ""
+
+    @property
+    def reads_all(self) -> bool:
+        """Whether it has read each probe in each input. If not, it has warned of the cause."""
+        return not self._has_failed and all(self._usable.values())
 
     def _can_read(self, probe: Probe) -> bool:
         if probe.key not in self._usable:

@@ -1,8 +1,10 @@
 """`saccade find`."""
 
+import os
 import signal
 import sys
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,6 +24,20 @@ SINCE = 'Such as "yesterday 14:00", "2 hours ago" or 2026-03-14T09:30.'
 UNTIL = 'As --since. A time alone, such as "15:00", is on the day of --since.'
 
 
+@contextmanager
+def _failing_if_interrupted() -> Iterator[None]:
+    """Ctrl-C is how other commands end. Here a script would take it for a search that is done."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        raise typer.Exit(1) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@_failing_if_interrupted()
 def find(
     paths: Annotated[
         list[Path], Argument(metavar="PATH...", help="Bags, videos, and folders of them.")
@@ -51,7 +67,7 @@ def find(
     config: options.Config = None,
     home: options.Home = None,
 ) -> None:
-    """Search bags and videos for incidents. Exits with 1 if some could not be searched in whole.
+    """Search bags and videos for incidents. Exits with 1 unless all were searched in whole.
 
     saccade find ~/bags --rules triage.toml --since "yesterday 14:00" --until 15:00 --clips out/
 
@@ -68,10 +84,13 @@ def find(
     flags = {"rules": rules, "watch": watch or None, "namespace": namespace, "home": home}
     settings = layers.load(flags | {"glance_backend": glance, "focus_backend": focus}, config)
     times = window.parse(since, until, datetime.now())
+    # pathlib's `expanduser` raises on "~draft".
+    paths = [Path(os.path.expanduser(it)) for it in paths]  # noqa: PTH111
+    clips = clips and Path(os.path.expanduser(clips))  # noqa: PTH111
     query, warnings = planning.query_of(settings, times, clips)
     for warning in warnings:
         warn(warning)
-    recordings, unreadable = recordings_in([it.expanduser() for it in paths], clips)
+    recordings, unreadable = recordings_in(paths, clips)
     for word, written, ns in (("since", since, times.since_ns), ("until", until, times.until_ns)):
         if written is not None:
             print(f"{word} {iso_time(int(ns))}", file=sys.stderr)
@@ -87,36 +106,32 @@ def find(
     (printing.write_json if as_json else write)(progress.findings, sys.stdout)
     sys.stdout.flush()
     print(progress.summary(), file=sys.stderr)
-    raise typer.Exit(int(bool(unreadable or progress.faulty)))
+    raise typer.Exit(1 if unreadable or not progress.is_complete else 0)
 
 
 def _search(
     query: "Query", recordings: "list[Recording]", jobs: int | None, scheduler: str | None
 ) -> "Progress":
     """After Ctrl-C, it has the recordings that were finished."""
-    from saccade.find import planning
+    from saccade.find import planning, worker_count
     from saccade.find.progress import Progress
 
     # The largest first, so that no core is left with one of them at the end.
     recordings = sorted(recordings, key=lambda it: -it.size)
     progress = Progress(recordings)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # which ends the workers
-        stack.callback(signal.signal, signal.SIGTERM, before)
         if scheduler is None:
             from saccade.find.workers import search_here
 
-            count = planning.local_workers(query, len(recordings), jobs)
-            query, fork = (
-                planning.shared_among(query, count, here=True),
-                not planning.has_models(query),
-            )
+            count = worker_count.local_workers(query, len(recordings), jobs)
+            query = worker_count.shared_among(query, count, here=True)
+            fork = not planning.has_models(query)
             outcomes = search_here(query, recordings, count, progress.advance, fork=fork)
         else:
             from saccade.find.cluster import Cluster
 
             cluster = stack.enter_context(closing(Cluster(scheduler)))
-            query = planning.shared_among(query, cluster.workers or 1, here=False)
+            query = worker_count.shared_among(query, cluster.workers or 1, here=False)
             outcomes = cluster.search(query, recordings)
         for outcome in stack.enter_context(closing(outcomes)):
             progress.take(outcome)

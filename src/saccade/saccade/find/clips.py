@@ -1,7 +1,6 @@
 """Writes a plain bag round each incident of a bag, with what a black box would have kept."""
 
 import logging
-import re
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +16,7 @@ from saccade.bag.storage import Stored
 from saccade.bag.storage.folder import unpacked
 from saccade.find.opening import OpenBag
 from saccade.find.query import Finding
+from saccade.find.recordings import file_name
 from saccade.settings import Settings
 from saccade_core.observations import Probe
 from saccade_core.timeline import Broken
@@ -35,7 +35,7 @@ class _Spooled(NamedTuple):
 
 def free_path(folder: Path, finding: Finding, name: str, suffix: str = "") -> Path:
     """For its clip. Nothing is overwritten, and no text of a rule's can lead out of the folder."""
-    cause = re.sub(r"\W+", "_", finding.rule or finding.watch)[:40]
+    cause = file_name(finding.rule or finding.watch, 60)
     stem = f"{name}_{finding.t:07.1f}s_{cause}".lstrip(".-")
     paths = (folder / f"{stem}{f'-{it}' * (it > 1)}{suffix}" for it in count(1))
     return next(it for it in paths if not it.exists())

@@ -11,7 +11,7 @@ from saccade.capture.recogniser import Recogniser, driver_for
 from saccade.graph.messages import Audio, Crops, Demand, Readings
 from saccade.settings import Settings
 from saccade_core.commands import Command
-from saccade_core.errors import BadInput
+from saccade_core.errors import DAMAGE, BadInput
 from saccade_core.observations import Observation, Probe, Source
 from saccade_core.rules import Reflexes, RuleFile, RuleTable
 
@@ -64,6 +64,14 @@ class OfflineGraph:
             call, arguments = self._waiting.popleft()
             call(*arguments)
         return busy
+
+    def finish(self) -> None:
+        for warning in self.reflexes.take_warnings():
+            self.warn(warning)
+        if not all(it.reads_all for it in self._recognisers.values()):
+            log.warning(
+                "a rule's gauge could not be read, so it may have missed incidents", extra=DAMAGE
+            )
 
     def _on_observation(self, topic: str, observation: Observation) -> None:
         for command in self.reflexes.step(observation):

@@ -1,11 +1,7 @@
-"""Checks a query before any recording is opened, and decides how many workers share it."""
+"""Checks a query before any recording is opened, and fetches the models that it needs."""
 
 import logging
-import os
-from dataclasses import replace
 from pathlib import Path
-
-import psutil
 
 from saccade.find import privacy
 from saccade.find.query import Query
@@ -18,10 +14,6 @@ from saccade_core.rules import RuleFile, parse_table
 from saccade_core.rules.sources import check_slices
 from saccade_drivers import registry
 from saccade_drivers.rule_files import read_rule_file
-
-# What a worker is allowed, in bytes: with no model, a rule's, and a watch's.
-PLAIN_BYTES, PERCEIVER_BYTES, WATCH_BYTES = 200 << 20, 1 << 30, 2 << 30
-_CGROUP = Path("/sys/fs/cgroup")
 
 
 def query_of(settings: Settings, window: Window, clips: Path | None) -> tuple[Query, list[str]]:
@@ -46,19 +38,19 @@ def query_of(settings: Settings, window: Window, clips: Path | None) -> tuple[Qu
     return Query(settings, files, window, clips and clips.absolute()), warnings
 
 
-def _perceived(query: Query) -> set[Kind]:
+def perceived_kinds(query: Query) -> set[Kind]:
     return {it.kind for it in parse_table(query.rules).probes} & (RECOGNISED_KINDS | SOUND_KINDS)
 
 
 def has_models(query: Query) -> bool:
-    return bool(query.settings.watch or _perceived(query))
+    return bool(query.settings.watch or perceived_kinds(query))
 
 
 def prepare_models(query: Query, *, here: bool) -> None:
     """Refuses a watch that cannot be judged. For workers that run `here`, it checks the extras and
     keys, and downloads what they need, once. Raises `BadInput`."""
     settings = query.settings
-    for kind in _perceived(query) if here else ():
+    for kind in perceived_kinds(query) if here else ():
         registry.load("perceiver", kind)
     if not settings.watch:
         return
@@ -74,34 +66,3 @@ def prepare_models(query: Query, *, here: bool) -> None:
     for role in (Role.GLANCE, Role.FOCUS) if here else ():
         if backend := roles.for_role(role, settings):
             Judge(role, backend, settings, logging.warning).fetch(watches)
-
-
-def local_workers(query: Query, recordings: int, jobs: int | None) -> int:
-    """One a core, unless there is not the memory for a model in each."""
-    needed = PERCEIVER_BYTES if _perceived(query) else PLAIN_BYTES
-    needed += WATCH_BYTES * bool(query.settings.watch)
-    return max(1, min(recordings, jobs or min(_cores(), _free_bytes() // needed)))
-
-
-def shared_among(query: Query, workers: int, *, here: bool) -> Query:
-    """Each worker gets its part of a provider's rate limit, and of this machine's cores."""
-    settings = query.settings
-    update = {}
-    if settings.calls_per_minute:
-        update["calls_per_minute"] = max(1, settings.calls_per_minute // workers)
-    if here and not settings.local_threads:
-        update["local_threads"] = max(1, _cores() // workers)
-    return replace(query, settings=settings.model_copy(update=update))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0))
-
-
-def _free_bytes() -> int:
-    """In a container, its own limit counts too."""
-    free = int(psutil.virtual_memory().available)
-    try:
-        return min(free, int((_CGROUP / "memory.max").read_text()))
-    except (OSError, ValueError):  # it has none
-        return free

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -14,7 +15,8 @@ from saccade_drivers.speakers.terminal import printable
 VERSION = 1
 COLUMNS = ("time", "bag", "t", "rule", "watch", "severity", "text", "values")
 POSE_COLUMNS = ("frame", "x", "y", "z", "yaw")
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+# Where the decimal mark is a comma, a spreadsheet starts a new cell at each semicolon.
+_BEFORE_A_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+@＝＋－＠-])')
 
 
 def in_order(findings: Sequence[Finding]) -> list[Finding]:
@@ -52,7 +54,7 @@ def write_csv(findings: Sequence[Finding], out: TextIO) -> None:
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula, even a quoted one."""
-    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+    return _BEFORE_A_FORMULA.sub("'", printable(cell))
 
 
 def write_table(findings: Sequence[Finding], out: TextIO) -> None:
@@ -71,6 +73,8 @@ def _rows(findings: list[Finding]) -> Iterator[str]:
         details += [f"on {it.camera}"] * bool(it.camera) + [f"at {it.pose}"] * bool(it.pose)
         more = f"  ({', '.join(details)})" if details else ""
         yield f"  {date} {it.t:9.2f} s  {it.severity:<8}  {_cause(it):<{width}}  {it.text}{more}"
+        if it.clip:
+            yield f"      clip: {it.clip}"
 
 
 def _cause(it: Finding) -> str:

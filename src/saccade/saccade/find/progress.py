@@ -17,7 +17,7 @@ class Progress:
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self.findings: list[Finding] = []
         self._count, self._size = len(recordings), sum(it.size for it in recordings)
-        self._done = self._done_size = self._outside = self.faulty = 0
+        self._done = self._done_size = self._outside = self._faulty = 0
         self._shares: dict[Recording, float] = {}
         self._warned = Counter[str]()
         self._started, self._log_due = time.monotonic(), 0.0
@@ -32,7 +32,7 @@ class Progress:
         self._shares.pop(recording, None)
         self._done, self._done_size = self._done + 1, self._done_size + recording.size
         self._outside += outcome.outside
-        self.faulty += bool(outcome.faults)
+        self._faulty += bool(outcome.faults)
         self.findings += outcome.findings
         self._warned.update(outcome.warnings)
         fresh = (it for it in outcome.warnings if self._warned[it] <= MOST_ALIKE)
@@ -60,10 +60,14 @@ class Progress:
             if count > MOST_ALIKE:
                 warn(f"in {_counted(count - MOST_ALIKE, 'more recording')}: {text}")
 
+    @property
+    def is_complete(self) -> bool:
+        return self._done == self._count and not self._faulty
+
     def summary(self) -> str:
         searched = _counted(self._done - self._outside, "recording")
         parts = [f"{_counted(len(self.findings), 'incident')} in {searched}"]
-        parts += [f"{self.faulty} could not be searched in whole"] * bool(self.faulty)
+        parts += [f"{self._faulty} could not be searched in whole"] * bool(self._faulty)
         parts += [f"{self._outside} more outside the times asked for"] * bool(self._outside)
         if self._done < self._count:
             parts.append(f"interrupted with {self._count - self._done} left")

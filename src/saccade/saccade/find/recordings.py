@@ -1,7 +1,9 @@
 """Finds the bags and videos among some paths, and in the folders below them."""
 
 import logging
+import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +18,8 @@ VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"}
     | {".flv", ".wmv", ".ogv", ".3gp", ".mjpeg", ".mjpg", ".h264", ".h265", ".hevc"}
 )
+_TYPESCRIPT_SUFFIXES = (".ts", ".mts")  # video's too
+_CLIP = re.compile(r"_\d{5,}\.\ds_")  # in the name of one that `--clips` wrote
 _PART = re.compile(r"(.*)_(\d+)\.[a-z3.]+", re.IGNORECASE)
 _ROS_1_DATE = re.compile(r"\d{4}(-\d\d){5}$")
 
@@ -31,14 +35,14 @@ class Recording:
     size: int  # in bytes
 
 
-def recordings_in(
-    paths: Sequence[Path], left_out: Path | None = None
-) -> tuple[list[Recording], int]:
-    """Each once, and the number of folders that could not be read. Raises `BadInput`."""
-    walk = _Walk({left_out.resolve()} if left_out else set())
+def recordings_in(paths: Sequence[Path], clips: Path | None = None) -> tuple[list[Recording], int]:
+    """Each once, without those that an earlier search wrote to `clips`, and the number of paths
+    that could not be read. Raises `BadInput`."""
+    walk = _Walk(clips and clips.resolve())
     found, names = [], Counter[str]()
-    for path, is_bag in (it for named in paths for it in walk.named(named)):
-        name = re.sub(r"[^\w.-]+", "_", path.resolve().name if path.is_dir() else path.stem)[:100]
+    folders_first = sorted(paths, key=os.path.isfile)  # a file may be a part of a folder's bag
+    for path, is_bag in (it for named in folders_first for it in walk.named(named)):
+        name = file_name(path.resolve().name if path.is_dir() else path.stem, 100)
         names[name] += 1
         name += f"~{names[name]}" * (names[name] > 1)
         found.append(Recording(path.absolute(), str(path), name, is_bag, _size(path)))
@@ -47,9 +51,13 @@ def recordings_in(
     return found, walk.unreadable
 
 
+def file_name(text: str, most_bytes: int) -> str:
+    return re.sub(r"[^\w.-]+", "_", text).encode()[:most_bytes].decode(errors="ignore")
+
+
 class _Walk:
-    def __init__(self, left_out: set[Path]) -> None:
-        self._left_out, self._seen = left_out, set[Path]()
+    def __init__(self, clips: Path | None) -> None:
+        self._clips, self._seen = clips, set[Path]()
         self.unreadable = 0
 
     def named(self, path: Path) -> Iterator[tuple[Path, bool]]:
@@ -71,23 +79,34 @@ class _Walk:
             return
         try:
             inside = sorted(it for it in folder.iterdir() if not it.name.startswith("."))
-            files = [it for it in inside if it.is_file()]
-            folders = [it for it in inside if it.is_dir() and it.resolve() not in self._left_out]
+            if folder.resolve() == self._clips:
+                inside = [it for it in inside if not _CLIP.search(it.name)]
+            kinds = {it: self._kind(it) for it in inside}
+            files = [it for it in inside if kinds[it] == stat.S_IFREG]
             unpacked = {it.stem for it in files if it.suffix in (".zstd", ".zst")}
-            parts = [it for it in files if _is_storage(it) and it.name not in unpacked]
+            stored = [it for it in files if _is_storage(it) and it.name not in unpacked]
+            parts = [it for it in stored if STORAGE_NAME.fullmatch(it.name)] or stored
             is_one_bag = _is_one_bag(folder, parts)
         except OSError as error:
             self._skip(folder, error)
             return
         if is_one_bag:
             self._seen.update(it.resolve() for it in parts if not it.is_symlink())
+            stored = [it for it in stored if it not in parts]
             yield folder, True
-        else:
-            yield from ((it, True) for it in parts if self._is_new(it))
-        videos = (it for it in files if it.suffix.lower() in VIDEO_SUFFIXES)
-        yield from ((it, False) for it in videos if self._is_new(it))
-        for inner in folders:
+        yield from ((it, True) for it in stored if self._is_new(it))
+        yield from ((it, False) for it in files if _is_video(it) and self._is_new(it))
+        for inner in (it for it in inside if kinds[it] == stat.S_IFDIR):
             yield from self._folder(inner)
+
+    def _kind(self, path: Path) -> int:
+        """A link that leads nowhere, as to a disk that is not mounted, may stand for recordings."""
+        try:
+            return stat.S_IFMT(path.stat().st_mode)
+        except OSError as error:
+            if not path.suffix or _is_storage(path) or _is_video(path):
+                self._skip(path, error)
+            return 0
 
     def _is_new(self, path: Path) -> bool:
         is_new = (real := path.resolve()) not in self._seen
@@ -101,6 +120,13 @@ class _Walk:
 
 def _is_storage(path: Path) -> bool:
     return bool(STORAGE_NAME.fullmatch(path.name) or ROS_1_NAME.fullmatch(path.name))
+
+
+def _is_video(path: Path) -> bool:
+    if path.suffix in _TYPESCRIPT_SUFFIXES:
+        with suppress(OSError):  # whoever then opens it names the cause
+            return not {0x00, 0xFF}.isdisjoint(formats.head_of(path))  # no text has these
+    return path.suffix.lower() in VIDEO_SUFFIXES
 
 
 def _is_one_bag(folder: Path, parts: list[Path]) -> bool:

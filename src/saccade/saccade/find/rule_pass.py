@@ -2,10 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from saccade.bag.black_box_topics import name_of
 from saccade.capture.clock import CaptureClock, WallClock
+from saccade.capture.freshness import LEAST_AGE_S
 from saccade.capture.hangs import Hangs
 from saccade.capture.sample_router import SampleRouter
 from saccade.capture.schedule import EPSILON_S, Schedule
@@ -18,6 +19,8 @@ from saccade.settings import Settings
 from saccade_core.commands import Command
 from saccade_core.observations import PICTURE_KINDS, RECOGNISED_KINDS, Kind, Probe, source_of
 from saccade_core.rules import RuleFile
+from saccade_core.rules.definitions import Rule
+from saccade_core.rules.expressions import timed_parts
 from saccade_core.rules.thinning import thresholds
 from saccade_drivers.sensors import Alive, Break, Message, Sample
 
@@ -35,7 +38,6 @@ class RulePass:
         on_tick: Callable[[float], None],
     ) -> None:
         self._on_tick, self._name = on_tick, opened.sources[0].name
-        self._streams = opened.streams
         self._graph = graph = OfflineGraph(settings, opened.sources, rules, on_command)
         self._clock = CaptureClock(WallClock(), lambda: 0)
         self._router = router = SampleRouter(graph, opened.sensors, self._clock, Hangs())
@@ -60,23 +62,24 @@ class RulePass:
             if by_ticks
             else Schedule(IDLE_TICK_S, 0.0, IDLE_TICK_S)
         )
-        self._skimmers = {} if self._hears_all else self._skimmers_of(by_topic(names), cameras)
+        timed = {
+            it.probe for rule in table.enabled_rules if _is_timed(rule) for it in rule.measured
+        }
+        self._skimmers: dict[str, Skimmer] = {}
+        self._throttles = []  # of the other topics: a window tells when each reading was passed on
+        for topic, own in by_topic(names).items():
+            throttle = router.gauges.meter(topic).throttle
+            if self._hears_all or topic in cameras or throttle.patience or timed.intersection(own):
+                self._throttles.append(throttle)
+            elif topic in opened.streams:
+                self._skimmers[topic] = Skimmer(router.gauges, opened.streams[topic], own)
         self._verdicts: deque[tuple[float, WatchStates]] = deque()
         self._wake_t: float | None = None
         self._moment_t = math.inf  # whose samples are being taken; infinite between two moments
         self._eventful = False  # one of those has led to something
         self._broken = False  # the last sample was a break
-
-    def _skimmers_of(
-        self, probes: Mapping[str, list[Probe]], cameras: set[str]
-    ) -> dict[str, Skimmer]:
-        rules = self._graph.reflexes.table.enabled_rules
-        windowed = {it.probe for rule in rules if rule.window_s for it in rule.measured}
-        return {
-            topic: Skimmer(self._router.gauges, self._streams[topic], own)
-            for topic, own in probes.items()
-            if topic in self._streams and topic not in cameras and windowed.isdisjoint(own)
-        }
+        self._heard: set[str] = set()  # the topics that have had a message since the last break
+        self._quiet_until_t = -math.inf  # before then, time alone changes no rule
 
     def run(
         self,
@@ -89,32 +92,22 @@ class RulePass:
         self._router.running = True
         self._router.gauges.start(0.0)
         self._settle()
-        skimmers, t = self._skimmers, 0.0
-        calm_until_t = -math.inf
+        t = 0.0
         for sample in samples:
             if (t := sample.t or 0.0) > self._moment_t:
                 self._finish()
-                calm_until_t = self._calm_until_t()
-            if t >= calm_until_t and self._moment_t == math.inf and t <= until_t:
-                for each in skimmers.values():
-                    each.renew()
-                if t >= (calm_until_t := self._calm_until_t()):
-                    calm_until_t = self._advance(t)
-            if t < calm_until_t:
-                if isinstance(sample, Message) and (skimmer := skimmers.get(sample.topic)):
-                    if skimmer.takes(sample, t):
-                        continue
-                elif self._is_unheeded(sample):
-                    continue
             if t > until_t:
                 break
+            if isinstance(sample, Message) and (skimmer := self._skimmers.get(sample.topic)):
+                if self._is_quiet(t) and skimmer.takes(sample, t):
+                    continue
+            elif self._is_unheeded(sample) and self._is_quiet(t):
+                continue
             self._accept(sample, t)
-            calm_until_t = -math.inf
         self._move_to(min(t, until_t))
         self._eventful = True
         self._finish()
-        for warning in self._graph.reflexes.take_warnings():
-            self._graph.warn(warning)
+        self._graph.finish()
 
     def _is_unheeded(self, sample: Sample) -> bool:
         if self._hears_all or self._broken:
@@ -125,35 +118,53 @@ class RulePass:
             else isinstance(sample, Alive)
         )
 
+    def _is_quiet(self, t: float) -> bool:
+        """Whether nothing is due by then, so that a sample may be passed over."""
+        if t >= self._quiet_until_t and self._moment_t == math.inf:
+            for skimmer in self._skimmers.values():
+                skimmer.renew()
+            if t >= (due := self._next_change_t()):
+                self._advance(t)
+                due = self._next_change_t()
+            # What is passed over may show that its topic is periodic, and so bring an expiry on.
+            self._quiet_until_t = min(due, t + LEAST_AGE_S - EPSILON_S)
+        return t < self._quiet_until_t
+
+    def _next_change_t(self) -> float:
+        flushes = (it.due for it in self._throttles)
+        return min(self._schedule.due, self._router.edge_due, *flushes) - EPSILON_S
+
     def _accept(self, sample: Sample, t: float) -> None:
         self._move_to(t)
-        self._router.accept(self._name, sample, self._moment_t)
+        self._quiet_until_t = -math.inf
+        if isinstance(sample, Message) and sample.topic in self._heard and not self._hears_all:
+            self._router.gauges.take(sample, self._moment_t)  # all that the router would do with it
+        else:
+            self._router.accept(self._name, sample, self._moment_t)
         self._eventful |= self._settle() or not isinstance(sample, Message)
         self._broken = isinstance(sample, Break)
         if self._broken:  # each topic's next message makes its gauges known again
+            self._heard.clear()
             for each in self._skimmers.values():
                 each.heard_t = -math.inf
-        elif isinstance(sample, Message) and sample.topic in self._skimmers:
-            self._skimmers[sample.topic].heard_t = t
+        elif isinstance(sample, Message):
+            self._heard.add(sample.topic)
+            if skimmer := self._skimmers.get(sample.topic):
+                skimmer.heard_t = t
 
     def _move_to(self, t: float) -> None:
         if self._moment_t == math.inf:
             self._advance(t)
         self._moment_t = self._clock.t = max(self._clock.t, t)
 
-    def _advance(self, t: float) -> float:
-        """Through all that is due before then. Returns until when it is calm."""
+    def _advance(self, t: float) -> None:
+        """Through all that is due before then."""
         for skimmer in self._skimmers.values():
             skimmer.catch_up()
         self._settle()
         while (due := min(self._schedule.due, self._router.due)) < t - EPSILON_S:
             self._clock.t, self._eventful = max(self._clock.t, due), True
             self._finish()
-        return self._calm_until_t()
-
-    def _calm_until_t(self) -> float:
-        """Until then, time alone changes no rule."""
-        return min(self._schedule.due, self._router.edge_due) - EPSILON_S
 
     def _finish(self) -> None:
         """All that follows from the moment."""
@@ -187,6 +198,12 @@ class RulePass:
         if self._wake_t is not None and self._wake_t != before:
             self._schedule.wakes["rule_executor"] = self._wake_t
         return True
+
+
+def _is_timed(rule: Rule) -> bool:
+    """Whether it has a window or an age, whose value depends on when the rule is judged."""
+    parts = (part for it in rule.conditions for part in timed_parts(it.expression))
+    return bool(rule.window_s) or any(it.name != "known" for it in parts)
 
 
 def _may_be_of_a_camera(probe: Probe) -> bool:

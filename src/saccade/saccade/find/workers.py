@@ -105,9 +105,8 @@ def _serve(link: Connection, parents: Connection, query: Query) -> None:
     gc.set_threshold(YOUNG_OBJECTS)
     signal.signal(signal.SIGTERM, _leave)
     logging.root.handlers.clear()  # warnings travel in the outcome
-    os.dup2(
-        os.open(os.devnull, os.O_WRONLY), 1
-    )  # nothing that a library prints may get into the results
+    # Nothing that a library prints may get into the results.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     with suppress(EOFError, OSError, SystemExit):
         while True:
             link.send(search(query, link.recv(), report))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from saccade.robot.battery_scale import BatteryScale, is_percentage
-from saccade.robot.item_names import name_list, own_names
+from saccade.robot.item_names import NAME_LISTS, name_list, own_names
 from saccade.robot.no_value import NotNamed, NoValue
 from saccade.robot.orientation import angles, tilt_of_vector
 from saccade.robot.range_returns import LIMITS, distances
@@ -95,11 +95,12 @@ class FieldReader:
         self._is_geometric = self._function in (*ANGLES, NORM)
         self._unmeasured = False  # the covariance beside what was last found says so
         # Once a type has shown a plain number at the end of the path, the way needs no checks.
-        self._plain = attrgetter(self.field)
+        names = [it for it in self._steps if isinstance(it, str) and it not in _READ_APART]
+        last = self._steps[-1] if self._steps else None
+        self._place = last if isinstance(last, int) else None  # in a list at the end of the path
+        self._plain = attrgetter(".".join(names))
         self._plain_type: type | None = None
-        self._may_be_plain = all(
-            isinstance(it, str) and it not in _READ_APART for it in self._steps
-        )
+        self._may_be_plain = len(names) + (self._place is not None) == len(self._steps)
         self.by_name = any(isinstance(step, Named) for step in self._steps)
         # Of the last message that was read:
         self.items: Sequence[str] = ()  # the names of the items that it took by their place
@@ -108,7 +109,11 @@ class FieldReader:
     def read(self, message: Any) -> float:
         """Raises `NoValue`."""
         if type(message) is self._plain_type:
-            return float(self._plain(message))
+            value = self._plain(message)
+            if (place := self._place) is None:
+                return float(value)
+            if -len(value) <= place < len(value):
+                return float(value[place])
         if self._function == NEAREST:
             return self._nearest(message)
         value = self.find(message)
@@ -123,7 +128,7 @@ class FieldReader:
             text = " ".join(value.split()).casefold()
             return float(self._words == text if self._test == "equals" else self._words in text)
         if (plain := number_of(value)) is not None:
-            if self._may_be_plain and type(value) in (float, int, bool):
+            if self._may_be_plain and isinstance(value, int | float | np.number):
                 self._plain_type = type(message)
             return plain
         if isinstance(value, str):
@@ -148,6 +153,8 @@ class FieldReader:
                 value = _named(value, step.name, own_names(value) or _listed_names(parents))
             else:
                 names = own_names(value) or _listed_names(parents) or ()
+                if self._may_be_plain and any(map(_needs_checks, parents)):
+                    self._may_be_plain = False
                 if len(names) == len(value):
                     chosen = _placed(names, step, self._function)
                     self.items = [chosen] if isinstance(chosen, str) else chosen
@@ -215,6 +222,11 @@ def numbers_of(items: Any) -> Any:
             return None
     numbers = np.asarray(items)
     return numbers[~np.isnan(numbers)] if numbers.dtype.kind == "f" else numbers
+
+
+def _needs_checks(parent: Any) -> bool:
+    """Whether it is a list itself, or may name the items of its lists."""
+    return isinstance(parent, list) or any(hasattr(parent, it) for it in NAME_LISTS)
 
 
 def _listed_names(parents: Sequence[Any]) -> Sequence[str] | None:

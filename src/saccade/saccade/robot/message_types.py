@@ -19,6 +19,8 @@ _IDL_SEPARATOR = re.compile(r"^={80}\nIDL: .*\n", re.MULTILINE)
 # The parser knows no directives, and a bag carries the included files itself.
 _IDL_DIRECTIVE = re.compile(r"^[ \t]*#.*$", re.MULTILINE)
 _CONSTANT = re.compile(r"^[ \t]*\w+[ \t]+\w+[ \t]*=.*$", re.MULTILINE)
+# `rosbags` gives a byte a sign, as ROS 1 does. In ROS 2, and so on a live topic, it has none.
+_BYTE = re.compile(r"^[ \t]*(byte|octet)\b|(?:(?<=<)|(?<=typedef ))octet\b", re.MULTILINE)
 _ROS_1_LOG = "rosgraph_msgs/msg/Log"
 _ROS_1_LEVELS = {1: 10, 2: 20, 4: 30, 8: 40, 16: 50}
 _RENAMED = {_ROS_1_LOG: "rcl_interfaces/msg/Log", "tf/msg/tfMessage": "tf2_msgs/msg/TFMessage"}
@@ -52,8 +54,7 @@ def in_ros_2(type_name: str) -> str:
 
 def field_definitions(type_name: str, definition: str) -> Any:
     """In the form of `rosbags`. Without a `definition` they are only the likeliest."""
-    store = _defined(type_name, definition) if definition.strip() else None
-    return (store or _standard(_DISTRIBUTIONS[0])).fielddefs
+    return (_defined_in_ros_2(type_name, definition) or _standard(_DISTRIBUTIONS[0])).fielddefs
 
 
 class Decoder:
@@ -102,7 +103,7 @@ class Decoder:
 
 
 def _ways(type_name: str, definition: str) -> Iterator[_Decode]:
-    if definition.strip() and (store := _defined(type_name, definition)):
+    if store := _defined_in_ros_2(type_name, definition):
         yield _by(store, type_name)
     if message_class := installed(type_name):
         from rclpy.serialization import deserialize_message  # which `find` rarely needs
@@ -136,6 +137,10 @@ def _standard(distribution: str) -> Any:
     from rosbags.typesys import Stores, get_typestore
 
     return get_typestore(Stores[f"ROS2_{distribution.upper()}"])
+
+
+def _defined_in_ros_2(type_name: str, definition: str) -> Any:
+    return _defined(type_name, _BYTE.sub("uint8", definition)) if definition.strip() else None
 
 
 @cache

@@ -4,7 +4,7 @@ Interval arithmetic shows that it stays as it is over a stretch of time. Where t
 the stretch closes in on the change.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from itertools import product, starmap
 from math import floor, inf, isnan, nan
@@ -20,7 +20,7 @@ from saccade_core.rules.expressions import (
     timed_parts,
 )
 from saccade_core.rules.gauge_values import GaugeValues
-from saccade_core.rules.histories import ANYTHING, ROUNDING_S, Corners
+from saccade_core.rules.histories import ANYTHING, ROUNDING_S, Corners, History, Mean
 from saccade_core.rules.operators import FOLDED, OPERATORS
 
 _STEPS_PER_S = 1000  # a change falls on a whole step, so that it is the same however it was found
@@ -34,19 +34,35 @@ _Bounds = Callable[[float, float], Corners]  # from one time to another
 
 class Forecast:
     def __init__(self, trigger: Expression, values: GaugeValues) -> None:
-        self._value, self._bounds = values.compiled(trigger), _bounds(trigger, values)
+        self._value, self._bounds = values.compiled(trigger), _bounds(trigger, values, _between)
         self._histories = [values.history_of(it) for it in timed_parts(trigger)]
         self._t = -inf
+        # A mean stays between the values in its window. That mostly decides, and seldom changes.
+        self._means = [it for it in self._histories if isinstance(it, Mean)]
+        self._untimed = [values.compiled(it) for it in _untimed_parts(trigger)]
+        self._ever = _bounds(trigger, values, _ever)
+        self._given: list[object] = []  # from which the next was worked out
+        self._stays = False
 
     def next_check(self, t: float) -> float:
         """The trigger will not have changed before then."""
         if all(it.rests(t) for it in self._histories):
             return inf
         ahead_s, self._t = min(_GAPS_AHEAD * (t - self._t), _FURTHEST_S), t
+        if len(self._means) == len(self._histories) and self._stays_for_good(t):
+            return inf
         for least_s in _LEAST_AHEAD_S:
             if len(self._bounds(t, end_t := t + max(ahead_s, least_s))) == 1:
                 return end_t
         return self._search(t, end_t)
+
+    def _stays_for_good(self, t: float) -> bool:
+        given: list[object] = [it.limits(t) for it in self._means]
+        if self._untimed:
+            given += [it(t) for it in self._untimed]
+        if given != self._given:
+            self._given, self._stays = given, len(self._ever(t, t)) == 1
+        return self._stays
 
     def _search(self, t: float, far_enough_t: float) -> float:
         now = self._value(t)
@@ -66,17 +82,36 @@ class Forecast:
         return max(reached / _STEPS_PER_S, t + 1 / _STEPS_PER_S)
 
 
-def _bounds(expression: Expression, values: GaugeValues) -> _Bounds:
+def _between(history: History) -> _Bounds:
+    return history.between
+
+
+def _ever(history: History) -> _Bounds:
+    return lambda first_t, _: history.limits(first_t) if isinstance(history, Mean) else ANYTHING
+
+
+def _untimed_parts(expression: Expression) -> Iterator[Expression]:
+    """The largest that only a reading can change."""
+    part = resolved(expression)
+    if not isinstance(part, Operation) or not timed_parts(part):
+        yield from [] if isinstance(part, Literal) else [part]
+    elif part.name not in TIMED:
+        yield from (it for operand in part.operands for it in _untimed_parts(operand))
+
+
+def _bounds(
+    expression: Expression, values: GaugeValues, of: Callable[[History], _Bounds]
+) -> _Bounds:
     part, value = resolved(expression), values.compiled(expression)
     if not isinstance(part, Operation) or not timed_parts(part):
         return lambda first_t, last_t: (value(first_t),)
     if part.name in TIMED:
-        between = values.history_of(part).between
+        between = of(values.history_of(part))
         return lambda first_t, last_t: _tidied(between(first_t, last_t))
     if part.name in (*RELATIONS, "-") and _drift(Operation("-", part.operands)) == 0:
         # Two ages grow together, which the bounds of each cannot show.
         return lambda first_t, last_t: _tidied((value(first_t), value(last_t)))
-    operands = [_bounds(it, values) for it in part.operands]
+    operands = [_bounds(it, values, of) for it in part.operands]
     if part.name in FOLDED:
         return reduce(partial(_combined, part.name), operands)
     return _combined(part.name, *operands)

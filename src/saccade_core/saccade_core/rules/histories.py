@@ -187,6 +187,7 @@ class Mean(Window):
         super()._empty()
         self._totals: list[float] = []  # the integral up to each of the times
         self._infinite: dict[float, float] = {}  # each infinity, and until when it stood
+        self._least, self._greatest = inf, -inf  # of the values that it holds
 
     def _take(self, t: float, value: float) -> None:
         if self._infinite:
@@ -200,11 +201,20 @@ class Mean(Window):
             if t > times[-1]:
                 self._values[-2] = (total - totals[-1]) / (t - times[-2])
         totals.append(total)
+        if value < self._least:
+            self._least = value
+        if value > self._greatest:
+            self._greatest = value
         super()._take(t, value)
 
     def _drop(self, count: int) -> None:
         super()._drop(count)
         self._totals = [it - self._totals[count] for it in self._totals[count:]]
+        self._least, self._greatest = min(self._values), max(self._values)
+
+    def limits(self, t: float) -> Corners:
+        """Of all that it can become from then on."""
+        return ANYTHING if t < self._full_t or self._infinite else (self._least, self._greatest)
 
     def _total(self, place: int, t: float) -> float:
         return self._totals[place] + self._values[place] * (t - self._times[place])

@@ -73,7 +73,8 @@ def _open_plain(path: Path, head: bytes, sorts: dict[Path, bool], original: Path
         sorts[original] = own.sorts
     own.sorts = sorts[original]
     if plugin:
-        with suppress(ImportError, RuntimeError):  # ROS lacks it, or its plugin refuses the file
+        # ROS lacks it, its plugin refuses the file, or its bindings a name that is not UTF-8.
+        with suppress(ImportError, RuntimeError, TypeError):
             return Rosbag2File(path, plugin, own)
     return own
 
