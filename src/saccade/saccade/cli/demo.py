@@ -51,6 +51,7 @@ def demo(
         "script": "",
         "masks": [],
         "local_only": [],
+        "metrics_port": 0,  # its incidents are no news for a dashboard
         "web": web or 0,
         "lockstep": not web,  # so that a slow machine tells the same story
         "duration": 0.0 if web else stub.LENGTH_S,

@@ -119,7 +119,8 @@ class NodeState:
         # It rises even if the clock was set back, as readers take the higher one for the living.
         self.epoch: int = max(time.time_ns(), self.get("epoch", 0) + 1)
         self.wait_s = self._back_off_s()
-        self._kept |= {"run": run_id, "crashed": False}
+        self.restarts: int = self.get("restarts", 0) + self.restarted  # in this run
+        self._kept |= {"run": run_id, "crashed": False, "restarts": self.restarts}
         self.keep("epoch", self.epoch)
 
     def get(self, name: str, default: Any = None) -> Any:

@@ -230,6 +230,8 @@ class AgentNode:
             return
         recent = [text for text, at in self._warned.copy().items() if now - at < REPEAT_AFTER_S]
         values = self.health() | {f"dropped {t}": n for t, n in self.port.dropped.items()}
+        if self.node_state.restarts:
+            values["restarts"] = self.node_state.restarts
         level, message = DiagnosticStatus.OK, self.phase.value
         if errors := self.errors() + cut_off:
             level, message = DiagnosticStatus.ERROR, "; ".join(errors)

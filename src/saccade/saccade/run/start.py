@@ -184,6 +184,10 @@ def _checked_run(settings: Settings) -> tuple[Settings, bool]:
     here = nodes_of(settings)
     if "web" in here:
         address.listen(settings.web).close()
+    if settings.metrics_port and not settings.script:
+        from saccade.integrations import prometheus
+
+        prometheus.check_port(settings)
     if "actuator" in here:
         speakers.check(settings)
     table = parse_table(rule_files(settings).read()) if "rule_executor" in here else Table()

@@ -9,6 +9,7 @@ from saccade.settings.demonstration import DemonstrationSettings
 from saccade.settings.graph import GraphSettings
 from saccade.settings.incidents import IncidentSettings
 from saccade.settings.learning import LearningSettings
+from saccade.settings.metrics import MetricsSettings
 from saccade.settings.recording import RecordingSettings
 from saccade.settings.ros_outputs import OutputSettings
 from saccade.settings.topic_senses import TopicSettings
@@ -32,6 +33,7 @@ LIVE = {
 
 
 class Settings(
+    MetricsSettings,
     PageSettings,
     RecordingSettings,
     IncidentSettings,

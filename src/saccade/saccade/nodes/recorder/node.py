@@ -67,6 +67,11 @@ class Recorder(AgentNode):
             from saccade.nodes.recorder.markers import Markers
 
             self._markers = Markers(self.ros)
+        self._metrics = None
+        if self.settings.metrics_port and not self.settings.script:
+            from saccade.nodes.recorder.metrics import served_by
+
+            self._metrics = served_by(self)
         self._flush_due = 0.0
         self._received = 0
         process = next(it for it in processes_of(self.settings) if self.name in it.nodes)
@@ -117,8 +122,12 @@ class Recorder(AgentNode):
                     self._markers.add(payload)
         if self._markers and topic in ("alerts", "ticks"):
             self._markers.publish_news()
+        if self._metrics:
+            self._metrics.follow(payload, meta)
         self._black_box.take(topic, payload, meta)
         if (event := event_of(payload, self._clock.now())) and self._is_news(event, topic, meta):
+            if self._metrics:
+                self._metrics.count(payload)
             self._events.add(event)
             if not (self.settings.script and event["kind"] in ("ready", "safety")):
                 self._console.add(event)
