@@ -99,7 +99,7 @@ class Probation:
 
     def lessons(self, t: float, settings: Learning, *, last: bool) -> Iterator[Lesson]:
         for name, record in self._records.items():
-            if record.rule.origin is not Origin.LEARNED:
+            if record.rule.acts_as is not Origin.LEARNED:
                 continue
             failing = record.failures >= FAILURES_TO_SUSPEND and not record.moved
             if record.judged and (last or failing or t >= record.scored_t + SCORE_PERIOD_S):
@@ -122,7 +122,7 @@ def _after_shadow(record: _TrackRecord, t: float, settings: Learning) -> Iterato
         change = Change.SUSPEND
     elif record.fired and span_s >= settings.shadow_s:
         may_go_live = settings.approves_input or is_harmless(record.rule)
-        change = Change.PROMOTE if may_go_live else Change.SCORE
+        change = Change.PROMOTE if may_go_live and not record.rule.proposed_by else Change.SCORE
     else:
         return
     record.moved = True

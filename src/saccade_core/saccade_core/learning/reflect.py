@@ -124,9 +124,14 @@ class Reflect:
 
     def _follow(self) -> None:
         rules, sources = self.table.rules, self._settings.sources
+        # An assistant's words could talk this model into a rule that needs no approval.
+        waiting = [it for it in rules if it.proposed_by and it.acts_as is Origin.LEARNED]
+        theirs = {gauge.name for rule in waiting for gauge in rule.gauges}
+        gauges = (it for it in self.table.gauges if it.name not in theirs)
+        others = (it for it in rules if it not in waiting)
         self._shown = Table(
-            tuple(it for it in self.table.gauges if not reads_local_only([it], sources)),
-            tuple(it for it in rules if not reads_local_only(it.measured, sources)),
+            tuple(it for it in gauges if not reads_local_only([it], sources)),
+            tuple(it for it in others if not reads_local_only(it.measured, sources)),
         )
         self.log.follow(self._shown)
         self.private |= {it.name for it in rules} - {it.name for it in self._shown.rules}

@@ -31,7 +31,11 @@ def is_harmless(rule: Rule) -> bool:
 
 
 def drafted(
-    proposal: Proposal, known: tuple[Gauge, ...] = (), sources: tuple[Source, ...] = ()
+    proposal: Proposal,
+    known: tuple[Gauge, ...] = (),
+    sources: tuple[Source, ...] = (),
+    *,
+    proposed_by: str = "",
 ) -> Table:
     """The proposal as one learned rule in shadow. It gets its own copy of each gauge that it
     reads, so that it neither leans on another file nor gives a meaning to a name in one."""
@@ -78,6 +82,7 @@ def drafted(
         enabled=True,
         confidence=None,  # it comes from outcomes, not from the proposer's word
         priority=0,
+        proposed_by=proposed_by,
     )
     return parse_table((RuleFile(WHERE, render_table(Table(copies, (rule,)))),))
 
@@ -88,7 +93,8 @@ def check_action(rule: Rule) -> None:
     keys = [it for it in statements if isinstance(it, st.KeyStatement) and it.stroke != "up"]
     if any(isinstance(it, st.TypeStatement) for it in statements):
         raise BadInput("a learned rule may not type text")
-    if barred := clx.verbs(rule.action.script) & _BARRED_VERBS:
+    spoken = {"v"} if rule.proposed_by else set()  # it is never live but by a person's word
+    if barred := (clx.verbs(rule.action.script) & _BARRED_VERBS) - spoken:
         raise BadInput(f"a learned rule may not use {', '.join(sorted(barred))}")
     if len(keys) > MAX_KEYS or len(statements) > MAX_STATEMENTS:
         raise BadInput(

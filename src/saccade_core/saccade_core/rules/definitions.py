@@ -203,6 +203,12 @@ class Rule:
     note: str = ""
     repeats_each_reading: bool = False
     severity: Severity = Severity.WARNING
+    proposed_by: str = ""  # of a learned rule that only a person may make live
+
+    @cached_property
+    def acts_as(self) -> Origin:
+        """What an assistant has proposed and a person has approved is that person's."""
+        return Origin.USER if self.proposed_by and self.state is State.LIVE else self.origin
 
     @cached_property
     def identity(self) -> str:

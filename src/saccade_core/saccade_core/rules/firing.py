@@ -297,7 +297,7 @@ class Reflexes:
             reflex.fired, reflex.zeroes = True, final_zeroes(script, self._velocities)
             self._note_hold(reflex)
         shadow = rule.state is State.SHADOW
-        command = Command(self._t, text, rule.origin, rule.name, rule.by_input, shadow)
+        command = Command(self._t, text, rule.acts_as, rule.name, rule.by_input, shadow)
         if rule.action.speaks or self._describes_all:
             return described(command, rule, self._values, self.sources)
         return command

@@ -82,6 +82,7 @@ def _rule(rule: Rule) -> _Fields:
         "enabled": None if rule.enabled else False,
         "origin": None if rule.origin is Origin.USER else rule.origin.value,
         "state": None if rule.origin is Origin.USER else rule.state.value,
+        "proposed_by": rule.proposed_by or None,
         "expect": expect
         and _conditions(expect.conditions) | {"within": _duration(expect.within_s)},
         "confidence": rule.confidence,

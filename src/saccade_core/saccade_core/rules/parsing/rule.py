@@ -50,6 +50,7 @@ def read_rule(entry: TomlValue, position: int, gauges: Mapping[str, Gauge]) -> R
         note=_note(fields["note"]) if "note" in fields else "",
         repeats_each_reading=repeat_s is None,
         severity=_severity(fields["severity"]) if "severity" in fields else Severity.WARNING,
+        proposed_by=_proposer(fields["proposed_by"], origin) if "proposed_by" in fields else "",
     )
 
 
@@ -89,6 +90,12 @@ def _state(entry: TomlValue | None, origin: Origin) -> State:
     if origin is Origin.USER:
         raise entry.error("is for learned rules: switch your own off with enabled = false")
     return State(values.choice(entry, tuple(State)))
+
+
+def _proposer(entry: TomlValue, origin: Origin) -> str:
+    if origin is Origin.USER:
+        raise entry.error("is for learned rules: leave it out of your own")
+    return values.label(entry)
 
 
 def _note(entry: TomlValue) -> str:

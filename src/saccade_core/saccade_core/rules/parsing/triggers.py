@@ -27,6 +27,7 @@ from saccade_core.topic_probes import (
 RULE_KEYS = (
     *("id", "trigger", "action", "hold", "cooldown", "repeat"),
     *("priority", "enabled", "origin", "state", "expect", "confidence", "note", "severity"),
+    "proposed_by",
 )
 WHEN = "when"
 _GAUGE_NAME = re.compile(r"\w[\w-]{0,63}")
