@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from saccade.bag.reader import Bag
+from saccade.bag.reader import Bag, Entry
 from saccade_core.attention.events import Frame, Shot
 from saccade_core.observations import (
     Observation,
@@ -21,17 +21,22 @@ from saccade_drivers.perceivers.pixels import PixelGauges
 
 
 def measure(
-    bag: Bag, probes: list[Probe], sources: tuple[Source, ...], glances: Iterable[Shot] = ()
+    bag: Bag,
+    probes: list[Probe],
+    sources: tuple[Source, ...],
+    glances: Iterable[Shot] = (),
+    gap_s: float = 0.0,
 ) -> Iterator[Observation]:
     """A probe is read from lossless crops where some cover it, and otherwise from whole frames.
 
     `glances` are the frames that Glance was sent, from which a change since then is measured.
+    Of a source's frames, one in `gap_s` is read.
     """
     glanced = {(shot.source, shot.t) for shot in glances}
     gauges = PixelGauges()
     cropped: set[ProbeKey] = set()
     streams = (bag.entries({topic}) for topic in ("snippets", "frames", "footage"))
-    for entry in heapq.merge(*streams, key=lambda entry: entry.payload.t):
+    for entry in _thinned(heapq.merge(*streams, key=lambda entry: entry.payload.t), gap_s):
         frame: Frame = entry.payload
         is_crop = entry.topic == "snippets"
         shown = {
@@ -55,6 +60,20 @@ def measure(
         yield Observation(frame.t, tuple(readings.values()))
         if not is_crop and (frame.source, frame.t) in glanced:
             yield Observation(frame.t, tuple(gauges.glanced(frame.t, frame.source)))
+
+
+def _thinned(entries: Iterable[Entry], gap_s: float) -> Iterator[Entry]:
+    """The last of each picture in each step of time, as that one stands until the next."""
+    if not gap_s:
+        yield from entries
+        return
+    step, last = 0.0, dict[object, Entry]()
+    for entry in entries:
+        if entry.payload.t // gap_s > step:
+            yield from sorted(last.values(), key=lambda it: it.payload.t)
+            step, last = entry.payload.t // gap_s, {}
+        last[entry.topic, entry.payload.source, entry.payload.region] = entry
+    yield from sorted(last.values(), key=lambda it: it.payload.t)
 
 
 def _within(region: Region, frame: Frame) -> Region | None:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 
 from saccade.graph.messages import Crops, Demand, Glanced, Readings, WatchStates
 from saccade_core.attention.events import Tick
-from saccade_core.observations import PICTURE_KINDS, Kind, Observation, Probe, ProbeKey, Reading
+from saccade_core.attention.twins import wording_key
+from saccade_core.observations import PICTURE_KINDS, Kind, Observation, ProbeKey, Reading
 from saccade_drivers.perceivers.pixels import PixelGauges
 
 RESTATE_PERIOD_S = 5.0  # all readings are sent again, which mends what a slow reader lost
@@ -19,7 +20,7 @@ class Observer:
         self._gauges = PixelGauges()
         self._wanted: dict[str, frozenset[ProbeKey]] = {}  # by the node that asks
         self._latest: dict[ProbeKey, Reading] = {}
-        self._verdicts: dict[ProbeKey, float] = {}  # of the watches
+        self._verdicts: dict[str, float] = {}  # of the watches, by their `wording_key`
         self._unknown_since: dict[ProbeKey, float] = {}  # of probes whose camera has stopped
         self._t = 0.0
         self._restated = -math.inf
@@ -77,12 +78,16 @@ class Observer:
 
     def on_watch_states(self, states: WatchStates) -> None:
         """A watch that is neither met nor unmet, as it rests or is gone, is unknown."""
-        verdicts = {_watch_key(it): float(it in states.met) for it in states.met + states.unmet}
+        verdicts = {wording_key(it): float(it in states.met) for it in states.met + states.unmet}
         before, self._verdicts = self._verdicts, verdicts
         wanted = frozenset[ProbeKey]().union(*self._wanted.values())
-        changed = sorted(key for key in wanted if before.get(key) != verdicts.get(key))
+        changed = [
+            Reading(key, verdicts.get(words, math.nan))
+            for key, words in _watches_among(wanted)
+            if before.get(words) != verdicts.get(words)
+        ]
         if changed:
-            self._observe(self._t, [Reading(key, verdicts.get(key, math.nan)) for key in changed])
+            self._observe(self._t, changed)
 
     def on_demands(self, demand: Demand, node: str, *, fresh: bool) -> None:
         """A node that is `fresh`, as after a restart, knows no reading."""
@@ -92,7 +97,8 @@ class Observer:
         # Capture answers the same demand, and its answer may have got here first.
         new = sorted(self._wanted[node] - before)
         new += [key for key in self._latest if key.device and key.of_device("") in new]
-        standing = self._latest | {key: Reading(key, it) for key, it in self._verdicts.items()}
+        judged = ((key, self._verdicts.get(words)) for key, words in _watches_among(new))
+        standing = self._latest | {key: Reading(key, it) for key, it in judged if it is not None}
         if known := [standing[key] for key in new if key in standing]:
             self._observe(self._t, known)
 
@@ -112,5 +118,6 @@ class Observer:
             self._send("awaited", Observation(self._t, answers))
 
 
-def _watch_key(name: str) -> ProbeKey:
-    return Probe(Kind.WATCH, text=name).key
+def _watches_among(keys: Iterable[ProbeKey]) -> list[tuple[ProbeKey, str]]:
+    """A gauge may name its watch as a twin of it is written."""
+    return sorted((key, wording_key(key.text)) for key in keys if key.kind is Kind.WATCH)

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from saccade.teaching.judge import Fit
     from saccade_core.attention.events import Watch
 
-SURE = 0.6  # an example whose own side scores less without it is doubtful
 DOUBTS_SHOWN = 10
 PICTURES = "an image, a folder of them, or a moment of a run or a video as PATH@12.5. Repeatable."
 
@@ -184,6 +183,8 @@ def _taught(which: str, home: Path) -> "Examples":
 
 
 def _report(watch: "Watch", fit: "Fit") -> Iterator[str]:
+    from saccade.teaching.judge import SURE
+
     yield f"{watch.name}: {str(fit.teaching) or 'none of its examples is of this place'}"
     if not fit.classifier:
         taught = {it.side for it in fit.examples if not it.correction}
@@ -193,8 +194,7 @@ def _report(watch: "Watch", fit: "Fit") -> Iterator[str]:
     if min(fit.teaching.yes, fit.teaching.no) < 2:
         yield "leave-one-out accuracy takes two examples of each side: five of each are advised"
         return
-    scores = dict(zip(fit.examples, fit.classifier.left_out(), strict=True))
-    own = {it: -1.0 if p is None else p if it.met else 1 - p for it, p in scores.items()}
+    own = fit.left_out()
     right = [sum(p > 0.5 for it, p in own.items() if it.met == side) for side in (True, False)]
     yield (
         f"leave-one-out accuracy: {sum(right) / len(own):.2f} "

@@ -105,12 +105,16 @@ def list_(config: options.Config = None, home: options.Home = None) -> None:
     saccade watch list
     """
     from saccade.home import watch_file
+    from saccade_core.attention.twins import identity
 
-    settings = _settings(config, home)
+    settings, firsts = _settings(config, home), dict[str, int]()
     watches = watch_file.read(Path(settings.home))
     for number, watch in enumerate(watches, 1):
         _print(f"{number}: {_described(watch)}")
-        _print_reading(watch, settings)
+        if (first := firsts.setdefault(identity(watch), number)) == number:
+            _print_reading(watch, settings)
+        else:
+            _print(f"   the same watch as {first}, and judged once")
     if not watches:
         _print('no watches are kept: add one with saccade watch add "a person is in view"')
 
@@ -218,16 +222,19 @@ def _described(watch: "Watch") -> str:
 
 
 def _positions(which: str, watches: Sequence["Watch"]) -> list[int]:
-    words = " ".join(which.split()).casefold()
+    """With their twins, which are the same watch."""
+    from saccade_core.attention.twins import identity, wording_key
+
+    words = wording_key(which)
     if words == "all" and watches:
         return list(range(len(watches)))
-    found = [at for at, it in enumerate(watches) if words in (str(at + 1), it.text.casefold())]
-    if len(found) > 1:
+    found = [at for at, it in enumerate(watches) if words in (str(at + 1), wording_key(it.text))]
+    if len(named := {identity(watches[at]) for at in found}) > 1:
         numbers = " or ".join(str(at + 1) for at in found)
         raise BadInput(f'several watches read "{which}": name one by its number, {numbers}')
     if not found:
         raise BadInput(f'no kept watch is "{which}": `saccade watch list` shows them, with numbers')
-    return found
+    return [at for at, it in enumerate(watches) if identity(it) in named]
 
 
 def region_of(text: str) -> "Region | None":

@@ -8,6 +8,7 @@ from saccade.find.query import Query
 from saccade.find.window import Window
 from saccade.settings import Settings
 from saccade_core.attention.events import Role, Watch
+from saccade_core.attention.twins import wording_key
 from saccade_core.errors import BadInput
 from saccade_core.observations import RECOGNISED_KINDS, SOUND_KINDS, Kind
 from saccade_core.rules import RuleFile, parse_table
@@ -26,11 +27,11 @@ def query_of(settings: Settings, window: Window, clips: Path | None) -> tuple[Qu
     check_slices(table)
     if not (table.enabled_rules or settings.watch):
         raise BadInput(f"{settings.rules} has no enabled rule, so nothing could be found")
-    watched = {Watch(it).name.casefold() for it in settings.watch}
+    watched = set(map(wording_key, settings.watch))
     warnings = [*table.warnings] + [
         f'a rule reads the watch "{it.text}", and waits unless that is passed as --watch'
         for it in table.probes
-        if it.kind is Kind.WATCH and it.text.casefold() not in watched
+        if it.kind is Kind.WATCH and wording_key(it.text) not in watched
     ]
     # A template's path is relative to its rule file, and a worker may have another working folder.
     files = tuple(RuleFile(str(Path(it.path).absolute()), it.text) for it in files)

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import re
 import shutil
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from saccade.home import files
+from saccade_core.attention.twins import wording_key
 from saccade_core.attention.wording import without_duration
 from saccade_core.errors import BadInput
 from saccade_core.objects import Polygon, shared_area
@@ -179,12 +179,7 @@ def id_of(image: bytes, region: Region | None) -> str:
 def key_of(text: str) -> str:
     """The same for words that differ only in case, spacing, apostrophes, a final stop or how long
     they must hold."""
-    words = (
-        unicodedata.normalize("NFKC", without_duration(" ".join(text.split())))
-        .casefold()
-        .replace("\u2019", "'")
-    )
-    return " ".join(words.encode(errors="replace").decode().split()).rstrip(".?! ")
+    return wording_key(without_duration(" ".join(text.split())))
 
 
 def wordings(home: Path) -> list[str]:

@@ -3,7 +3,7 @@
 import contextlib
 import datetime
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from saccade.home import files
 from saccade.settings.attention import MAX_WATCH_LENGTH
 from saccade_core.attention.events import DAY_MIN, Watch
 from saccade_core.attention.plan import NO_LIMIT, Plan, duration_text
+from saccade_core.attention.twins import identity
 from saccade_core.attention.wording import durations
 from saccade_core.errors import BadInput, shortened
 from saccade_core.incidents import Severity
@@ -44,7 +45,7 @@ _QUIET = re.compile(rf"{_TIME}\s*(?:[-\u2013\u2014]|to)\s*{_TIME}")
 
 def read(home: Path) -> tuple[Watch, ...]:
     """Raises `BadInput`, as FILE:LINE."""
-    return _parse(home / NAME, files.read(home / NAME))
+    return parse(home / NAME, files.read(home / NAME))
 
 
 def checked_text(text: str) -> str:
@@ -129,12 +130,23 @@ class Edit:
     """Positions count from 0, in the file's order."""
 
     def __init__(self, path: Path, text: str) -> None:
-        self.watches = _parse(path, text)
+        self.watches = parse(path, text)
         self.document = tomlkit.parse(text if text.strip() else NEW_FILE)
 
+    @property
+    def text(self) -> str:
+        return self.document.as_string().rstrip("\n") + "\n"
+
+    def table(self, position: int) -> Any:
+        return self._tables()[position]
+
+    def refuse_twin(self, watch: Watch, but: Collection[int] = ()) -> None:
+        for position, other in enumerate(self.watches):
+            if position not in but and identity(other) == identity(watch):
+                raise BadInput(f'"{other.name}" is a watch already: change that one, or remove it')
+
     def add(self, watch: Watch) -> None:
-        if watch.name in (it.name for it in self.watches):
-            raise BadInput(f'"{watch.name}" is a watch already: remove it first to change it')
+        self.refuse_twin(watch)
         if len(self.watches) >= MAX_WATCHES:
             raise BadInput(f"there are {MAX_WATCHES} watches, which is the limit: remove one")
         fields = fields_of(watch)
@@ -160,7 +172,7 @@ class Edit:
         self.document = tomlkit.parse(re.sub(header, "\n\n", self.document.as_string(), flags=re.M))
 
     def snooze(self, position: int, until: datetime.datetime | None) -> None:
-        table = self._tables()[position]
+        table = self.table(position)
         key = _spelling(table, "snoozed_until")
         if until:
             table[key] = until
@@ -178,16 +190,16 @@ def editing(home: Path) -> Iterator[Edit]:
     with files.locked(home):
         edit = Edit(path, files.read(path))
         yield edit
-        text = edit.document.as_string().rstrip("\n") + "\n"
-        _parse(path, text)
-        files.write(path, text, durable=True)
+        parse(path, edit.text)
+        files.write(path, edit.text, durable=True)
 
 
 def _spelling(table: Any, key: str) -> str:
     return next((str(it) for it in table if it.strip().lower() == key), key)
 
 
-def _parse(path: Path, text: str) -> tuple[Watch, ...]:
+def parse(path: Path, text: str) -> tuple[Watch, ...]:
+    """As they are written, twins too."""
     top = document.load(RuleFile(str(path), text)).fields("[[watch]]", ("version", "watch"))
     if "version" in top and values.whole(top["version"], 1, 10**6) > FORMAT_VERSION:
         raise top["version"].error(

@@ -3,15 +3,18 @@
 import contextlib
 import heapq
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from saccade.bag.gauge_backfill import measure
 from saccade.bag.reader import Bag
+from saccade.graph.messages import Demand
 from saccade.learning.presses import presses
 from saccade_core import clx
 from saccade_core.attention.events import Percept
+from saccade_core.attention.twins import wording_key
 from saccade_core.commands import Command
 from saccade_core.errors import BadInput
 from saccade_core.learning.backtest import Backtest, Reference
@@ -27,7 +30,7 @@ from saccade_core.observations import (
 )
 from saccade_core.rules import Rule, Table
 from saccade_core.rules.definitions import probes_of
-from saccade_core.rules.thinning import thresholds_of
+from saccade_core.rules.thinning import EVERY_CHANGE, thresholds, thresholds_of
 
 PARTS_READ = 3  # of an hour at most, each
 
@@ -59,7 +62,7 @@ def backtest(
         try:
             bag = Bag(path)
             if not like or _served(rule, bag.sources) == _served(rule, like):
-                _add(result, bag, path.name if path.is_dir() else path.parent.name)
+                add_bag(result, bag, path.name if path.is_dir() else path.parent.name)
         except BadInput:
             if not like:
                 raise
@@ -72,18 +75,25 @@ def _served(rule: Rule, sources: tuple[Source, ...]) -> list[object]:
     return [it and (it.spec, it.width, it.height) for it in served]
 
 
-def _add(result: Backtest, bag: Bag, name: str) -> None:
+def add_bag(result: Backtest, bag: Bag, name: str, gap_s: float = 0.0) -> list[Command]:
+    """Gives the recorded commands. A gauge that must be measured is read once in `gap_s`."""
     probes = {it.key: it for it in probes_of(result.rule.inputs)}
     arrivals = {it.probe for it in thresholds_of(result.rule.inputs) if it.probe.device}
     commands: list[Command] = []
     percepts: list[Percept] = []
     first_t: dict[ProbeKey, float] = {}
     start_t = None
-    for entry in bag.entries({"observations", "commands", "percepts"}):
+    needs = {it for it in thresholds(Table(rules=(result.rule,))) if not it.probe.device}
+    thinned: set[ProbeKey] = set()
+    for entry in bag.entries({"observations", "commands", "percepts", "demands"}):
         if isinstance(seen := entry.payload, Observation):
             start_t = seen.t if start_t is None else start_t
             first_t = {it.probe: seen.t for it in seen.readings if it.probe in probes} | first_t
             arrivals.difference_update(it.probe for it in seen.readings)
+        elif isinstance(seen, Demand):
+            read, marks = {it.key for it in seen.probes}, set(seen.thresholds)
+            coarse = (it.probe for it in needs - marks if it.probe in read)
+            thinned.update(it for it in coarse if Reading(it, EVERY_CHANGE) not in marks)
         else:
             (commands if isinstance(seen, Command) else percepts).append(seen)
     # A gauge that the run took up late is better measured afresh, from the start.
@@ -91,7 +101,10 @@ def _add(result: Backtest, bag: Bag, name: str) -> None:
     measured = [it for it in map(probes.__getitem__, sorted(late)) if it.kind in PIXEL_KINDS]
     watches = [it for it in probes.values() if it.kind is Kind.WATCH]
     if measured:
-        result.caveats.append("measured on recorded frames, so a change between two is missed")
+        frames = f"a recorded frame every {gap_s:g} s" if gap_s else "recorded frames"
+        result.caveats.append(f"measured on {frames}, so a change between two is missed")
+    if thinned:
+        result.caveats.append("a fast topic was recorded thinned, so a brief spike may be missed")
     if arrivals:
         result.caveats.append(f"{name} does not say when the topic's messages came")
     for probe in probes.values():
@@ -99,25 +112,36 @@ def _add(result: Backtest, bag: Bag, name: str) -> None:
             result.caveats.append(f"{name} has no {probe.kind} readings for it")
 
     derived = {it.key for it in (*measured, *watches)}
-    recorded = (
-        replace(
-            it.payload, readings=tuple(r for r in it.payload.readings if r.probe not in derived)
-        )
-        for it in bag.entries({"observations"})
-    )
+    recorded = _recorded(bag, probes.keys() - derived, derived)
     glances = [shot for percept in percepts for shot in percept.shots]
-    fresh = measure(bag, measured, bag.sources, glances) if measured else iter(())
+    fresh = measure(bag, measured, bag.sources, glances, gap_s) if measured else iter(())
     merged = heapq.merge(recorded, fresh, _verdicts(percepts, watches), key=lambda it: it.t)
     result.add(name, merged, commands, _references(result, bag, commands, percepts))
+    return commands
+
+
+def _recorded(bag: Bag, needed: set[ProbeKey], unwanted: set[ProbeKey]) -> Iterator[Observation]:
+    """A gauge that the run stopped reading is unknown from then on, and not its last value."""
+    demands: dict[str, set[ProbeKey]] = {}
+    dropped, t = set[ProbeKey](), 0.0
+    for entry in bag.entries({"observations", "demands"}):
+        if isinstance(seen := entry.payload, Observation):
+            t = seen.t
+            kept = (it for it in seen.readings if it.probe not in unwanted)
+            yield replace(seen, readings=tuple(it for it in kept if it.probe not in dropped))
+            continue
+        before = set[ProbeKey]().union(*demands.values())
+        demands[entry.meta.node] = {it.key for it in seen.probes} & needed
+        dropped = (dropped | before).difference(*demands.values())
+        if ended := dropped & before:
+            yield Observation(t, tuple(Reading(key, math.nan) for key in ended))
 
 
 def _verdicts(percepts: list[Percept], watches: list[Probe]) -> Iterator[Observation]:
     for percept in percepts if watches else ():
-        asked = {question.watch for question in percept.questions}
-        known = (it for it in watches if it.text in asked)
-        yield Observation(
-            percept.t, tuple(Reading(it.key, it.text in percept.watches) for it in known)
-        )
+        met = {wording_key(it.watch): it.watch in percept.watches for it in percept.questions}
+        known = ((it.key, met.get(wording_key(it.text))) for it in watches)
+        yield Observation(percept.t, tuple(Reading(key, it) for key, it in known if it is not None))
 
 
 def _references(

@@ -17,6 +17,7 @@ from saccade_core.attention import prompts
 from saccade_core.attention.events import Attention, Learning, Note, Role, Traits, Watch
 from saccade_core.attention.focus import PATIENCE_S
 from saccade_core.attention.lines import cut
+from saccade_core.attention.twins import without_twins
 from saccade_core.errors import BadInput, suggestion
 from saccade_core.observations import Kind, Source
 
@@ -32,8 +33,8 @@ _PLACEHOLDERS = {
 
 
 def watches(settings: Settings) -> tuple[Watch, ...]:
-    """Those of this run, and then the kept ones, as they are written."""
-    return (*map(Watch, settings.watch), *watch_file.read(Path(settings.home)))
+    """Those of this run, and then the kept ones, as they are written, with twins as one."""
+    return without_twins((*map(Watch, settings.watch), *watch_file.read(Path(settings.home))))
 
 
 def _serving_watches(source: Source) -> Source:
@@ -131,10 +132,9 @@ class Briefing:
             return []
 
     def _with_watches(self) -> Attention:
-        placed: dict[str, Watch] = {}
-        for watch in filter(None, map(self._planned, watches(self._settings))):
-            placed.setdefault(watch.name, watch)
-        return replace(self._attention, watches=tuple(placed.values()))
+        placed = filter(None, map(self._planned, watches(self._settings)))
+        # Again, as two may name one sensor in different ways.
+        return replace(self._attention, watches=without_twins(placed))
 
     def _planned(self, watch: Watch) -> Watch | None:
         try:

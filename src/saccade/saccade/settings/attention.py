@@ -2,6 +2,7 @@
 
 from pydantic import Field, field_validator
 
+from saccade_core.attention.twins import wording_key
 from saccade_drivers.settings import Section
 
 MAX_WATCH_LENGTH = 500
@@ -56,7 +57,10 @@ class AttentionSettings(Section):
             raise ValueError(
                 f'a watch is 1 to {MAX_WATCH_LENGTH} characters, such as "a person is in view"'
             )
-        return list(dict.fromkeys(tidy))
+        first: dict[str, str] = {}
+        for watch in tidy:
+            first.setdefault(wording_key(watch), watch)
+        return list(first.values())
 
     def backend_of(self, role: str) -> tuple[str, str]:
         """The backend's name and its model, for "glance", "focus" or "reflect"."""

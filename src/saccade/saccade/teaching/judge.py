@@ -32,6 +32,7 @@ from saccade_drivers.sensors import Pixels
 RELIT_UP_TO = 40  # examples: more have variety enough, and would take long to fit
 COMPARED = 8  # of the examples that override, those with the nearest layout
 FITS_KEPT = 64
+SURE = 0.6  # an example whose own side scores less without it is doubtful
 OFFERED_APART = 0.1  # the cosine distance of gists between two pictures that are both kept
 OFFER_PERIOD_S = 60.0  # once there is a full set, as a moving robot always sees something new
 WARN_PERIOD_S = 600.0
@@ -67,6 +68,13 @@ class Fit:
         if (score := self.classifier.score(seen.pooled)) is None:
             return Taught(None, 0.0, "unlike any example")
         return Taught(score > 0.5, score, f"by {len(self.examples)} examples")
+
+    def left_out(self) -> dict[Example, float]:
+        """The score of each example's own side by all the others; -1 if it is unlike them all."""
+        scores = (
+            zip(self.examples, self.classifier.left_out(), strict=True) if self.classifier else ()
+        )
+        return {it: -1.0 if p is None else p if it.met else 1 - p for it, p in scores}
 
     def _twin_of(self, seen: Features) -> Example | None:
         def apart(example: Example) -> float:

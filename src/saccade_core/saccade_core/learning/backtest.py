@@ -2,7 +2,7 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from saccade_core import clx
@@ -41,6 +41,7 @@ class Backtest:
     conflicts: Counter[str] = field(default_factory=Counter)  # by the other rule
     compared: dict[str, Counter[str]] = field(default_factory=dict)  # by reference
     caveats: list[str] = field(default_factory=list)
+    on_step: Callable[[GaugeValues], None] | None = None  # after each observation
 
     def add(
         self,
@@ -112,9 +113,9 @@ class Backtest:
         rule = replace(self.rule, id="tested", enabled=True, state=State.LIVE)
         reflexes = Reflexes()
         text = render_table(Table(self.table.gauges, (rule,)))
-        reflexes.step(RuleTable(1, (RuleFile("", text),)))
+        reflexes.step(RuleTable(1, (RuleFile(rule.action.place.path, text),)))  # for templates
         values = GaugeValues()
-        values.follow(rule.inputs)
+        values.follow((*rule.inputs, *rule.gauges))
         times: list[float] = []
         start_t, last_t = None, 0.0
         for seen in _with_ticks(observations, reflexes):
@@ -124,6 +125,8 @@ class Backtest:
                 self.held_s += (seen.t - last_t) * values.meet(rule.trigger)
             last_t = seen.t
             values.observe(seen)
+            if self.on_step:
+                self.on_step(values)
             times += [command.t for command in reflexes.step(seen)]
         return start_t, times
 

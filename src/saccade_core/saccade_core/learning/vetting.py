@@ -14,6 +14,7 @@ from saccade_core.rules.definitions import Condition, Gauge, named_in
 from saccade_core.rules.expressions import meaning, with_gauges
 from saccade_core.rules.parsing.table import gauge_names
 from saccade_core.rules.privacy import reads_local_only
+from saccade_core.rules.ranges import check_thresholds
 
 MAX_STATEMENTS = 8
 MAX_KEYS = 3  # too few to spell a command and enter it
@@ -49,6 +50,7 @@ def drafted(
     if len(table.rules) != 1:
         raise BadInput(f"a proposal has one rule, and this has {len(table.rules)}")
     (rule,) = table.rules
+    check_thresholds(rule)
     # With a hyphen, a name would change the meaning of a difference in a user's expression.
     prefix = proposal.id.lower().replace("-", "_")
     # One that another node publishes keeps the name that its publisher has given it.

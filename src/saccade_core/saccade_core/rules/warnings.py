@@ -5,7 +5,8 @@ from itertools import count
 
 from saccade_core.errors import quoted, suggestion
 from saccade_core.observations import Kind, ProbeKey
-from saccade_core.rules.definitions import SHARE_KINDS, Condition, Gauge, Rule
+from saccade_core.rules.definitions import Condition, Gauge, Rule
+from saccade_core.rules.ranges import threshold_faults
 
 _INSTANTS = {Kind.KEYWORD: "a spoken keyword", Kind.LOG: "a log line"}
 _MOST_SUGGESTIONS = 10  # each one searches all the gauges
@@ -21,6 +22,7 @@ def doubts_about(rules: Sequence[Rule], gauges: Mapping[str, Gauge]) -> tuple[st
                 doubts.append(f"{gauge.place}: {_no_gauge(gauge.name, candidates)}")
         for condition in _comparisons(rule):
             doubts += [f"{condition.place}: {cause}" for cause in _never_changes(condition, rule)]
+        doubts += (f"{place}: {cause}" for place, cause in threshold_faults(rule))
         doubts += rule.action.doubts
     return tuple(dict.fromkeys(doubts))
 
@@ -58,9 +60,6 @@ def _no_gauge(name: str, candidates: Mapping[str, Gauge]) -> str:
 
 def _never_changes(condition: Condition, rule: Rule) -> Iterator[str]:
     name, kind = condition.gauge.name, condition.gauge.probe.kind
-    if kind in SHARE_KINDS and condition.threshold > 1:
-        meant = f'"{condition.comparison}{condition.threshold:g}%"'
-        yield f"gauge {quoted(name)} is a share from 0 to 1: did you mean {meant}?"
     if kind is Kind.NUMBER and condition.as_percentage:
         meant = f'"{condition.comparison}{condition.threshold * 100:g}"'
         yield f"gauge {quoted(name)} reads 30% on screen as 30, not 0.3: did you mean {meant}?"
