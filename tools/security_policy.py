@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from saccade.bag.black_box_topics import TRANSFORMS
 from saccade.graph.topics import DETECTIONS, GAUGE_TOPICS, MARKERS_TOPIC, TOPICS, view_topic
+from saccade.ros.health import HEALTH_TOPIC
 from saccade.ros.transport.security import ENCLAVE
 from saccade.settings.nodes import EVERY_HOST, NODES, name_in_graph
 
@@ -20,13 +21,17 @@ def _services(*names: str) -> tuple[str, ...]:
 
 # What the topic table does not hold, by node and by right.
 _EVERY_NODE: dict[str, tuple[str, ...]] = {
-    "publish": ("/diagnostics", "/parameter_events", "/rosout"),
+    "publish": ("/diagnostics", "/parameter_events", "/rosout", HEALTH_TOPIC),
     "subscribe": ("/diagnostics", "/clock"),
     "reply": ("~/*",),
 }
 _BESIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "capture": {"publish": (view_topic("*"),), "subscribe": ("gauges",)},
-    "actuator": {"publish": ("joy", "speech"), "reply": _services("stop", "resume", "arm", "do")},
+    "actuator": {
+        "publish": ("joy", "speech"),
+        "subscribe": (HEALTH_TOPIC, "_attention", "_watch_states"),
+        "reply": _services("stop", "resume", "arm", "do"),
+    },
     "recognition": {"publish": (DETECTIONS,)},
     "glance": {"publish": (DETECTIONS,)},
     "rule_executor": {"publish": (f"{GAUGE_TOPICS}*",)},

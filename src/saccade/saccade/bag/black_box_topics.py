@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from saccade.settings import Settings
 from saccade.settings.ros_names import full_name
+from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.observations import PICTURE_KINDS, Probe, Source, source_of, topic_of
 from saccade_core.topic_probes import is_topic
 
@@ -14,7 +15,7 @@ def kept_topics(
     probes: Iterable[Probe], sources: tuple[Source, ...], settings: Settings
 ) -> dict[str, str]:
     """Each one's full name, and how it was written. None for an agent that has no robot topic."""
-    named = [_topic_of(probe, sources) for probe in probes]
+    named = [_topic_of(probe, sources) for probe in probes if not is_mqtt(probe.source)]
     written = [it for it in (*named, settings.pose_topic, *settings.black_box_topics) if it]
     if written or any(source.topics for source in sources):
         written += TRANSFORMS

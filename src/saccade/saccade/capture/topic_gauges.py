@@ -65,6 +65,13 @@ class TopicGauges:
         with self._lock:
             self._send([[it for meter in self._meters.values() for it in meter.disown()]], t)
 
+    def forget(self, topics: Iterable[str], t: float) -> None:
+        """Their gauges are unknown until the next message."""
+        with self._lock:
+            self._expire(t)
+            meters = filter(None, map(self._meters.get, topics))
+            self._send([[it for meter in meters for it in meter.forget()]], t)
+
     def _waited_s(self) -> float:
         return 0.0 if self._waiting_since is None else time.monotonic() - self._waiting_since
 

@@ -10,12 +10,14 @@ from saccade.capture.field_gauge import FieldGauge
 from saccade.capture.freshness import STREAM_TYPES, Freshness
 from saccade.capture.gauge_throttle import GaugeThrottle, Row
 from saccade.capture.mentions import TYPE_OF, Mentions
+from saccade.capture.payload_gauge import PAYLOAD, PayloadGauge
 from saccade.capture.schedule import EPSILON_S
 from saccade.robot.battery_scale import BatteryScale
 from saccade.robot.field_row import FieldRow
 from saccade.robot.ownership import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.settings import Settings
+from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.observations import HEARD, Kind, Probe, ProbeKey, Region
 from saccade_core.rules.thinning import EVERY_CHANGE
 from saccade_drivers.sensors import Message
@@ -28,7 +30,8 @@ _STATE_TYPES = ("std_msgs/msg/Bool", "std_msgs/msg/String")
 class _Series:
     """The messages of a topic, or those about one name: of a named gauge, or of a list's item."""
 
-    def __init__(self) -> None:
+    def __init__(self, field: FieldGauge | PayloadGauge | None = None) -> None:
+        self._field = field
         self.last: Message | None = None
         self.freshness = Freshness()
         self.probes: list[Probe] = []
@@ -38,13 +41,18 @@ class _Series:
     def on_message(self, message: Message, t: float) -> None:
         """A late one may be the last word of a topic that keeps its value, but renews nothing."""
         self.last, state, period_s = message, None, 0.0
-        self.heard_t, self.count = t, self.count + 1
+        if not (message.type == PAYLOAD and message.latched):  # of which the age is unknown
+            self.heard_t, self.count = t, self.count + 1
         if message.late and self.freshness.heard_t > -math.inf:
             return
         if message.type in _STATE_TYPES and (it := message.read()):
             state = it.data
         elif message.type == NAMED and (it := message.read()) and it.value in (0, 1):
             state = it.value
+        elif message.type == PAYLOAD and not self._field:
+            state = message.read()
+        elif message.type == PAYLOAD and self._field:
+            state = value if (value := self._field.read(message.read())) in (0, 1) else None
         elif message.type.endswith("LaserScan") and self.probes:
             period_s = getattr(message.read(), "scan_time", 0.0)
         stream = message.type in STREAM_TYPES
@@ -73,7 +81,7 @@ class TopicMeter:
         self._expiry_due = self._backlog_due = math.inf
         # The whole topic, each named gauge, and each field that names an item.
         self._series: dict[str | ProbeKey, _Series] = {"": _Series()}
-        self._fields: dict[ProbeKey, FieldGauge] = {}
+        self._fields: dict[ProbeKey, FieldGauge | PayloadGauge] = {}
         self._by_item: list[ProbeKey] = []
         self._battery = BatteryScale(lambda text: self._fault(text, f"{topic} {text}"))
         self._expiries: dict[ProbeKey, float] = {}  # of the gauges that have a value
@@ -86,8 +94,7 @@ class TopicMeter:
 
     def plan(self, probes: list[Probe], thresholds: Mapping[ProbeKey, list[float]]) -> None:
         self._fields = {
-            it.key: self._fields.get(it.key)
-            or FieldGauge(self._topic, it.text, self._battery, self._warn, it.region, self._masks)
+            it.key: self._fields.get(it.key) or self._new_field(it)
             for it in probes
             if it.kind is Kind.TOPIC
         }
@@ -120,10 +127,15 @@ class TopicMeter:
         )
         self._faults.clear()
 
+    def _new_field(self, it: Probe) -> FieldGauge | PayloadGauge:
+        if is_mqtt(self._topic):
+            return PayloadGauge(self._topic, it.text, self._warn)
+        return FieldGauge(self._topic, it.text, self._battery, self._warn, it.region, self._masks)
+
     def _new_series(self, name: str | ProbeKey) -> _Series:
         """That of an item begins with the topic's last message, if that is about the item."""
-        series, whole = _Series(), self._series[""]
         field = None if isinstance(name, str) else self._fields[name]
+        series, whole = _Series(field), self._series[""]
         if field and whole.last and field.concerns(whole.last.read()):
             series.last, series.freshness = whole.last, copy.deepcopy(whole.freshness)
             series.heard_t = whole.heard_t
@@ -187,6 +199,11 @@ class TopicMeter:
             it for series in self._series.values() if not series.last for it in series.probes
         )
         return self.throttle.overwrite({it.key: math.nan for it in unheard})
+
+    def forget(self) -> Row:
+        for series in self._series.values():
+            series.last = None
+        return self.disown()
 
     def measure_again(self, t: float) -> list[Row]:
         """The last message serves a gauge that has only just been written, unless it is too old."""

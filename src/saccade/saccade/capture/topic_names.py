@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
+from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.observations import Kind, Probe, Source, source_of, topic_of
 from saccade_core.topic_probes import is_topic
 
@@ -20,6 +21,8 @@ def written_topics(
             topic = probe.source
         if is_topic(topic):
             written[probe] = topic
+        elif is_mqtt(topic):
+            warn(f"{topic} is read only by a running agent; its rules wait")
         elif topic:
             warn(f'"{topic}" cannot be the name of a ROS topic; its rules wait')
     return written

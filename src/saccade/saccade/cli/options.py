@@ -9,7 +9,9 @@ SENSORS = (
     "screen[:N], webcam[:N], mic[:N], av, rtsp://..., http://..., file:PATH, bag:PATH, "
     "topic:/NAME, key, mouse, pad, midi, app, clip, sys or stub. Repeatable."
 )
-SPEAKERS = "print, piper, gemini_tts, webhook, ntfy, home_assistant or ros. Repeatable."
+SPEAKERS = (
+    "print, piper, gemini_tts, webhook, ntfy, apprise, mqtt, home_assistant or ros. Repeatable."
+)
 BACKENDS = "local (default), ollama, openai, gemini, gemini-live, anthropic, stub or off[:MODEL]."
 
 Sensors = Annotated[list[str] | None, Option(metavar="SPEC", help=SENSORS)]

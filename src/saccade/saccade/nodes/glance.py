@@ -31,6 +31,7 @@ from saccade_core.attention.events import (
 from saccade_core.errors import BadInput
 from saccade_core.objects import Tracked
 from saccade_core.observations import NO_HEADER, Header
+from saccade_core.outages import Part
 
 if TYPE_CHECKING:
     from saccade.ros.detections import DetectionPublisher
@@ -79,6 +80,14 @@ class GlanceNode(ModelNode):
         if self._cap:
             figures |= {"tokens today, all roles": self._spent, "daily token cap": self._cap}
         return super().health() | figures
+
+    def parts(self) -> list[Part]:
+        if not self._cap:
+            return super().parts()
+        capped = Part(
+            "the hosted model", self._spent >= self._cap, "the daily token cap is reached"
+        )
+        return [*super().parts(), capped]
 
     def _ros_outputs(self) -> tuple[str, ...]:
         """As Focus is told of them."""

@@ -27,6 +27,7 @@ from saccade_core.attention.events import (
 )
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
+from saccade_core.outages import Part
 
 HELD_BACK_S = 2.0
 CAUSES_TOLD = 3  # in one outage
@@ -55,6 +56,7 @@ class ModelNode(CoreNode):
         self._loaded: set[str] = set()  # of what its judge needs
         self._causes: set[str] = set()  # of the present outage
         self._latency_s = 0.0
+        self._tried = False
 
     def busy(self) -> bool:
         unbriefed = not self._briefed and "glance" in self.port.nodes  # another host may never come
@@ -68,6 +70,10 @@ class ModelNode(CoreNode):
 
     def errors(self) -> list[str]:
         return [f"its calls to {self._backend_name} fail"] if self._causes else []
+
+    def parts(self) -> list[Part]:
+        down = bool(self._causes) if self._tried else None
+        return [Part(f"{self.name.title()}'s model ({self._backend_name})", down)]
 
     def submit(self, topic: str, payload: object) -> None:
         """As a replay will read it: a model's or a file's text may not survive the wire."""
@@ -139,7 +145,7 @@ class ModelNode(CoreNode):
 
     def _announce(self, reply: ModelReply) -> None:
         """Once for each cause of an outage, and once at its end."""
-        who = f"{self.name} ({reply.backend})"
+        who, self._tried = f"{self.name} ({reply.backend})", True
         cause = _VARYING.sub("", reply.error)
         if reply.error and cause not in self._causes and len(self._causes) < CAUSES_TOLD:
             self._causes.add(cause)

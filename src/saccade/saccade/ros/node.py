@@ -16,6 +16,7 @@ from saccade.graph.topics import STANDING, Topic
 from saccade.home.folder import Agent
 from saccade.home.node_state import NodeState
 from saccade.ros import agents, codec
+from saccade.ros.health import HealthPublisher
 from saccade.ros.host_link import HostLink
 from saccade.ros.parameters import SettingsNode
 from saccade.ros.port import Port
@@ -24,6 +25,7 @@ from saccade.settings import LIVE, Settings
 from saccade.settings.nodes import guest_name, name_in_graph
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
+from saccade_core.outages import Part
 
 DIAGNOSTICS_PERIOD_S = 1.0
 SIGN_OF_LIFE_S = 4.0  # on one host
@@ -58,6 +60,7 @@ class AgentNode:
         self.sources: tuple[Source, ...] = ()
         self.exit_code, self.leaving = 0, False
         self._diagnostics = self.ros.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._health = HealthPublisher(self.ros, self.port.name, settings.run_id)
         self._rosout = Rosout(self.ros)
         self._diagnostics_due = self._sign_of_life_due = 0.0
         self._sign_of_life_s = DIAGNOSTICS_PERIOD_S if settings.nodes else SIGN_OF_LIFE_S
@@ -87,6 +90,10 @@ class AgentNode:
 
     def errors(self) -> list[str]:
         """What is broken now. For as long as there is any, the diagnostics show an error."""
+        return []
+
+    def parts(self) -> list[Part]:
+        """Its sensors and models, of whose outages people are told."""
         return []
 
     def reconfigure(self) -> None:
@@ -201,6 +208,7 @@ class AgentNode:
             # On the full second, so that the nodes of a process wake together.
             self._diagnostics_due = (now // DIAGNOSTICS_PERIOD_S + 1) * DIAGNOSTICS_PERIOD_S
             self._diagnose(now)
+            self._health.poll(now, self.parts)
         if now >= self._sign_of_life_due:
             self._sign_of_life_due = now // 1 + self._sign_of_life_s
             self._status = None  # so it goes out again

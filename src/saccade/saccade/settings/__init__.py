@@ -17,6 +17,7 @@ from saccade.settings.web import PageSettings
 from saccade_core.clx import VERBS, ClxError, parse_chord
 from saccade_drivers.settings.controls import ControlSettings
 from saccade_drivers.settings.models import ModelSettings
+from saccade_drivers.settings.mqtt import MqttSettings
 from saccade_drivers.settings.pictures import PictureSettings
 from saccade_drivers.settings.privacy import PrivacySettings
 from saccade_drivers.settings.providers import ProviderSettings
@@ -43,6 +44,7 @@ class Settings(
     LearningSettings,
     PrivacySettings,
     SenseSettings,
+    MqttSettings,
     SpeakerSettings,
     ProviderSettings,
     ModelSettings,

@@ -8,6 +8,7 @@ from saccade.settings.nodes import EVERY_HOST
 from saccade.settings.topic_senses import TopicSettings
 from saccade_drivers.settings import Section
 from saccade_drivers.settings.models import ModelSettings
+from saccade_drivers.settings.mqtt import MqttSettings
 from saccade_drivers.settings.pictures import PictureSettings
 from saccade_drivers.settings.privacy import PrivacySettings
 from saccade_drivers.settings.providers import ProviderSettings
@@ -30,12 +31,13 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
         *(PictureSettings, TopicSettings, PrivacySettings, DemonstrationSettings),
         "sensor duration on_sensor_failure transport jpeg_quality snippet_kb_per_s",
         "glance_backend glance_model glance_max_dim frozen_after_s",
-        "mic_index midi_api pad_dead_zone pad_trigger_threshold pose_topic",
+        "mic_index midi_api pad_dead_zone pad_trigger_threshold pose_topic mqtt_ca_file",
     ),
     "perception": (),
     "rule_executor": ("rules ros_outputs",),
     "actuator": (
         SpeakerSettings,
+        MqttSettings,
         "speaker arm arm_on_open_network model_input stop_hotkey pause_s max_age_s tap_s",
         "max_commands_per_s verbs outputs windows ros_outputs midi_api midi_port transport peers",
         "agent_name",

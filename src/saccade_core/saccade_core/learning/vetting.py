@@ -8,6 +8,7 @@ from saccade_core.attention.events import Proposal
 from saccade_core.clx import statements as st
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput
+from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.observations import Kind, Source, source_of
 from saccade_core.rules import Rule, RuleFile, State, Table, parse_table, render_table
 from saccade_core.rules.definitions import Condition, Gauge, named_in
@@ -111,6 +112,9 @@ def check_fit(draft: Table, running: Table) -> None:
     for gauge in rule.measured:
         if gauge.probe.kind is Kind.NAMED and gauge.name not in published:
             raise BadInput(f'no gauge is named "{gauge.name}": define it with the rule')
+    asked = {gauge.probe.source for gauge in rule.measured if is_mqtt(gauge.probe.source)}
+    if unread := asked - {probe.source for probe in running.probes}:  # a broker serves a building
+        raise BadInput(f"no rule of the user's reads {min(unread)}, so a learned one may not")
     read = (*running.gauges, *(it for other in running.rules for it in other.gauges))
     awaited = {it.name for it in named_in(read) if it.probe.kind is Kind.NAMED}
     if taken := awaited & {it.name for it in draft.gauges}:

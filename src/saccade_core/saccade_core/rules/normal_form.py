@@ -8,6 +8,7 @@ from itertools import groupby
 
 from saccade_core.commands import Origin
 from saccade_core.incidents import Severity
+from saccade_core.mqtt_probes import MQTT, is_mqtt
 from saccade_core.objects import Counted, Polygon
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules.definitions import FORMAT_VERSION, Condition, Gauge, Rule, Table
@@ -50,7 +51,8 @@ def _gauge(probe: Probe) -> _Fields:
     if probe.kind is Kind.TOPIC:
         field, test, words = FieldTest.parse(probe.text)
         beside = {test: words or None, "region": probe.region, **_max_age(probe)}
-        return {"topic": probe.source, "field": field, **beside}
+        key = "mqtt" if is_mqtt(probe.source) else "topic"
+        return {key: probe.source.removeprefix(MQTT), "field": field or None, **beside}
     if probe.kind is Kind.EXPRESSION:
         return {"expr": probe.text}
     if probe.kind is Kind.NAMED:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from saccade_core.commands import Origin
 from saccade_core.errors import BadInput, quoted, shortened
+from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.objects import Counted
 from saccade_core.observations import (
     PICTURE_KINDS,
@@ -59,6 +60,8 @@ def check_sources(table: Table, sources: tuple[Source, ...]) -> list[str]:
 def check_slices(table: Table) -> None:
     """Apart from parsing, so that a bag whose table has an empty slice can still be replayed."""
     for gauge in (it for it in table.gauges if it.probe.kind is Kind.TOPIC):
+        if is_mqtt(gauge.probe.source):
+            continue
         field = FieldTest.parse(gauge.probe.text).field
         if any(isinstance(step, slice) and is_empty(step) for step in parse_field(field).steps):
             raise gauge.region_place.error(

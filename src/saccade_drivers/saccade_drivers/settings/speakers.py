@@ -13,6 +13,10 @@ SECRET_VARIABLES = frozenset(
         "SACCADE_NTFY_TOKEN",
         "SACCADE_HA_URL",
         "SACCADE_HA_TOKEN",
+        "SACCADE_APPRISE_URL",
+        "SACCADE_MQTT_URL",
+        "SACCADE_MQTT_USER",
+        "SACCADE_MQTT_PASSWORD",
     }
 )
 
@@ -61,6 +65,11 @@ class SpeakerSettings(Section):
 
     speaker_timeout_s: float = Field(
         default=15.0, gt=0, description="How long a speaker waits for a silent server."
+    )
+    outage_after_s: float = Field(
+        default=60.0,
+        ge=0,
+        description="Remote speakers hear of a sensor or model that is down this long; 0: never.",
     )
     outbox_max_age_s: float = Field(
         default=86400.0, gt=0, description="An alert that is undelivered for this long is given up."

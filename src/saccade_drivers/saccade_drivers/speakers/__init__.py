@@ -9,6 +9,8 @@ Opening is cheap, and raises `BadInput` for what is missing. A speaker may also 
 | `check()` | after that, to try a device; raises `BadInput` |
 | `start(room)` | on its own thread before any `say`, to warm up and to get the `Room` |
 | `close()` | on another thread, perhaps during `say`; it must not block |
+
+One with `remote = True` reaches people who are elsewhere, and is also told of outages.
 """
 
 import time

@@ -19,6 +19,7 @@ _QUOTED_CHARACTERS = 60
 class DeliveryLimits:
     max_age_s: float
     max_waiting: int = 100
+    max_on_disk: int = 0  # beyond those, which wait in the outbox alone, without their snapshots
     max_refusals: int = 3
     first_retry_s: float = 1.0
     longest_retry_s: float = 60.0
@@ -57,6 +58,7 @@ class Delivery:
         self._cause = ""  # of the last failure
         self._pause_s = 0.0
         self._retry_at = self._barred_until = self._adopt_at = 0.0
+        self._on_disk = 0
         self._closed = False
         self._thread = threading.Thread(target=self._run, name=f"{name} speaker", daemon=True)
         self._thread.start()
@@ -71,12 +73,13 @@ class Delivery:
         with self._changed:
             self._notice_if_stuck()
             counts = {what: self._counts[what] for what in ("delivered", "given up")}
-            figures = {**counts, "waiting": len(self._waiting), "failing": bool(self._cause)}
+            waiting = len(self._waiting) + self._on_disk
+            figures = {**counts, "waiting": waiting, "failing": bool(self._cause)}
         return {f"{self._name} {what}": figure for what, figure in figures.items()}
 
     def submit(self, alert: Alert) -> None:
         with self._changed:
-            if self._closed:
+            if self._closed or self._leave_on_disk(alert):
                 return
             try:
                 if self._outbox:
@@ -92,6 +95,18 @@ class Delivery:
             else:
                 self._retry_at = 0.0  # news is worth a try, however long the pause has grown
             self._changed.notify()
+
+    def _leave_on_disk(self, alert: Alert) -> bool:
+        full = self._on_disk or len(self._waiting) >= self._limits.max_waiting
+        if not (self._outbox and full and self._on_disk < self._limits.max_on_disk):
+            return False
+        try:
+            self._outbox.put(replace(alert, snapshot=b""))
+        except OSError:
+            return False
+        self._outbox.release(alert)
+        self._on_disk += 1
+        return True
 
     def close(self) -> None:
         with self._changed:
@@ -133,7 +148,7 @@ class Delivery:
             self._stuck_at = math.inf
             while not self._closed:
                 now = time.monotonic()
-                if now >= self._adopt_at:
+                if now >= self._adopt_at or (self._on_disk and not self._waiting):
                     self._adopt_at = now + self._limits.adopt_every_s
                     self._adopt()
                 for waiting in list(self._waiting):
@@ -147,8 +162,11 @@ class Delivery:
         return None
 
     def _adopt(self) -> None:
-        if self._outbox:
-            orphans = self._outbox.adopt(self._limits.max_waiting - len(self._waiting))
+        if self._outbox and (room := self._limits.max_waiting - len(self._waiting)) > 0:
+            orphans = self._outbox.adopt(room)
+            # With no room to spare, there may be more than this run has left there.
+            more = len(orphans) == room and self._limits.max_on_disk
+            self._on_disk = max(1, self._on_disk - room) if more else 0
             if orphans:
                 self._waiting += [_Waiting(alert, fresh=False) for alert in orphans]
                 self._waiting.sort(key=lambda waiting: waiting.alert.due_s)

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 
 class HomeAssistant:
+    remote = True
+
     def __init__(self, settings: SpeakerSettings) -> None:
         example, timeout_s = "http://homeassistant.local:8123", settings.speaker_timeout_s
         self._service = Service(

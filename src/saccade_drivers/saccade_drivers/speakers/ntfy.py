@@ -20,6 +20,8 @@ _EXAMPLE = "https://ntfy.sh/YOUR-TOPIC"
 
 
 class Ntfy:
+    remote = True
+
     def __init__(self, settings: SpeakerSettings) -> None:
         self._service = Service("ntfy", "SACCADE_NTFY", _EXAMPLE, settings.speaker_timeout_s)
         if not self._service.url.path.strip("/"):

@@ -14,7 +14,7 @@ from saccade_drivers.backends.endpoint import Endpoint, variable
 from saccade_drivers.backends.failures import Rejection
 from saccade_drivers.speakers import NotDelivered, Refused
 
-_ABOUT_THE_CONTENT = (400, 413, 415, 422)
+ABOUT_THE_CONTENT = (400, 413, 415, 422)
 
 logging.getLogger("httpx2").setLevel(logging.WARNING)  # it logs each URL
 
@@ -65,7 +65,7 @@ class Service:
         except httpx2.HTTPError as error:
             raise NotDelivered(self._explain_break(error)) from None
         if not 200 <= status < 300:
-            kind = Refused if status in _ABOUT_THE_CONTENT else NotDelivered
+            kind = Refused if status in ABOUT_THE_CONTENT else NotDelivered
             raise kind(self._explain(status), Rejection(status, "", retry_after).wait_s)
 
     def _explain(self, status: int) -> str:

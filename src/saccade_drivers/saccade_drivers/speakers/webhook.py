@@ -12,6 +12,8 @@ from saccade_drivers.speakers.turn_taking import TurnTaking
 
 
 class Webhook:
+    remote = True
+
     def __init__(self, settings: SpeakerSettings) -> None:
         example = "https://HOST/PATH"
         self._service = Service("webhook", "SACCADE_WEBHOOK", example, settings.speaker_timeout_s)

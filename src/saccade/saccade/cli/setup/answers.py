@@ -59,6 +59,12 @@ NEEDS = {
         Need("SACCADE_NTFY_TOKEN"),
     ),
     "webhook": (Need("SACCADE_WEBHOOK_URL", "The webhook's URL"), Need("SACCADE_WEBHOOK_TOKEN")),
+    "apprise": (Need("SACCADE_APPRISE_URL", "An Apprise URL, as mailtos://USER:PASSWORD@HOST"),),
+    "mqtt": (
+        Need("SACCADE_MQTT_URL", "The broker, as mqtt://HOST or mqtts://HOST"),
+        Need("SACCADE_MQTT_USER", "Its user name, if any", hidden=False),
+        Need("SACCADE_MQTT_PASSWORD", "Its password, if any"),
+    ),
     "home_assistant": (
         Need("SACCADE_HA_URL", "Home Assistant's URL", hidden=False),
         Need("SACCADE_HA_TOKEN", "A long-lived access token"),

@@ -36,6 +36,8 @@ SPEAKERS = {
     "webhook": "as JSON, to a server of yours",
     "home_assistant": "on a Home Assistant media player",
     "ros": "as text, on a ROS topic",
+    "apprise": "by mail or in a chat, with a picture",
+    "mqtt": "to an MQTT broker, with Home Assistant discovery",
 }
 VOICES = frozenset({"piper", "gemini_tts"})
 

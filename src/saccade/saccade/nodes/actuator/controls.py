@@ -38,7 +38,7 @@ class Controls:
         self._node, self._outputs, self._core, self._clock = node, outputs, core, clock
         self._latch = StopLatch(StopFile(node.settings.home), node.warn)
         self._watching_person = False
-        stops = self._serve("stop", lambda _: self._stop("the service"))
+        stops = self._serve("stop", lambda _: self.stop("the service"))
         self._stop_services = tuple(node.ros.resolve_service_name(it.srv_name) for it in stops)
         self._serve("resume", self._resume)
         self._serve("arm", self._arm)
@@ -86,7 +86,7 @@ class Controls:
         try:
             for event in events():
                 self._node.post(
-                    partial(self._stop, "the hotkey") if event == "hotkey" else self._pause
+                    partial(self.stop, "the hotkey") if event == "hotkey" else self._pause
                 )
         except Exception as error:  # the X server has gone
             self._watching_person = False
@@ -97,7 +97,7 @@ class Controls:
             time.sleep(EXPOSURE_PERIOD_S)
             acts = self._core.armed and not self._core.stopped
             if acts and (refusal := exposure.refusal_to_arm(self._node.settings)):
-                self._node.post(self._stop, "the graph's opening to the network")
+                self._node.post(self.stop, "the graph's opening to the network")
                 self._node.warn(f"the agent is stopped, and {refusal}")
 
     def _pause(self) -> None:
@@ -110,7 +110,7 @@ class Controls:
         if not self._node.settings.script:  # such a run serves no `resume`, which clears the file
             self._latch.follow("an earlier request")
 
-    def _stop(self, by: str) -> str:
+    def stop(self, by: str) -> str:
         news = not self._core.stopped
         self._outputs.perform(self._core.stop(self._clock.now()))  # first, as a disk can be slow
         if news:

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,8 @@ from saccade.graph.messages import (
 )
 from saccade.graph.topics import Topic
 from saccade.nodes.actuator.incidents import Incidents
+from saccade.nodes.actuator.mqtt_state import MqttState
+from saccade.nodes.actuator.outage_notices import OutageNotices
 from saccade.nodes.actuator.performer import Performer
 from saccade.nodes.actuator.private_rules import PrivateRules
 from saccade.nodes.actuator.results import Results
@@ -63,9 +66,19 @@ class Actuator(AgentNode):
             self, policy_of(self.settings), self._clock, self._pass_on, self._ask_for_needs
         )
         self._core, self._perform = self._performer.core, self._performer.perform
-        self._speakers = Speakers(
-            self.ros, self.settings, self.warn, lambda text: self.send("speaking", Speaking(text))
+        live = not (self.settings.script or self.settings.lockstep)  # else it is no standing agent
+        self._speakers = speakers = Speakers(
+            self.ros,
+            self.settings,
+            self.warn,
+            lambda text: self.send("speaking", Speaking(text)),
+            (lambda then: self.post(self._stop_by_mqtt, then)) if live else None,
         )
+        self._reporters: list[OutageNotices | MqttState] = []
+        if live and speakers.any_remote:
+            self._reporters.append(outages := OutageNotices(self, self._clock, speakers))
+            if speakers.mqtt:
+                self._reporters.append(MqttState(self, speakers.mqtt, self._core, outages.core))
         self._incidents = Incidents(self, self._clock, self._tell)
         self._results = Results()
         self._before_first_tick: list[tuple[Command, Meta]] = []
@@ -180,8 +193,14 @@ class Actuator(AgentNode):
     def on_interruptions(self, interruption: Interruption, meta: Meta) -> None:
         self._speakers.interrupt()
 
+    def _stop_by_mqtt(self, then: Callable[[], object]) -> None:
+        self._performer.controls.stop("MQTT")
+        then()
+
     def work(self, now: float) -> float:
         due = min(self._performer.work(now), self._incidents.work(now))
+        for reporter in self._reporters:
+            reporter.work(now)
         # The guardian and the speakers finish on other threads, and the graph may be waiting.
         awaited = self.phase is not Phase.RUNNING or self.settings.lockstep
         return min(due, now + BUSY_POLL_S) if awaited and self.busy() else due

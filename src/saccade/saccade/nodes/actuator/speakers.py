@@ -44,7 +44,7 @@ class RosSpeaker:
 
 
 class Speakers:
-    """`warn` and `speaking` are called from the speakers' threads."""
+    """`warn`, `speaking` and MQTT's `stop` are called from the speakers' threads."""
 
     def __init__(
         self,
@@ -52,18 +52,30 @@ class Speakers:
         settings: Settings,
         warn: Callable[[str], None],
         speaking: Callable[[str], object],
+        stop: Callable[[Callable[[], object]], None] | None = None,
     ) -> None:
-        speakers = {
-            name: RosSpeaker(ros) if name == "ros" else _open(name, settings)
-            for name in dict.fromkeys(settings.speaker)
-        }
+        speakers: dict[str, Speaker] = {}
+        for name in dict.fromkeys(settings.speaker):
+            speaker = RosSpeaker(ros) if name == "ros" else _open(name, settings)
+            several = getattr(speaker, "destinations", {})
+            speakers |= {f"{name}-{key}": it for key, it in several.items()} or {name: speaker}
+        self.mqtt: Any = speakers.get("mqtt")
+        if self.mqtt and stop:
+            self.mqtt.represent(stop)
         self._room = TurnTaking(speaking)
         self._deliveries = []
-        limits = DeliveryLimits(max_age_s=settings.outbox_max_age_s)
+        self._remote = []
         for name, speaker in speakers.items():
+            limits = DeliveryLimits(settings.outbox_max_age_s, **getattr(speaker, "limits", {}))
             folder = Path(settings.home, "tmp", "outbox", name)
             outbox = None if name in WITHOUT_OUTBOX else Outbox(folder, warn)
             self._deliveries.append(Delivery(name, speaker, self._room, outbox, limits, warn))
+            if getattr(speaker, "remote", False):
+                self._remote.append(self._deliveries[-1])
+
+    @property
+    def any_remote(self) -> bool:
+        return bool(self._remote)
 
     @property
     def busy(self) -> bool:
@@ -74,6 +86,10 @@ class Speakers:
         alert = Alert.of(utterance, incident)
         for delivery in self._deliveries:
             delivery.submit(alert)
+
+    def say_remotely(self, utterance: Utterance, incident: Incident) -> None:
+        for delivery in self._remote:
+            delivery.submit(Alert.of(utterance, incident))
 
     def interrupt(self) -> None:
         self._room.interrupt()

@@ -33,6 +33,7 @@ from saccade.robot.subscriptions import Subscriptions
 from saccade.ros import codec
 from saccade.ros.node import AgentNode
 from saccade_core.observations import Kind, source_of
+from saccade_core.outages import Part, node_name
 from saccade_core.senses.events import SensePlan
 
 LOOKUP_PERIOD_S = 0.5  # of new topics, and of new viewers
@@ -182,6 +183,18 @@ class Capture(AgentNode):
     def errors(self) -> list[str]:
         down = [f"{name} is down" for name, feed in self._loop.feeds.items() if feed.down]
         return down + self._phases.liveness.errors()
+
+    def parts(self) -> list[Part]:
+        starting = self.phase is Phase.STARTING
+        return [
+            Part("the agent", starting, "it has not started, as a model may still be loading"),
+            *(Part(node_name(node), down=True) for node in self._phases.liveness.awaited),
+            *(
+                Part(f"the sensor {name}", feed.down if feed.begun else None)
+                for name, feed in self._loop.feeds.items()
+            ),
+            *self._routes.parts(),
+        ]
 
     def close(self) -> None:
         if hasattr(self, "_loop"):

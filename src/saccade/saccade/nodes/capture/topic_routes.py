@@ -12,12 +12,15 @@ from saccade.capture.hangs import Hangs
 from saccade.capture.topic_gauges import TopicGauges
 from saccade.capture.topic_names import NAMED_TOPIC, by_topic, written_topics
 from saccade.graph.messages import Phase
+from saccade.nodes.capture.mqtt_routes import MqttRoutes
 from saccade.robot.lateness import Lateness, subscribe_stamped
 from saccade.robot.subscriptions import DEPTH, Subscriptions
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.robot.topic_suggestion import topic_suggestion
 from saccade.ros.node import AgentNode
+from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.observations import Kind, Probe, Reading
+from saccade_core.outages import Part
 from saccade_core.topic_probes import NEVER
 from saccade_drivers.sensors import Message
 
@@ -48,17 +51,22 @@ class TopicRoutes:
         self._named = subscriptions.resolved(NAMED_TOPIC)
         self._live: set[str] = set()
         self._unrecorded: set[str] = set()
+        self._failing: set[str] = set()
+        self._mqtt = MqttRoutes(node, gauges, now, wake_by, hangs)
         subscribe_stamped(node.ros, Gauge, NAMED_TOPIC, self._on_named_gauge, NAMED_QOS)
 
-    def plan(self, probes: Iterable[Probe], thresholds: Iterable[Reading]) -> dict[Probe, str]:
+    def plan(self, probes: list[Probe], thresholds: Iterable[Reading]) -> dict[Probe, str]:
         """Returns the full name of each probe's topic."""
-        topics = written_topics(probes, self._node.sources, self._warn)
+        of_broker = {it: it.source for it in probes if it.kind is Kind.TOPIC and is_mqtt(it.source)}
+        others = (it for it in probes if it not in of_broker)
+        topics = written_topics(others, self._node.sources, self._warn)
         names = {probe: self._subscriptions.resolved(topic) for probe, topic in topics.items()}
         written = {names[it]: topic for it, topic in topics.items() if it.kind is not Kind.NAMED}
         awaited = (it.text for it in names if it.kind is Kind.NAMED)
         self._lateness = {it: self._lateness.get(it) or Lateness() for it in awaited}
         self._logged = any(it.kind in (Kind.LOG, Kind.DIAGNOSTIC) for it in names)
-        self._gauges.plan(by_topic(names), thresholds, self._now())
+        self._gauges.plan(by_topic(names | of_broker), thresholds, self._now())
+        self._mqtt.plan(set(of_broker.values()))
 
         expiring = {name for it, name in names.items() if it.level != NEVER}
         self._subscriptions.occasional = set(names.values()) - expiring
@@ -67,9 +75,17 @@ class TopicRoutes:
             self._subscriptions.remove(name, self)
         for name in sorted(live - self._live):
             self._subscriptions.add(written[name], self)
-        self._live = live
+        self._live, self._failing = live, self._failing & live
         self._name_unrecorded({name for name in written if not self._recorded.get(name)})
-        return names
+        return names | of_broker
+
+    def parts(self) -> list[Part]:
+        """A topic whose gauges keep their values is sent only now and then."""
+        parts = self._mqtt.parts()
+        for name in self._live - self._subscriptions.occasional:
+            tried = name in self._failing or name in self._gauges.heard_at
+            parts.append(Part(f"the topic {name}", name in self._failing if tried else None))
+        return parts
 
     def _name_unrecorded(self, names: set[str]) -> None:
         """At once: in lockstep, the run may be over before a missing publisher would be named."""
@@ -98,6 +114,7 @@ class TopicRoutes:
         self._wake_by(self._gauges.expiry_due)
 
     def on_problem(self, topic: str, cause: str) -> None:
+        (self._failing.add if cause else self._failing.discard)(topic)
         self._warn(f"{topic} {cause}; its rules wait" if cause else f"{topic} is back")
 
     def _on_named_gauge(self, gauge: Any, delay_s: float) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from saccade_core.errors import BadInput, quoted, shortened
+from saccade_core.mqtt_probes import MQTT, check_topic, parse_path
 from saccade_core.objects import Counted
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules.definitions import DEFAULT_TOLERANCE, Gauge
@@ -60,12 +61,27 @@ def _topic(fields: _Fields) -> Probe:
         raise field.error(str(error)) from None
     if "region" in fields and (function != NEAREST or scope):
         raise fields["region"].error('is for a depth image, with field = "nearest()"')
+    text = _tested(written, fields, function)
+    return Probe(Kind.TOPIC, source=topic, text=text, level=_max_age_s(fields))
+
+
+def _mqtt(fields: _Fields) -> Probe:
+    topic, field = values.exact_text(fields["mqtt"]), fields.get("field")
+    path = values.exact_text(field) if field else ""
+    for key, check, written in (("mqtt", check_topic, topic), ("field", parse_path, path)):
+        try:
+            check(written)
+        except BadInput as error:
+            raise fields[key].error(str(error)) from None
+    return Probe(Kind.TOPIC, MQTT + topic, text=_tested(path, fields), level=_max_age_s(fields))
+
+
+def _tested(field: str, fields: _Fields, function: str = "") -> str:
     tests = [fields[key] for key in ("equals", "contains") if key in fields]
     if len(tests) > 1 or (tests and function):
         raise tests[-1].error(f"does not go with {function or tests[0].key}")
     test = (tests[0].key, values.label(tests[0])) if tests else ()
-    text = str(FieldTest(written, *test))
-    return Probe(Kind.TOPIC, source=topic, text=text, level=_max_age_s(fields))
+    return str(FieldTest(field, *test))
 
 
 def _max_age_s(fields: _Fields) -> float:
@@ -94,6 +110,7 @@ _MEASURES: Mapping[str, tuple[Callable[[_Fields], Probe], tuple[str, ...]]] = {
     "count": (_count, ("region", "polygon", "source", "confidence")),
     "change": (_change, ("region", "source")),
     "topic": (_topic, ("field", "equals", "contains", "max_age", "region")),
+    "mqtt": (_mqtt, ("field", "equals", "contains", "max_age")),
     "watch": (_watch, ()),
     "taught": (_taught, ("region", "source")),
 }

@@ -1,0 +1,1 @@
+"""What MQTT gauges and the `mqtt` speaker share."""
