@@ -40,7 +40,7 @@ _BESIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "web": {"subscribe": ("observations",), "request": _services("stop")},
     "guardian": {"publish": ("joy",), "reply": _services("stop")},
     COMMAND_LINE: {
-        "subscribe": ("_run", "_attention", "_rule_table", "results", "signals"),
+        "subscribe": ("_run", "_attention", "_rule_table", "results", "signals", view_topic("*")),
         "request": (*_services(*_CONTROLS), "*/get_parameters"),
     },
 }

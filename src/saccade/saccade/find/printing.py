@@ -25,11 +25,11 @@ def in_order(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def write_json(findings: Sequence[Finding], out: TextIO) -> None:
-    incidents = [_as_json(it) for it in in_order(findings)]
+    incidents = [as_json(it) for it in in_order(findings)]
     print(json.dumps({"version": VERSION, "incidents": incidents}, indent=2), file=out)
 
 
-def _as_json(it: Finding) -> dict[str, Any]:
+def as_json(it: Finding) -> dict[str, Any]:
     return {
         "time": None if it.unix_ns is None else iso_time(it.unix_ns),
         "bag": it.bag,
@@ -45,7 +45,7 @@ def write_csv(findings: Sequence[Finding], out: TextIO) -> None:
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow([*COLUMNS, *POSE_COLUMNS, "clip"])
     for finding in in_order(findings):
-        row = _as_json(finding) | {"severity": str(finding.severity)}
+        row = as_json(finding) | {"severity": str(finding.severity)}
         row["values"] = json.dumps(row["values"], ensure_ascii=False)
         pose = pose_json(finding.pose) or {}
         cells = [*map(row.get, COLUMNS), *map(pose.get, POSE_COLUMNS), finding.clip]
