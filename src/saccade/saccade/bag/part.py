@@ -33,11 +33,14 @@ class Part:
         """Empty if the file is not ours."""
         return self.records.get(HEADER_RECORD, {})
 
-    def messages(self, wanted: Wanted) -> Iterator[Stored]:
-        """In the order of recording. An unfinished file ends with its last whole chunk."""
+    def messages(self, wanted: Wanted, after_ns: int = 0) -> Iterator[Stored]:
+        """In the order of recording. An unfinished file ends with its last whole chunk.
+
+        Most of what was recorded up to `after_ns` is passed over unread.
+        """
         with _opened(self.path) as file:
             file.metadata = self.records
-            yield from file.as_written(wanted)
+            yield from file.as_written(wanted, after_ns)
 
     def rewrite(self, kept: Wanted, **header: str) -> None:
         """Replaces the file, all at once, with a finished one of the topics that are kept."""

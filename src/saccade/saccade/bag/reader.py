@@ -105,7 +105,11 @@ class Bag:
             if message.picture or message.topic != "frames":
                 yield message.decoded()
 
-    def messages(self, topics: Collection[str] = TOPICS.keys()) -> Iterator[BagMessage]:
+    def messages(
+        self, topics: Collection[str] = TOPICS.keys(), after_ns: int = 0
+    ) -> Iterator[BagMessage]:
+        """Those that were recorded after that stamp, to go on where a reading stopped."""
+
         @cache
         def name_of(topic: str) -> str:
             """Empty if it is not wanted."""
@@ -121,9 +125,9 @@ class Bag:
             if part.header.get("run", self.run_id) != self.run_id:
                 raise BadInput(f"{file}: is of another run than {self.files[0].name}: move it away")
             number, picture = int(part.header.get("part", number_of(file))), None
-            for stored in part.messages(lambda topic: bool(name_of(topic))):
+            for stored in part.messages(lambda topic: bool(name_of(topic)), after_ns):
                 name, restated = name_of(stored.stream.topic), stored.first_ns < stored.log_ns
-                if restated and number and number == follows:
+                if 0 < stored.log_ns <= after_ns or (restated and number and number == follows):
                     continue
                 if name == VIEWS:
                     picture = stored

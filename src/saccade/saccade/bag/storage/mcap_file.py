@@ -31,6 +31,7 @@ _RECORD = struct.Struct("<BQ")  # opcode, length
 _MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
 _INDEX = struct.Struct("<HI")  # channel, and the length of its entries
 _ENTRY = struct.Struct("<QQ")  # log time, offset in the chunk
+_SPAN = struct.Struct("<QQ")  # a chunk starts with its first and last log time
 _FOOTER = struct.Struct("<BQQQI8s")  # opcode, length, summary start, offsets start, CRC, magic
 
 Wanted = Callable[[str], bool]  # of a topic
@@ -169,14 +170,17 @@ class McapFile:
             found += [Stored(stream, log_ns, log_ns, b"") for log_ns, _ in entries]
         return found
 
-    def as_written(self, wanted: Wanted) -> Iterator[Stored]:
-        """It opens only the chunks that hold a wanted topic. An unfinished file ends with its last
-        whole chunk."""
+    def as_written(self, wanted: Wanted, after_ns: int = 0) -> Iterator[Stored]:
+        """It opens only the chunks that hold a wanted topic and end after that stamp. An unfinished
+        file ends with its last whole chunk."""
         blocks = self._blocks()
         skipped: list[_Place] = []
         for place, channels in blocks:
             known = channels and channels <= self._streams.keys()
-            if known and not any(wanted(self._streams[it].topic) for it in channels):
+            if known and (
+                not any(wanted(self._streams[it].topic) for it in channels)
+                or (after_ns and _SPAN.unpack(self._read(place[1], _SPAN.size))[1] <= after_ns)
+            ):
                 skipped = [place]  # it may end with the declaration of the next one's topic
                 continue
             try:
