@@ -17,8 +17,9 @@ from saccade.capture.recording_clock import RecordingClock
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.silences import Silences
 from saccade.capture.topic_gauges import TopicGauges
-from saccade.graph.messages import Readings
+from saccade.graph.messages import Circumstances, Readings
 from saccade.settings import Settings
+from saccade_core.attention.events import Frame
 from saccade_core.observations import PICTURE_KINDS, Kind, Probe, Reading, Source, source_of
 from saccade_drivers.sensors import Break, Message, Picture, Sample, Sensor
 
@@ -53,7 +54,7 @@ class SampleRouter:
         self.gauges.await_start()
         self.feeds = {
             source.name: Feed(
-                source, sensor.live, node.settings, node.send, node.warn, clock.stamp_ns
+                source, sensor.live, node.settings, self._send, node.warn, clock.stamp_ns
             )
             for source, sensor in sensors.items()
         }
@@ -73,6 +74,12 @@ class SampleRouter:
         self.poses = PoseTrack(node.warn)
         self.pose_topic: str | None = None  # by its full name
         self._breaks: dict[str, Break] = {}  # that a recording is in, by its name
+
+    def _send(self, topic: str, payload: object) -> object:
+        """A frame's pose is recorded beside it, for a search to say where something was seen."""
+        if topic == "frames" and isinstance(payload, Frame) and (pose := self.poses.at(payload.t)):
+            self._node.send("poses", Circumstances(payload.digest, pose=pose))
+        return self._node.send(topic, payload)
 
     @property
     def due(self) -> float:

@@ -88,6 +88,7 @@ _ROWS = (
     _row("_previews", attention.Frame, "capture", "glance", 8),
     _row("_snippets", attention.Frame, "capture", "recorder"),
     _row("_footage", attention.Frame, "capture", "recorder", 64),
+    _row("_poses", wiring.Circumstances, "capture", "recorder", 64),  # by each frame's digest
     _row("_presses", wiring.Readings, "capture", "recorder", 1024),
 
     # Rules and the gate.
