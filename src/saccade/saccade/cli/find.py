@@ -25,7 +25,7 @@ UNTIL = 'As --since. A time alone, such as "15:00", is on the day of --since.'
 
 
 @contextmanager
-def _failing_if_interrupted() -> Iterator[None]:
+def failing_if_interrupted() -> Iterator[None]:
     """Ctrl-C is how other commands end. Here a script would take it for a search that is done."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -37,7 +37,7 @@ def _failing_if_interrupted() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-@_failing_if_interrupted()
+@failing_if_interrupted()
 def find(
     paths: Annotated[
         list[Path], Argument(metavar="PATH...", help="Bags, videos, and folders of them.")

@@ -12,6 +12,7 @@ from saccade.settings.learning import LearningSettings
 from saccade.settings.metrics import MetricsSettings
 from saccade.settings.recording import RecordingSettings
 from saccade.settings.ros_outputs import OutputSettings
+from saccade.settings.search import SearchSettings
 from saccade.settings.topic_senses import TopicSettings
 from saccade.settings.web import PageSettings
 from saccade_core.clx import VERBS, ClxError, parse_chord
@@ -37,6 +38,7 @@ class Settings(
     MetricsSettings,
     PageSettings,
     RecordingSettings,
+    SearchSettings,
     IncidentSettings,
     OutputSettings,
     TopicSettings,

@@ -18,6 +18,7 @@ from saccade.graph.lifecycle import CRASHED, RECORDER_FINISH_WITHIN_S
 from saccade.graph.messages import Cursor, Journal, Meta, Phase, Run
 from saccade.graph.processes import listed, processes_of
 from saccade.graph.topics import KEPT_AT_HOME, TOPICS, Topic
+from saccade.history.search.indexer_process import IndexKeeper
 from saccade.home.folder import Home, share_of
 from saccade.home.node_state import occupant
 from saccade.nodes.recorder.black_box_keeper import BlackBoxKeeper
@@ -62,6 +63,7 @@ class Recorder(AgentNode):
         self._bag = BagWriter(folder, self.settings, self.warn, mark and Bookmark(*mark))
         self._bag.flushed = self._keep_place
         self._black_box = BlackBoxKeeper(self, self._bag, self._clock)
+        self._search_index = IndexKeeper(self.settings, self.warn)
         self._markers = None
         if self.settings.pose_topic and "capture" in self.port.nodes:
             from saccade.nodes.recorder.markers import Markers
@@ -150,6 +152,7 @@ class Recorder(AgentNode):
     def work(self, now: float) -> float:
         messages = self._bag.messages
         due = self._black_box.work(now)
+        self._search_index.work(now)
         if self._bag.messages != messages:
             self._flush_due = min(self._flush_due, now + FLUSH_PERIOD_S)
         if now >= self._flush_due:
@@ -160,6 +163,7 @@ class Recorder(AgentNode):
         return min(due, self._flush_due)
 
     def close(self) -> None:
+        self._search_index.close()
         dying, unheard = self.exit_code == CRASHED, []
         if not dying:
             self._take_the_rest()
