@@ -12,6 +12,21 @@ from testbed import served_page
 DESKTOP = {"viewport": {"width": 1440, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 PATIENCE_MS = 60_000
+_MISFITS = """() => {
+  const main = document.getElementById("main");
+  const misfits = [document.documentElement, main].filter((it) => it.scrollWidth > innerWidth);
+  const before = main.scrollTop;
+  for (const it of document.querySelectorAll("a, button, input, select, summary, .badge")) {
+    if (!it.checkVisibility() || it.closest("[inert]") || it.offsetWidth < 2) continue;
+    it.scrollIntoView({ block: "nearest", inline: "nearest" });
+    const { left, right, top, bottom } = it.getClientRects()[0];
+    const isClipped = it.closest(".card, .entry, .sheet")?.scrollLeft > 0;
+    const onTop = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+    if (left < 0 || right > innerWidth + 1 || isClipped || !it.contains(onTop)) misfits.push(it);
+  }
+  main.scrollTop = before;
+  return misfits.map((it) => it.outerHTML.slice(0, 200));
+}"""
 
 
 @contextlib.contextmanager
@@ -46,6 +61,11 @@ def tab(browser, url, **options):
             yield page
         finally:
             assert not faults, faults
+
+
+def assert_fits(page):
+    """Nothing scrolls sideways, and each control and badge can be brought wholly into view."""
+    assert page.evaluate(_MISFITS) == []
 
 
 def drag(page, stage, size, region):

@@ -17,6 +17,7 @@ from saccade.cli import (
     export,
     find,
     learn,
+    page,
     replay,
     report,
     rules,
@@ -36,6 +37,7 @@ app.command()(demo.demo)
 app.command()(setup.setup)
 app.command()(run.run)
 app.command()(status.status)
+app.command()(page.page)
 app.command()(safety.stop)
 app.command()(safety.resume)
 app.command()(safety.arm)

@@ -139,6 +139,7 @@ def _spin(
             executor.spin_once(max(0.0, due - time.monotonic()))
     finally:
         heartbeat.end()
+        AgentNode.interrupted = signal.SIGINT in signalled
         # The recorder waits for the last words of the others, those of this process among them.
         _shut_down([node for node in nodes if node.name != EVERY_HOST])
         _shut_down([node for node in nodes if node.name == EVERY_HOST])

@@ -1,16 +1,15 @@
 """Serves the live page. It listens to the graph, and tells it nothing but Stop."""
 
 import asyncio
-import logging
 import time
+from pathlib import Path
 from typing import Any
 
-from aiohttp.http import HttpProcessingError
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.event_handler import SubscriptionEventCallbacks
 from std_srvs.srv import Trigger
 
-from saccade.graph.messages import Meta, Page, Run
+from saccade.graph.messages import Meta, Page, Phase, Run
 from saccade.graph.topics import Topic
 from saccade.home.folder import Agent
 from saccade.home.stop_file import UNANSWERED, StopFile
@@ -19,11 +18,10 @@ from saccade.ros.node import AgentNode
 from saccade.ros.port import qos_of
 from saccade.ros.retrying_client import RetryingCall
 from saccade.web import address
-from saccade.web.api import Api
-from saccade.web.auth import Auth
-from saccade.web.edits import Edits
 from saccade.web.health import Diagnosis
+from saccade.web.live_run import LiveRun
 from saccade.web.server import Server
+from saccade.web.site import Site
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation
 
@@ -40,37 +38,40 @@ class WebNode(AgentNode):
 
     def __init__(self, executor: Any) -> None:
         super().__init__(executor)
-        self._listener = address.listen(self.settings.web)
-        self._api = Api(self.settings, self.port.nodes)
+        home, port = Path(self.settings.home), self.settings.web
+        self._port_lock = address.hold(home, port, "node")
+        self._listener = address.take_over(home, port)
+        self._live = LiveRun(self.settings, self.port.nodes)
+        self._server = Server(Site(self.settings, port, self._live), self._stop)
         self._observations: Any = None
         this_run = Agent(self.settings.namespace, self.settings.run_id)
         self._stopper = self.ros.create_client(Trigger, this_run.service("stop"))
         self.ros.create_subscription(DiagnosticArray, "/diagnostics", self._diagnosed, 64)
 
     def start(self) -> None:
-        # Its complaint about a malformed request quotes the address, and with it the token.
-        logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
-        auth = Auth(self.settings.web_hosts, self.node_state.get("token", ""))
-        self.node_state.keep("token", auth.token)  # an open page outlasts a restart of this node
-        server = Server(self._api, Edits(self._api, self.settings), auth, self._stop)
-        self.spawn(server.serve, self._listener)
-        url = f"http://{address.HOST}:{self.settings.web}/?token={auth.token}"
-        self.send("page", Page(url))
+        self._server.open(self._listener)
+        self.send("page", Page(address.url(self.settings.web, self._server.token)))
+
+    def close(self) -> None:
+        """An actuator on another host may outlive this one's Ctrl-C, and stay armed."""
+        with_actuator = self.interrupted and "actuator" in self.port.nodes
+        self._server.close(run_ended=with_actuator or self.phase is Phase.ENDED)
+        self._port_lock.close()
 
     def wants_past(self, topic: Topic) -> bool:
         return True
 
     def health(self) -> dict[str, object]:
-        return {"gauges followed": self._observations is not None, **self._api.effort()}
+        return {"gauges followed": self._observations is not None, **self._live.effort()}
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         if isinstance(payload, Run):
             self.on_run(payload, meta)
-        self._api.take(payload)
+        self._live.take(payload)
 
     def work(self, now: float) -> float:
         """Observations are on the reflex path, which gets no further reader for nothing."""
-        looking = self._api.is_looked_at(now)
+        looking = self._live.is_looked_at(now)
         if looking and self._observations is None:
             self._observations = self.ros.create_subscription(
                 codec.ros_class(Observation),
@@ -82,12 +83,12 @@ class WebNode(AgentNode):
         elif self._observations is not None and not looking:
             self.ros.destroy_subscription(self._observations)
             self._observations = None
-            self._api.forget_gauges()
+            self._live.forget_gauges()
         return now + LOOK_PERIOD_S
 
     def _observed(self, message: Any) -> None:
         if message.meta.run == self.settings.run_id and message.readings:
-            self._api.observe(message.meta.number, codec.decode(Observation, message))
+            self._live.observe(message.meta.number, codec.decode(Observation, message))
 
     def _diagnosed(self, array: Any) -> None:
         for status in array.status:
@@ -95,7 +96,7 @@ class WebNode(AgentNode):
                 warning = status.message if status.level != DiagnosticStatus.OK else ""
                 values = {it.key: it.value for it in status.values}
                 diagnosis = Diagnosis(time.monotonic(), warning, values)
-                self._api.diagnoses[status.name.rpartition("/")[2]] = diagnosis
+                self._live.diagnoses[status.name.rpartition("/")[2]] = diagnosis
 
     async def _stop(self) -> str:
         """On the server's thread: the request goes out even if this node's executor is busy."""
@@ -116,11 +117,6 @@ class WebNode(AgentNode):
         except BadInput:  # the actuator warns of it
             return False
         return True
-
-
-def _is_our_fault(record: logging.LogRecord) -> bool:
-    error = record.exc_info[1] if record.exc_info else None
-    return not isinstance(error, HttpProcessingError | ConnectionError)
 
 
 NODE = WebNode

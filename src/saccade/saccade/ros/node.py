@@ -40,6 +40,7 @@ class AgentNode:
 
     name: ClassVar[str]
     node_states: ClassVar[list[NodeState]] = []  # of this process's nodes
+    interrupted: ClassVar[bool] = False  # by SIGINT, which ends the whole run on this host
 
     def __init__(self, executor: Any) -> None:
         self.executor = executor

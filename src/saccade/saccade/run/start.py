@@ -183,7 +183,7 @@ def _checked_run(settings: Settings) -> tuple[Settings, bool]:
     """The settings with their run, and whether that is under way already."""
     here = nodes_of(settings)
     if "web" in here:
-        address.listen(settings.web).close()
+        address.check(Path(settings.home), settings.web)
     if settings.metrics_port and not settings.script:
         from saccade.integrations import prometheus
 

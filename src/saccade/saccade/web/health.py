@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from saccade.settings.nodes import NODES
+from saccade.web.routing import Json
 from saccade.web.run_state import RunState
-from saccade.web.views import Json
 
 SILENT_AFTER_S = 5.0  # each node reports every second, and each live sensor sooner
 

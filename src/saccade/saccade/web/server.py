@@ -1,28 +1,50 @@
 """The page's HTTP server, on a thread of its own.
 
-Nothing is pushed: a page asks, and asks again once it has its answer. So a page that is closed,
-hidden or stalled costs nothing, and no queue can grow behind it.
+A page asks, and asks again once it has its answer. So a page that is closed, hidden or stalled
+costs nothing, and no queue can grow behind it. The one thing that is pushed is the run's end.
 """
 
 import asyncio
+import contextlib
 import json
+import logging
 import socket
+import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from importlib import resources
-from typing import Any
+from functools import partial
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from pydantic import ValidationError
 
-from saccade.web.api import Api
-from saccade.web.auth import HEADERS, Auth
-from saccade.web.edits import Edits
+from saccade.web import (
+    assets,
+    change_routes,
+    live_routes,
+    moment_routes,
+    rule_routes,
+    search_routes,
+    teach_routes,
+    watch_routes,
+)
+from saccade.web.auth import HEADERS, NO_TOKEN
+from saccade.web.routing import Download, Route, Threads
+from saccade.web.site import Site
 from saccade_core.errors import BadInput
 
-MAX_REQUEST_BYTES = 64_000
+PARTS = (
+    *(live_routes, moment_routes, search_routes),
+    *(rule_routes, watch_routes, teach_routes, change_routes),
+)
+# Apart, so that a locked file, a slow OCR or a long search holds up only its like.
+THREADS: dict[Threads, int] = {"state": 1, "edit": 1, "measure": 1, "search": 1}
+THREADS |= {"read": 3, "picture": 2, "bag": 2, "slow": 2}
+MAX_REQUEST_BYTES = 256_000
 IDLE_CONNECTION_S = 30.0
-TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+CLOSE_WITHIN_S = 0.3
+ENDED = 4000  # the code with which a WebSocket is closed, as live.js has it
+VISITED = "saccade-visited"  # a cookie with no secret in it
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -30,46 +52,67 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 class Server:
     """No handler blocks the loop, so Stop waits for nothing that another is doing."""
 
-    def __init__(
-        self, api: Api, edits: Edits, auth: Auth, stop: Callable[[], Awaitable[str]]
-    ) -> None:
-        self._api, self._edits, self._auth, self._stop = api, edits, auth, stop
-        files = resources.files("saccade.web.static").iterdir()
-        self._files = {it.name: it.read_bytes() for it in files if it.is_file()}
-        # Apart, so that a locked file or a slow OCR holds up only its like.
-        self._reading = ThreadPoolExecutor(2, "read")
-        self._measuring = ThreadPoolExecutor(1, "measure")
-        self._editing = ThreadPoolExecutor(1, "edit")
+    def __init__(self, site: Site, stop: Callable[[], Awaitable[str]]) -> None:
+        self._site, self._stop, self._auth = site, stop, site.auth
+        self._threads = {name: ThreadPoolExecutor(count, name) for name, count in THREADS.items()}
+        self._waiting_tabs: set[web.WebSocketResponse] = set()
+        self._loop = asyncio.new_event_loop()
+        self._runner: web.AppRunner | None = None
+        # Its complaint about a malformed request quotes the address, and with it the token.
+        logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
+        threading.Thread(target=self._loop.run_forever, name="page", daemon=True).start()
 
-    def application(self) -> web.Application:
+    @property
+    def token(self) -> str:
+        return self._auth.token
+
+    def open(self, listener: socket.socket) -> None:
+        asyncio.run_coroutine_threadsafe(self._open(listener), self._loop).result()
+
+    def close(self, *, run_ended: bool = False) -> None:
+        """It may be opened again."""
+        closing = asyncio.run_coroutine_threadsafe(self._close(run_ended), self._loop)
+        with contextlib.suppress(TimeoutError):
+            closing.result(3 * CLOSE_WITHIN_S)
+
+    async def _open(self, listener: socket.socket) -> None:
+        self._runner = web.AppRunner(
+            self._application(),
+            access_log=None,  # the first visit's address has the token
+            keepalive_timeout=IDLE_CONNECTION_S,
+            shutdown_timeout=CLOSE_WITHIN_S,
+        )
+        await self._runner.setup()
+        await web.SockSite(self._runner, listener).start()
+
+    async def _close(self, run_ended: bool) -> None:
+        runner, self._runner = self._runner, None
+        if not runner:
+            return
+        for site in runner.sites:
+            await site.stop()
+        told = (it.close(code=ENDED if run_ended else 1001) for it in self._waiting_tabs)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*told), CLOSE_WITHIN_S)
+        await runner.cleanup()
+
+    def _application(self) -> web.Application:
         app = web.Application(middlewares=[self._admit], client_max_size=MAX_REQUEST_BYTES)
         app.on_response_prepare.append(self._add_headers)
-        app.router.add_get("/", self._index)
-        app.router.add_get("/{token}/static/{name}", self._static)
-        app.router.add_get("/{token}/pictures/{digest}", self._picture)
-        app.router.add_get("/{token}/state", self._state)
-        app.router.add_get(r"/{token}/rows/{id:\d{1,15}}", self._row)
-        app.router.add_post("/{token}/stop", self._halt)
-        app.router.add_post("/{token}/preview", self._preview)
-        app.router.add_post("/{token}/edits/{name}", self._edit)
+        for route in (route for part in PARTS for route in part.routes):
+            app.router.add_route(route.method, route.path, partial(self._answer, route))
+        app.router.add_post("/api/stop", self._halt)
+        app.router.add_get("/ending", self._await_end)
+        app.router.add_get("/static/{name:.+}", self._static)
+        app.router.add_get("/{screen:(?!api/|pictures/|static/).*}", self._index)
         return app
-
-    def serve(self, listener: socket.socket) -> None:
-        """Until the process ends."""
-        web.run_app(
-            self.application(),
-            sock=listener,
-            handle_signals=False,
-            print=None,
-            access_log=None,  # each address holds the token
-            keepalive_timeout=IDLE_CONNECTION_S,
-        )
 
     @web.middleware
     async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        token = request.match_info.get("token") or request.query.get("token", "")
-        if refusal := self._auth.refusal(token, request.headers):
+        if refusal := self._auth.refusal(request.headers):
             return web.Response(status=403, text=refusal + "\n")
+        if not self._is_allowed(request):
+            return web.json_response({"error": NO_TOKEN, "locked": True}, status=403)
         try:
             return await handler(request)
         except BadInput as error:
@@ -79,34 +122,32 @@ class Server:
             field = " ".join(map(str, problem["loc"])) or "the request"
             return web.json_response({"error": f"{field}: {problem['msg']}"}, status=400)
 
+    def _is_allowed(self, request: web.Request) -> bool:
+        """The scripts and the empty page are the same for everyone, and tell nothing."""
+        handler = request.match_info.handler
+        if handler in (self._static, self._index):
+            return True
+        if handler == self._await_end or request.path.startswith("/pictures/"):
+            return self._auth.is_key(request.query.get("key", ""))
+        return self._auth.is_token(request.headers.get("Authorization", "").removeprefix("Bearer "))
+
     async def _add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
         response.headers.update(HEADERS)
 
     async def _index(self, request: web.Request) -> web.Response:
-        page = self._files["index.html"].replace(b"TOKEN", self._auth.token.encode())
-        return web.Response(body=page, content_type="text/html", charset="utf-8")
+        """Only its script can tell whether the browser has the token, and say what to do if not."""
+        has_token = self._auth.is_token(request.query.get("token", ""))
+        status = 200 if has_token or VISITED in request.cookies else 403
+        response = web.Response(text=assets.index(), status=status, content_type="text/html")
+        if has_token:
+            response.set_cookie(VISITED, "1", max_age=400 * 86_400, samesite="Lax", httponly=True)
+        return response
 
     async def _static(self, request: web.Request) -> web.Response:
         name = request.match_info["name"]
-        kind = TYPES.get(name.rpartition(".")[2])
-        if not (kind and name in self._files):
+        if not (kind := assets.type_of(name)):
             raise web.HTTPNotFound
-        return web.Response(body=self._files[name], content_type=kind, charset="utf-8")
-
-    async def _picture(self, request: web.Request) -> web.Response:
-        image = await self._on(self._reading, self._api.picture, request.match_info["digest"])
-        if not image:
-            raise web.HTTPNotFound
-        return web.Response(body=image, content_type="image/jpeg")
-
-    async def _state(self, request: web.Request) -> web.Response:
-        since = request.query.get("since", "0")
-        if not (since.isdecimal() and len(since) < 16):
-            raise BadInput("since: should be the revision of an earlier answer")
-        return await self._answer(self._reading, self._api.state, int(since))
-
-    async def _row(self, request: web.Request) -> web.Response:
-        return await self._answer(self._reading, self._api.row, int(request.match_info["id"]))
+        return web.Response(body=assets.files()[name], content_type=kind)
 
     async def _halt(self, request: web.Request) -> web.Response:
         try:
@@ -114,21 +155,40 @@ class Server:
         except TimeoutError as error:
             return web.json_response({"error": str(error)}, status=504)
 
-    async def _preview(self, request: web.Request) -> web.Response:
-        return await self._answer(self._measuring, self._api.preview, await request.read())
+    async def _await_end(self, request: web.Request) -> web.WebSocketResponse:
+        """A request that is held open would use up one of a browser's six, which Stop may need."""
+        tab = web.WebSocketResponse(timeout=CLOSE_WITHIN_S, max_msg_size=1)
+        await tab.prepare(request)
+        self._waiting_tabs.add(tab)
+        try:
+            await tab.receive()
+        finally:
+            self._waiting_tabs.discard(tab)
+        return tab
 
-    async def _edit(self, request: web.Request) -> web.Response:
-        if not (edit := self._edits.by_name.get(request.match_info["name"])):
-            raise web.HTTPNotFound
-        return await self._answer(self._editing, edit, await request.read())
+    async def _answer(self, route: Route, request: web.Request) -> web.Response:
+        body = await request.read()
 
-    async def _answer(
-        self, threads: ThreadPoolExecutor, call: Callable[[Any], object], argument: object
-    ) -> web.Response:
-        text = await self._on(threads, lambda it: json.dumps(call(it), allow_nan=False), argument)
-        return web.Response(text=text, content_type="application/json")
+        def respond() -> web.Response:
+            if not route.model:
+                return _response(route.handler(self._site))
+            if route.method == "GET":
+                query = {name: it for name, it in request.query.items() if name != "key"}
+                return _response(route.handler(self._site, route.model.model_validate(query)))
+            return _response(route.handler(self._site, route.model.model_validate_json(body)))
 
-    async def _on(
-        self, threads: ThreadPoolExecutor, call: Callable[[Any], Any], argument: object
-    ) -> Any:
-        return await asyncio.get_running_loop().run_in_executor(threads, call, argument)
+        return await self._loop.run_in_executor(self._threads[route.threads], respond)
+
+
+def _response(answer: object) -> web.Response:
+    if isinstance(answer, bytes):
+        return web.Response(body=answer, content_type="image/jpeg")
+    if isinstance(answer, Download):
+        headers = {"Content-Disposition": f'attachment; filename="{answer.name}"'}
+        return web.Response(body=answer.file, headers=headers)
+    return web.Response(text=json.dumps(answer, allow_nan=False), content_type="application/json")
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | ConnectionError)

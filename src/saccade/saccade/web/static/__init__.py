@@ -1,5 +1,5 @@
 """What the browser loads, as it is written: there is no build step.
 
-The report joins these modules into one script. So each has its imports on single lines, and no
-two have a top-level name in common.
+`saccade.web.assets` joins some of these modules into the report's one script. So each import names
+what it takes, on one line, and each export is a declaration.
 """

@@ -1,55 +1,90 @@
-// Talks to the node. Every address starts with the token, as this file's own does.
+// Asks the server, and keeps a screen's answers up to date.
 
-import { byId, h, show } from "./dom.js";
+import { toast } from "./toasts.js";
+import { request } from "./token.js";
+import { Store, useEffect, useRef, useState } from "./ui.js";
 
-const BASE = new URL("..", import.meta.url).pathname;
-const PATIENCE_MS = 20_000;
-const TOAST_MS = 6000;
+const REMEMBERED_ANSWERS = 40;
 
-export const pictureAddress = (digest) => `${BASE}pictures/${digest}`;
+export const pictureKey = new Store("");
+const edition = new Store(0);
+const remembered = new Map(); // so that Back shows its screen at once
 
-// With a body it is a POST. It throws an Error in words for the user, with the `status` if any.
-export async function ask(path, body, { patience = PATIENCE_MS, priority = "auto" } = {}) {
-  const options = { signal: AbortSignal.timeout(patience), priority };
-  if (body) Object.assign(options, { method: "POST", body: JSON.stringify(body) });
-  let response, text;
-  try {
-    response = await fetch(BASE + path, options);
-    text = await response.text();
-  } catch {
-    throw new Error("The agent does not answer.");
-  }
-  const isJson = response.headers.get("Content-Type")?.includes("json");
-  const answer = isJson ? JSON.parse(text) : { error: text };
-  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
-  return answer;
+export const reload = () => edition.set(edition.value + 1);
+
+export function withQuery(path, query) {
+  const given = Object.entries(query ?? {}).filter(([, value]) => value != null && value !== "");
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-let toastTimer = 0;
-
-export function toast(text, tone = "") {
-  const parts = text.split("`").map((part, at) => (at % 2 ? h("code", {}, part) : part));
-  show(byId("toast"), h(`p.${tone}`, {}, parts));
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => show(byId("toast")), tone ? 3 * TOAST_MS : TOAST_MS);
-}
+export const get = (path, query, options) => request(withQuery(path, query), null, options);
+export const post = (path, body, options) => request(path, body ?? {}, options);
+export const pictureUrl = (path, query) => withQuery(`/pictures/${path}`, { ...query, key: pictureKey.value });
+export const momentUrl = ({ run, source, t }, width) => pictureUrl("moment", { run, source, t, width });
 
 const underWay = new Set();
 
-// Whether it was done. A refusal goes into the element `fault`, if there is one.
-export async function edit(name, body, fault) {
-  const request = JSON.stringify([name, body]);
-  if (underWay.has(request)) return false; // a double click
-  underWay.add(request);
+// An edit. It gives the answer, or null. A refusal goes to `setFault`, if there is one.
+export async function act(path, body, setFault) {
+  const asked = JSON.stringify([path, body]);
+  if (underWay.has(asked)) return null; // a double click
+  underWay.add(asked);
   try {
-    toast((await ask(`edits/${name}`, body)).told);
-    if (fault) show(fault);
-    return true;
+    const answer = await post(path, body);
+    const { told, undo } = answer;
+    if (told) toast(told, { undo: undo && (() => act(undo.path, undo.body)) });
+    setFault?.("");
+    return answer;
   } catch (error) {
-    if (fault) show(fault, error.message);
-    else toast(error.message, "bad");
-    return false;
+    if (setFault) setFault(error.message);
+    else toast(error.message, { tone: "bad" });
+    return null;
   } finally {
-    underWay.delete(request);
+    underWay.delete(asked);
+    reload();
   }
+}
+
+// `answer` is undefined until one has come. `earlier` is the last one to any query, to show meanwhile.
+// It asks again after each edit, whenever `version` changes, and every `periodMs`, which may be a
+// function of the answer. It never has two requests under way.
+export function useAnswer(path, query, { periodMs = 0, version, patience } = {}) {
+  const address = path && withQuery(path, query);
+  const [got, setGot] = useState({});
+  const askAgain = useRef();
+  useEffect(() => {
+    if (!address) return;
+    let [isWanted, isAsking, isStale, timer] = [true, false, false, 0];
+    async function ask() {
+      clearTimeout(timer);
+      isStale = isAsking;
+      if (isAsking || document.hidden) return;
+      isAsking = true;
+      const result = await request(address, null, { patience }).then(
+        (answer) => ({ answer: remember(address, answer) }),
+        (error) => ({ error, answer: error.silent ? remembered.get(address) : undefined }),
+      );
+      isAsking = false;
+      if (!isWanted) return;
+      setGot({ address, ...result });
+      const waitMs = typeof periodMs === "function" ? periodMs(result.answer) : periodMs;
+      if (isStale) ask();
+      else if (waitMs) timer = setTimeout(ask, waitMs);
+    }
+    askAgain.current = ask;
+    return () => ((isWanted = false), (askAgain.current = null), clearTimeout(timer));
+  }, [address]);
+  useEffect(() => void askAgain.current?.(), [address, edition.use(), version]);
+  if (got.address !== address) return { answer: remembered.get(address), earlier: got.answer };
+  // That nothing answers is told once, at the top of the page.
+  return { answer: got.answer, error: got.error?.silent && got.answer ? undefined : got.error };
+}
+
+export const usePolled = (path, query, periodMs = 1000) => useAnswer(path, query, { periodMs });
+
+function remember(address, answer) {
+  remembered.delete(address);
+  remembered.set(address, answer);
+  if (remembered.size > REMEMBERED_ANSWERS) remembered.delete(remembered.keys().next().value);
+  return answer;
 }

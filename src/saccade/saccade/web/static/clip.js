@@ -1,66 +1,54 @@
-// Shows a run of frames: one large, with a slider, and before and after side by side.
+// A run of frames, with a slider over its time. A clip has its `source`, that one's `size`, and
+// `frames`, each with its `t`. It shows the frame that stood at `t`, as a still scene sends none.
 
-import { h, mark, stageStyle } from "./dom.js";
 import { lasting } from "./format.js";
+import { Stage } from "./stage.js";
+import { Icon, html, useEffect, useRef, useState } from "./ui.js";
 
-const FRAME_MS = 450;
+const STEP_S = 0.1;
+const EARLY_S = 0.001;
+
+export const frameAt = (clip, t) => clip.frames.findLast((it) => it.t <= t + EARLY_S) ?? clip.frames[0];
 
 export function offsetText(seconds) {
   if (Math.abs(seconds) < 0.05) return "the moment";
   return `${lasting(Math.max(0.1, Math.round(10 * Math.abs(seconds)) / 10))} ${seconds < 0 ? "before" : "after"}`;
 }
 
-// `address` gives a frame's picture by its digest. The result's `frame` is the one in view.
-export function player(clip, address, { caption = offsetText, plays = true } = {}) {
-  const { frames, key, size } = clip;
-  const image = h("img", { alt: `What ${clip.source} saw` });
-  const region = clip.region && mark("watch", "", clip.region, size);
-  const stage = h("div.stage", { style: stageStyle(size, "42vh") }, image, region);
-  const slider = h("input", { type: "range", max: frames.length - 1, "aria-label": "Frame" });
-  const told = h("output", { "aria-live": "off" });
-  const toggle = h("button", { type: "button" }, "Play");
-  const places = plays ? [...new Set([0, key, frames.length - 1])] : [];
-  const stills = places.map((at) =>
-    h(
-      "button.still",
-      { type: "button", onclick: () => (pause(), goTo(at)) },
-      h("img", { src: address(frames[at].digest), alt: "" }),
-      h("span", {}, caption(frames[at].offset_s)),
-    ),
-  );
-  const isMoving = frames.length > 1;
-  const element = h(
-    "div.player",
-    {},
-    h("div.well", {}, stage),
-    isMoving && h("div.transport", {}, plays && toggle, slider, told),
-    isMoving && plays && h("div.stills", {}, stills),
-  );
-  let timer = 0;
+// `moment` is marked on the slider, whose steps start from it.
+export function Player({ clip, t, setT, moment, pictureOf, caption = (t) => offsetText(t - moment), tallest = "56vh" }) {
+  const [isPlaying, setPlaying] = useState(false);
+  const latest = useRef();
+  latest.current = { clip, t };
+  useEffect(() => {
+    if (!isPlaying) return;
+    const step = () => {
+      const { clip, t } = latest.current;
+      setT(t + STEP_S > clip.end ? clip.start : t + STEP_S);
+    };
+    const timer = setInterval(step, 1000 * STEP_S);
+    return () => clearInterval(timer);
+  }, [isPlaying]);
 
-  function goTo(at) {
-    element.frame = frames[at];
-    image.src = address(frames[at].digest);
-    slider.value = at;
-    told.textContent = slider.ariaValueText = caption(frames[at].offset_s);
-    stills.forEach((still, i) => (still.ariaPressed = places[i] === at));
+  const steps = (time) => Math.round((time - moment) / STEP_S);
+  const [first, last] = [Math.min(0, steps(clip.start)), Math.max(0, steps(clip.end))];
+  const place = `calc(8px + (100% - 16px) * ${-first / (last - first || 1)})`;
+  const goTo = (time) => (setPlaying(false), setT(time));
+  function toggle() {
+    if (!isPlaying && t === moment) setT(clip.start);
+    setPlaying(!isPlaying);
   }
-
-  function pause() {
-    clearInterval(timer);
-    timer = 0;
-    toggle.textContent = "Play";
-  }
-
-  function play() {
-    const step = () => goTo((slider.valueAsNumber + 1) % frames.length);
-    timer = setInterval(() => (element.isConnected ? step() : pause()), FRAME_MS);
-    toggle.textContent = "Pause";
-    goTo(0);
-  }
-
-  toggle.onclick = () => (timer ? pause() : play());
-  slider.oninput = () => (pause(), goTo(slider.valueAsNumber));
-  goTo(key);
-  return element;
+  const marks = clip.region ? [{ kind: "watch", label: "", box: clip.region }] : [];
+  return html`<div class="player">
+    <${Stage} size=${clip.size} src=${pictureOf(frameAt(clip, t))} marks=${marks} alt="What ${clip.source} saw" tallest=${tallest} />
+    <div class="transport">
+      <button type="button" aria-label=${isPlaying ? "Pause" : "Play"} onClick=${toggle}><${Icon} name=${isPlaying ? "pause" : "play"} /></button>
+      <span class="scrubber">
+        <i style=${{ left: place }}></i>
+        <input type="range" aria-label="Time" aria-valuetext=${caption(t)} min=${first} max=${last} value=${steps(t)}
+          onInput=${(event) => goTo(moment + STEP_S * event.target.valueAsNumber)} />
+      </span>
+      <output aria-live="off">${caption(t)}</output>
+    </div>
+  </div>`;
 }

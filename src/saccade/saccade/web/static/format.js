@@ -32,12 +32,39 @@ export function elapsed(seconds) {
   return `${Math.floor(seconds / 3600)}:${twoDigits((seconds / 60) % 60)}:${tail}`;
 }
 
-export function onTheClock(unixSeconds) {
-  const date = new Date(1000 * unixSeconds);
-  const time = [date.getHours(), date.getMinutes(), date.getSeconds()].map(twoDigits);
-  if (date.toDateString() === new Date().toDateString()) return time.join(":");
-  return `${date.toLocaleDateString([], { month: "short", day: "numeric" })} ${time[0]}:${time[1]}`;
+const dateOf = (unixSeconds) => new Date(1000 * unixSeconds);
+
+export function timeOfDay(unixSeconds, parts = 3) {
+  const date = dateOf(unixSeconds);
+  return [date.getHours(), date.getMinutes(), date.getSeconds()].slice(0, parts).map(twoDigits).join(":");
 }
 
+export function onTheClock(unixSeconds) {
+  if (dayOf(unixSeconds) === dayOf(Date.now() / 1000)) return timeOfDay(unixSeconds);
+  return `${shortDate(unixSeconds)} ${timeOfDay(unixSeconds, 2)}`;
+}
+
+export const shortDate = (unixSeconds) => dateOf(unixSeconds).toLocaleDateString([], { month: "short", day: "numeric" });
+
 export const dated = (unixSeconds) =>
-  new Date(1000 * unixSeconds).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+  `${dateOf(unixSeconds).toLocaleDateString([], { dateStyle: "medium" })}, ${timeOfDay(unixSeconds)}`;
+
+// A day is named as in "2027-01-04", and is that of the browser's zone.
+export function dayOf(unixSeconds) {
+  const date = dateOf(unixSeconds);
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
+}
+
+// By the calendar, as a day may have 23 hours or 25.
+export function startOf(day, { days = 0, hours = 0 } = {}) {
+  const [year, month, date] = day.split("-").map(Number);
+  return new Date(year, month - 1, date + days, hours) / 1000;
+}
+
+export const longDate = (day) =>
+  dateOf(startOf(day)).toLocaleDateString([], { weekday: "long", month: "long", day: "numeric", year: "numeric" });
+
+export function dayName(day) {
+  const today = dayOf(Date.now() / 1000);
+  return { [today]: "Today", [dayOf(startOf(today, { days: -1 }))]: "Yesterday" }[day] ?? longDate(day);
+}

@@ -1,24 +1,25 @@
 // What each model has cost, and how long it takes.
 
-import { empty, h } from "./dom.js";
 import { compact, lasting } from "./format.js";
+import { Empty, Fault, html } from "./ui.js";
 
-export function modelTable(models) {
-  if (!models.length) return empty("No model has been asked.");
-  const latency = "Of the last hundred calls that were answered";
-  const heads = [["Model"], ["Calls"], ["Tokens"], ["Median", latency], ["Slowest", latency]];
-  const rows = models.map((it) =>
-    h(
-      "tr",
-      {},
-      h("th", { scope: "row" }, h("span.role", {}, it.role), h("small", {}, it.backend)),
-      h("td", {}, compact(it.calls), it.failed > 0 && h("small.bad", {}, `${it.failed} failed`)),
-      [compact(it.tokens), lasting(it.median_s), lasting(it.worst_s)].map((text) => h("td", {}, text)),
-    ),
-  );
-  const head = h("tr", {}, heads.map(([name, title]) => h("th", { scope: "col", title }, name)));
-  return [
-    h("table.models", {}, h("thead", {}, head), h("tbody", {}, rows)),
-    models.map((it) => it.error && h("p.fault", {}, `${it.role}: ${it.error}`)),
-  ];
+const LATENCY = "Of the last hundred calls that were answered";
+
+export function ModelTable({ models }) {
+  if (!models.length) return html`<${Empty}>No model has been asked.<//>`;
+  const heads = [["Model"], ["Calls"], ["Tokens"], ["Median", LATENCY], ["Slowest", LATENCY]];
+  return html`<div class="pad">
+    <table class="models">
+      <thead><tr>${heads.map(([name, title]) => html`<th scope="col" title=${title}>${name}</th>`)}</tr></thead>
+      <tbody>
+        ${models.map((it) =>
+          html`<tr>
+            <th scope="row"><span class="role">${it.role}</span><small>${it.backend}</small></th>
+            <td>${compact(it.calls)}${it.failed > 0 && html`<small>${it.failed} failed</small>`}</td>
+            ${[compact(it.tokens), lasting(it.median_s), lasting(it.worst_s)].map((text) => html`<td>${text}</td>`)}
+          </tr>`)}
+      </tbody>
+    </table>
+    ${models.map((it) => html`<${Fault} error=${it.error && `${it.role}: ${it.error}`} />`)}
+  </div>`;
 }

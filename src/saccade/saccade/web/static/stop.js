@@ -1,24 +1,25 @@
 // Stop. It goes out as the button goes down, and never waits for the rest of the page.
 
-import { ask, toast } from "./api.js";
-import { byId } from "./dom.js";
+import { toast } from "./toasts.js";
+import { request } from "./token.js";
 
 async function stop() {
   try {
-    const { told } = await ask("stop", {}, { patience: 8000, priority: "high" });
+    const { told } = await request("stop", {}, { patience: 12_000, priority: "high" });
     toast(`${told[0].toUpperCase()}${told.slice(1)}.`);
   } catch (error) {
-    toast(`Stop is NOT confirmed: ${error.message} Try \`saccade stop\`.`, "bad");
+    toast(`Stop is NOT confirmed: ${error.message} Try \`saccade stop\`.`, { tone: "bad" });
   }
 }
 
+const button = document.getElementById("stop");
 let isSent = false;
-byId("stop").onpointerdown = (event) => {
+button.onpointerdown = (event) => {
   isSent = event.button === 0;
   if (isSent) stop();
 };
 // The keyboard and assistive tools send only a click.
-byId("stop").onclick = (event) => {
+button.onclick = (event) => {
   if (!(isSent && event.detail)) stop();
   isSent = false;
 };

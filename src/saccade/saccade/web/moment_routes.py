@@ -1,0 +1,86 @@
+"""The page's requests about a moment of a run: its clip, its gauges and the account of `why`."""
+
+from pydantic import Field
+
+from saccade.bag import directory
+from saccade.models import pictures
+from saccade.replay.why import evidence, explanation
+from saccade.web import moments, recordings
+from saccade.web.moments import Moment
+from saccade.web.routing import Json, Routes
+from saccade.web.site import Site
+from saccade_core.errors import BadInput
+
+REACH_S = 10.0  # of a clip, before its moment and after
+FRAME_GAP_S = 0.2
+THUMBNAIL_QUALITY = 80
+BULLET = "  - "
+NO_BAG = "Its bag has been pruned, and with it the clip, the gauges and the account of why."
+NO_PICTURES = "The pictures of its bag have been pruned, so there is no clip."
+
+routes = Routes()
+
+
+class Sized(Moment):
+    width: int = Field(0, ge=0)  # of the longer side, at most; 0: as it was recorded
+
+
+class Reviewed(Moment):
+    rule: str = ""
+    watch: str = ""
+
+
+@routes.picture("moment")
+def picture(site: Site, asked: Sized) -> bytes:
+    image = moments.frame_at(site, asked).image
+    if site.live:
+        site.live.pictures_sent += 1
+    return pictures.fit(image, None, asked.width, THUMBNAIL_QUALITY)
+
+
+@routes.get("moment", threads="bag")
+def review(site: Site, asked: Reviewed) -> Json:
+    start, end = max(0.0, asked.t - REACH_S), asked.t + REACH_S
+    found = moments.footage(site, asked.run, start, end, FRAME_GAP_S)
+    bag, is_recording = recordings.bag_of(site.home, asked.run), _is_recording(site, asked.run)
+    recorded = bool(bag and recordings.holds(bag, asked.t)) or (
+        is_recording and found.until_t < end + recordings.LATE_S
+    )
+    clips = moments.clips(found, asked.source) if recorded else []
+    plots: Json = {"shown": [], "more": 0}
+    if bag and recorded:
+        plots = recordings.plots(bag, start, end, asked.t, asked.rule)
+    lacks = NO_PICTURES if found.is_thinned and not clips else ""
+    return {
+        "start": start,
+        "end": max(asked.t, min(end, found.until_t)),
+        # The bag is a moment behind the run.
+        "growing": is_recording and found.until_t < end + recordings.FLUSH_S,
+        "recorded": recorded,
+        "clips": clips,
+        "plots": plots,
+        "lacks": lacks if recorded else NO_BAG,
+    }
+
+
+@routes.get("moment/why", threads="bag")
+def why(site: Site, asked: Moment) -> Json:
+    is_recording = _is_recording(site, asked.run)
+    if not (bag := recordings.bag_of(site.home, asked.run)):
+        raise BadInput(NO_BAG)
+    leading_to = recordings.narrowed(bag, asked.t - evidence.BEFORE_S, asked.t + evidence.AFTER_S)
+    until_t = recordings.last_tick(bag) if is_recording else 0.0
+    if is_recording and until_t < asked.t:
+        return {"blocks": [{"title": "It is being recorded.", "lines": []}], "growing": True}
+    blocks: list[Json] = []
+    for line in filter(None, explanation.account(evidence.gather(leading_to, asked.t))):
+        if line.startswith(BULLET):
+            blocks[-1]["lines"].append(line.removeprefix(BULLET))
+        else:
+            blocks.append({"title": line.removesuffix(":"), "lines": []})
+    return {"blocks": blocks, "growing": is_recording and until_t < asked.t + REACH_S}
+
+
+def _is_recording(site: Site, run: str) -> bool:
+    bag = recordings.bag_of(site.home, run)
+    return bool(site.live_run(run) or (bag and not directory.is_idle(bag.path)))
