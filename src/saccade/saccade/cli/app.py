@@ -23,6 +23,7 @@ from saccade.cli import (
     rules,
     run,
     safety,
+    search,
     setup,
     snapshot,
     status,
@@ -45,6 +46,7 @@ app.command()(do.do)
 app.command()(replay.replay)
 app.command()(why.why)
 app.command()(find.find)
+app.command()(search.search)
 app.command()(report.report)
 app.command()(export.export)
 app.command()(learn.learn)
