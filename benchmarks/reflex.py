@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from benchmarks import reflex_page, reflex_video
+from benchmarks import reflex_indexing, reflex_page, reflex_video
 from benchmarks.reflex_contestants import (
     CAPTION_RULE,
     Contestant,
@@ -50,6 +50,7 @@ def run(
     home: Path | None = None,
     page: str = "",
     video: bool = False,
+    indexing: bool = False,
 ) -> Report:
     """With `busy`, the graph also reads changing text and keeps glancing. Its bag is kept."""
     if flashes < 1:
@@ -60,7 +61,11 @@ def run(
         browser()
     if not shutil.which("scrot"):
         raise Unavailable("the pyautogui baseline needs scrot: sudo apt-get install scrot")
+    if indexing and home:
+        raise BadInput("--indexing fills a home with drawn frames: leave --home out")
     home = home or Path(tempfile.mkdtemp(prefix="saccade-bench-"))
+    if indexing:
+        reflex_indexing.leave_backlog(home)
     earlier_bags = set(home.glob("bags/*"))
     loads: list[Target] = []
     with ExitStack() as stack:
@@ -80,6 +85,8 @@ def run(
             if page:
                 url = read_events(events, "web")[0]["url"]
                 beside.enter_context(reflex_page.page(url, page == "stalled", scratch, loads))
+            if indexing:
+                beside.enter_context(reflex_indexing.indexing(home, loads))
             timings = compete(stage, [graph, *scripts], flashes)
         glances = sum(
             call["role"] == "glance" and not call["error"]
@@ -107,6 +114,7 @@ def run(
     title = "Pixel painted to key received" + (", beside OCR and Glance" if busy else "")
     title += f", with {PAGES[page]}" if page else ""
     title += ", over a full-screen video" if video else ""
+    title += ", while indexing" if indexing else ""
     return Report(title, timings, targets, notes)
 
 

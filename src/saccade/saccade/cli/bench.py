@@ -26,6 +26,7 @@ BENCHMARKS = (
     "reflex",
     "replay",
     "find",
+    "search",
     "models",
     "glance",
     "teaching",
@@ -55,6 +56,9 @@ def bench(
     ] = "",
     video: Annotated[
         bool, Option("--video", help="reflex: with a full-screen video playing behind it.")
+    ] = False,
+    indexing: Annotated[
+        bool, Option("--indexing", help="reflex: while the agent indexes frames for search.")
     ] = False,
     minutes: Annotated[float, Option(min=0.1, help="soak: how long.")] = 60.0,
     flashes: Annotated[int, Option(min=1, help="reflex: how many to time.")] = 200,
@@ -90,7 +94,7 @@ def bench(
     given = {"busy": busy, "flashes": flashes, "baseline_python": baseline_python}
     given |= {"labels": labels, "glance": glance, "page": page, "kills": kills}
     given |= {"video": video, "minutes": minutes, "episodes": episodes}
-    given |= {"words": words, "speech": speech}
+    given |= {"words": words, "speech": speech, "indexing": indexing}
     given["home"] = Path(home) if home else None
     if not (checkout := os.environ.get("_SACCADE_CHECKOUT")):
         raise BadInput(
