@@ -12,6 +12,9 @@ import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 
+# The tests start their own on loopback. Installing these would start one for good.
+_SERVICES = ("mosquitto", "prometheus")
+
 
 def _header(name: str) -> bool:
     return Path("/usr/include", name).exists()
@@ -68,6 +71,8 @@ def _missing(goal: str) -> list[str]:
             "gstreamer1.0-plugins-good": _file("lib/*/gstreamer-1.0/libgstrtp.so"),
             "gstreamer1.0-plugins-ugly": _file("lib/*/gstreamer-1.0/libgstx264.so"),
             "chromium": shutil.which("chromium") or shutil.which("google-chrome"),
+            "mosquitto": _file("sbin/mosquitto"),
+            "prometheus": shutil.which("prometheus") and shutil.which("promtool"),
             "iproute2": shutil.which("ip"),
             "systemd": shutil.which("systemd-analyze"),
             "zsh": shutil.which("zsh"),
@@ -88,8 +93,14 @@ def require(goal: str, call: Callable[..., None]) -> None:
         return
     names = " ".join(missing)
     print(f"saccade: missing system packages: {names}", file=sys.stderr)
+    services = [it for it in missing if it in _SERVICES and shutil.which("systemctl")]
+    mask = ("systemctl", "mask", *services)
     if os.geteuid() != 0 or not shutil.which("apt-get"):
-        sys.exit(f"saccade: install them, then run again: sudo apt-get install {names}")
+        first = f"sudo {' '.join(mask)} && " if services else ""
+        sys.exit(f"saccade: install them, then run again: {first}sudo apt-get install {names}")
+    if services:
+        print(f"saccade: {' '.join(mask)}, so that they do not listen", file=sys.stderr)
+        call(*mask)
     print(f"saccade: apt-get install {names} ...", file=sys.stderr, flush=True)
     apt = ("apt-get", "-o", "DPkg::Lock::Timeout=600")
     env = dict(os.environ, DEBIAN_FRONTEND="noninteractive")

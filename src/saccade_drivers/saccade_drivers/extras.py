@@ -23,6 +23,8 @@ _EXTRA_OF_MODULE = {
         "speech": ("faster_whisper", "ctranslate2"),
         "desktop": ("Xlib", "mss", "evdev"),
         "dask": ("dask", "distributed"),
+        "apprise": ("apprise",),
+        "mcp": ("mcp",),
         "pad": ("pygame",),
         "midi": ("mido", "rtmidi"),
     }.items()
