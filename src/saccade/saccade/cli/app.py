@@ -17,6 +17,7 @@ from saccade.cli import (
     export,
     find,
     learn,
+    mcp,
     page,
     replay,
     report,
@@ -52,6 +53,7 @@ app.command()(export.export)
 app.command()(learn.learn)
 app.command()(snapshot.snapshot)
 app.command("eval")(evaluate.evaluate)
+app.command()(mcp.mcp)
 app.command()(devices.devices)
 app.command()(doctor.doctor)
 app.command()(bench.bench)

@@ -89,7 +89,7 @@ def server_of(home: Path, config: Path | None) -> MCPServer:
     async def history(
         since: Time = "", until: Time = "", watch: Words = "", rule: Words = "", limit: Limit = 20
     ) -> CallToolResult:
-        """The incidents of all runs, newest first; `watch` or `rule` keeps only those of one.
+        """All runs' incidents, newest first. `watch` (some of its words) or `rule` (an id) filters.
 
         Pass an incident's `run` and `t` to `why` for its causes, or to `look` for its picture."""
         async with quick:

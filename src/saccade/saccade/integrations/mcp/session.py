@@ -1,10 +1,12 @@
 """The home that a call is about: its settings, its runs, its rules, and what may be shared."""
 
 import contextlib
+import glob
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,7 +81,10 @@ class Session:
         from saccade.bag.reader import Bag
 
         bags = self._bags()
-        if path := next((it for it in bags if it.name == Path(name.strip()).name), None):
+        name = Path(name.strip()).name  # never a path out of the home
+        named = (it for it in bags if it.name == name)
+        renamed = (it.parent for it in self.home.path.glob(f"bags/*/{glob.escape(name)}_*.mcap"))
+        if name and (path := next(chain(named, renamed), None)):
             return Bag(path)
         if not self.last_run:
             raise BadInput("nothing is recorded in this home: the user has to run an agent first")
