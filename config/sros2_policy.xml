@@ -21,12 +21,14 @@
             <topic>_previews</topic>
             <topic>_snippets</topic>
             <topic>_footage</topic>
+            <topic>_poses</topic>
             <topic>_presses</topic>
             <topic>_circumstances</topic>
             <topic>_frame_rate</topic>
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
             <topic>view/*/compressed</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -57,6 +59,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>crops</topic>
@@ -88,6 +91,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
             <topic>gauge/*</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -123,6 +127,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
             <topic>joy</topic>
             <topic>speech</topic>
           </topics>
@@ -139,6 +144,9 @@
             <topic>_interruptions</topic>
             <topic>/diagnostics</topic>
             <topic>/clock</topic>
+            <topic>_health</topic>
+            <topic>_attention</topic>
+            <topic>_watch_states</topic>
           </topics>
           <services reply="ALLOW">
             <service>~/*</service>
@@ -162,6 +170,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
             <topic>detections</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -189,6 +198,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>audio</topic>
@@ -227,6 +237,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
             <topic>detections</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -263,6 +274,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>frames</topic>
@@ -295,6 +307,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>frames</topic>
@@ -325,6 +338,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>frames</topic>
@@ -364,6 +378,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
             <topic>markers</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -387,6 +402,7 @@
             <topic>_looks</topic>
             <topic>_snippets</topic>
             <topic>_footage</topic>
+            <topic>_poses</topic>
             <topic>_presses</topic>
             <topic>_rule_table</topic>
             <topic>_scans</topic>
@@ -423,6 +439,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
             <topic>joy</topic>
           </topics>
           <topics subscribe="ALLOW">
@@ -440,6 +457,7 @@
             <topic>/diagnostics</topic>
             <topic>/parameter_events</topic>
             <topic>/rosout</topic>
+            <topic>_health</topic>
           </topics>
           <topics subscribe="ALLOW">
             <topic>/diagnostics</topic>
@@ -449,6 +467,7 @@
             <topic>_rule_table</topic>
             <topic>results</topic>
             <topic>signals</topic>
+            <topic>view/*/compressed</topic>
           </topics>
           <services reply="ALLOW">
             <service>~/*</service>

@@ -68,6 +68,9 @@ These may change in any release. Those whose names start with `_` are plumbing, 
 All are reliable and transient-local, as `signals` and `results` are. A full queue drops its oldest
 message, so a sender never waits. Each message carries its run id, and a node drops those of any
 other run.
+
+Beside them, `_health` (`diagnostic_msgs/DiagnosticArray`) has each node's sensors and models,
+while the actuator has a speaker to tell of [outages](speakers.md#outages).
 """
 
 

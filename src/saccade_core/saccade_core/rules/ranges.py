@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from saccade_core.errors import quoted
+from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules.definitions import COMPARISONS, SHARE_KINDS, Condition, Place, Rule
 from saccade_core.rules.expressions import (
@@ -69,6 +70,8 @@ def check_thresholds(rule: Rule) -> None:
 def _of_probe(probe: Probe) -> Range:
     if probe.kind is Kind.TOPIC:
         field = FieldTest.parse(probe.text)
+        if is_mqtt(probe.source):
+            return SHARE if field.test else ANY
         is_size = parse_field(field.field).function in (NEAREST, NORM, "len", "tilt")
         return SHARE if field.test else POSITIVE if is_size else ANY
     if probe.kind in (Kind.COUNT, Kind.DARK_COUNT):
@@ -111,7 +114,8 @@ def _verdict(relation: str, left: Range, right: Range) -> bool | None:
     return verdicts.pop() if len(verdicts) == 1 else None
 
 
-def _with_number(part: Expression) -> tuple[Expression, str, Literal] | None:
+def with_number(part: Expression) -> tuple[Expression, str, Literal] | None:
+    """Of a comparison with a number: what is compared, how, and with which."""
     match part:
         case Operation(name, (subject, Literal() as limit)) if name in RELATIONS:
             return subject, name, limit
@@ -122,7 +126,7 @@ def _with_number(part: Expression) -> tuple[Expression, str, Literal] | None:
 
 def _settled(condition: Condition, *, at_edge_too: bool) -> Iterator[str]:
     """`>= 0` of a share does no harm as one end of a range, and so counts only `at_edge_too`."""
-    for subject, relation, limit in filter(None, map(_with_number, parts(condition.expression))):
+    for subject, relation, limit in filter(None, map(with_number, parts(condition.expression))):
         as_percentage = condition.as_percentage or limit.text.endswith("%")
         kind, text = _measure_of(subject)
         is_charge = as_percentage and (kind, text) == (Kind.TOPIC, "percentage")
@@ -153,7 +157,7 @@ def _contradictions(conditions: tuple[Condition, ...]) -> Iterator[tuple[Place, 
         (it.place, *found)
         for it in conditions
         for part in _conjuncts(it.expression)
-        if (found := _with_number(part))
+        if (found := with_number(part))
     ]
     for (_, one, first, a), (place, other, second, b) in combinations(required, 2):
         low, high = sorted((a.value, b.value))
