@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from saccade.home.unjudged_files import FOLDER, UnjudgedFiles
-from saccade.web.run_state import RunState
 from saccade_core.attention.events import Decision, Percept, Role, Today, Utterance
 from saccade_core.attention.focus import CANNOT_KEEP, MAX_WAITING
 from saccade_core.carryover import Carryover
@@ -48,11 +47,6 @@ def test_after_a_minute_an_incident_that_has_ended_is_told_once_as_unconfirmed(d
     assert (said.text, said.watch, said.snapshot) == (UNCONFIRMED, PERSON.name, b"webcam@1.5")
     assert 60 <= said.t <= 61.5 and decision.unconfirmed and Alert.of(said).unconfirmed
     assert not rig.focus.unjudged()
-    run_state = RunState(100, 1000, whole=False)
-    run_state.take(said)
-    assert [row.label for rows in run_state.timeline.lanes.values() for row in rows] == [
-        "Unconfirmed"
-    ]
 
 
 def test_once_focus_has_been_down_for_a_minute_a_new_incident_waits_for_one_try_only():

@@ -152,10 +152,10 @@ def test_stop_reaches_all_agents_and_the_rest_refuse_to_guess(saccade, robot, ro
 
 def test_the_page_stops_an_actuator_that_hangs_and_no_neighbour_clears_that(saccade, robot, homes):
     run = saccade("run", *QUIET, "--web", free_port()).ready()
-    page = PageClient(run)
+    page = PageClient.of(run)
     page.state()
     with suspended(run.node("actuator")):
-        assert page.ask(f"/{page.token}/stop", {})[0] == 200
+        assert page.post("stop", {})[0] == 200
         assert "the page" in (saccade.home / "stop.json").read_text()
     run.until(lambda: safety(run) == [(False, True)])
     run.interrupt()
