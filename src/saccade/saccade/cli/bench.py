@@ -34,6 +34,7 @@ BENCHMARKS = (
     "demonstration",
     "game",
     "idle",
+    "disk",
     "recovery",
     "relay",
     "checks",
