@@ -54,6 +54,11 @@ def message_of(stream: Stream, data: bytes) -> Any:
     return _types(stream).deserialize_cdr(data, stream.ros_type)
 
 
+def serialized(stream: Stream, field: Any) -> bytes:
+    """A field of one of that stream's messages, as a message of its own."""
+    return bytes(_types(stream).serialize_cdr(field, field.__msgtype__))
+
+
 @cache
 def _types(stream: Stream) -> Any:
     store = get_typestore(Stores.EMPTY)

@@ -16,7 +16,7 @@ from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput
 
 PICTURES = "pictures"  # in a part's header: "pruned" once they are
-_PICTURE_TOPIC = re.compile(r"/(view/[^/]+/compressed|_?snippets|_?shown|_black_box)$")
+_PICTURE_TOPIC = re.compile(r"/(view/[^/]+/compressed|_?snippets|_?shown|_late_frames|_black_box)$")
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,7 @@ class KeptIncident:
                 continue
             if frame.t < self.start:
                 standing[frame.source] = frame.t, message.picture
-            elif frame.t <= self.end:
+            elif frame.t <= self.end and not message.stand_in:
                 yield frame.t, message.picture
         yield from standing.values()
 

@@ -48,6 +48,8 @@ def measure(
         }
         pixels = cv2.imdecode(np.frombuffer(frame.image, np.uint8), 1) if shown else None
         if pixels is None:
+            if fading := gauges.tick(frame.t):  # a region that has come to rest has no more crops
+                yield Observation(frame.t, tuple(fading))
             continue
         readings: dict[ProbeKey, Reading] = {it.probe: it for it in gauges.tick(frame.t)}
         for probe, part in shown.items():

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from saccade.bag import FORMAT_VERSION, SETTINGS_RECORD, decoding, format1
+from saccade.bag.late_pictures import LatePictures, held_s
 from saccade.bag.part import NOT_OURS, Part, Stored, number_of
 from saccade.graph.messages import Meta
-from saccade.graph.topics import TOPICS
+from saccade.graph.topics import TOPICS, view_topic
 from saccade_core.attention.events import digest_of
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
@@ -34,6 +35,8 @@ class BagMessage(NamedTuple):
     picture: Stored | None  # a frame's, unless it has been pruned
     restated: bool  # a state from before a gap, which the part after it repeats
     version: int  # of the bag's format
+    thinned: bool = False  # a frame that showed nothing new, whose picture was not stored with it
+    stand_in: bool = False  # nor later, so that it has the last one that was
 
     def decoded(self) -> Entry:
         stream, data = self.stored.stream, self.stored.data
@@ -45,7 +48,8 @@ class BagMessage(NamedTuple):
             if self.picture:
                 # The digest is taken afresh: a request then matches only the very same pixels.
                 image = decoding.image_of(self.picture.stream, self.picture.data)
-                payload = replace(payload, image=image, digest=digest_of(image))
+                digest = payload.digest if self.stand_in else digest_of(image)
+                payload = replace(payload, image=image, digest=digest)
             return Entry(self.topic, decoding.meta_of(data), payload)
         except Exception as error:  # of the parser, or a value that this release does not know
             raise BadInput(
@@ -63,6 +67,7 @@ class Bag:
         self.path = folder = path.parent if path.name == "metadata.yaml" else path
         files = folder.glob("*.mcap") if folder.is_dir() else [path]
         self.files = sorted(files, key=lambda file: (number_of(file), file.name))
+        self._all_files = self.files  # a late picture may lie beyond those that are read
         self.torn: set[Path] = set()  # files that were never finished, as a killed recorder's
         if not self.files:
             inner = max(folder.glob("*/*.mcap"), default=None)
@@ -99,7 +104,8 @@ class Bag:
         """A part that is read without the one before it starts with the states that stood then:
         the run, the rule table, the watches and each source's frame, among others.
 
-        A frame whose picture has been pruned is left out.
+        A frame whose picture has been pruned is left out. One whose picture was not stored, as it
+        showed nothing new, has the last one that was.
         """
         for message in self.messages(topics):
             if message.picture or message.topic != "frames":
@@ -125,20 +131,41 @@ class Bag:
             if part.header.get("run", self.run_id) != self.run_id:
                 raise BadInput(f"{file}: is of another run than {self.files[0].name}: move it away")
             number, picture = int(part.header.get("part", number_of(file))), None
+            standing: dict[str, Stored] = {}  # each view's last picture. A part starts with them
+            late = self._late_pictures(file)
             for stored in part.messages(lambda topic: bool(name_of(topic)), after_ns):
                 name, restated = name_of(stored.stream.topic), stored.first_ns < stored.log_ns
+                if name == VIEWS:
+                    standing[stored.stream.topic] = stored
                 if 0 < stored.log_ns <= after_ns or (restated and number and number == follows):
                     continue
                 if name == VIEWS:
                     picture = stored
                 elif name == "frames":
-                    yield BagMessage(name, stored, picture, restated and number > 0, self.version)
+                    frame = BagMessage(name, stored, picture, restated and number > 0, self.version)
+                    yield frame if picture or not standing else self._filled(frame, standing, late)
                     picture = None
                 else:
                     yield BagMessage(name, stored, None, restated and number > 0, self.version)
             follows = number + 1  # a gap leaves a number out; a recorder's restart leaves none
             if not part.finished:
                 self.torn.add(file)
+
+    def _late_pictures(self, file: Path) -> LatePictures:
+        files = (it for it in self._all_files if number_of(it) >= number_of(file))
+        late_s = held_s(self.settings.get("black_box_before_s", 0.0))
+        return LatePictures(files, self.namespace, late_s)
+
+    def _filled(
+        self, message: BagMessage, standing: dict[str, Stored], late: LatePictures
+    ) -> BagMessage:
+        stored = message.stored
+        frame = decoding.message_of(stored.stream, stored.data)
+        if not (last := standing.get(f"/{self.namespace}/{view_topic(frame.source)}")):
+            return message
+        last = last._replace(log_ns=stored.log_ns, first_ns=stored.first_ns)
+        own = late.picture_of(frame, last)
+        return message._replace(picture=own or last, thinned=True, stand_in=not own)
 
     def _part(self, file: Path) -> Part:
         part = Part(file)

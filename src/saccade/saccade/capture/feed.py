@@ -32,7 +32,9 @@ from saccade_core.observations import (
     Region,
     Source,
 )
+from saccade_core.senses.events import Sense
 from saccade_drivers.perceivers.pixels import is_slow, thinned
+from saccade_drivers.perceivers.stillness import is_noise
 from saccade_drivers.sensors import (
     SAMPLE_RATE_HZ,
     Break,
@@ -96,6 +98,7 @@ class Feed:
         self._unsettled: set[Region] = set()  # to be viewed with the next frame, changed or not
         self._views_out: dict[Region, float] = {}  # unanswered, and when each was sent
         self._snippets: dict[Region, list[tuple[float, Pixels]]] = defaultdict(list)
+        self._last_snippets: dict[Region, Pixels] = {}  # of a camera, whose noise is left out
         self._snippet_debt_t = -SNIPPET_BURST_S
         self._frame_stale = False
         self._frozen = False  # its camera sends one picture again and again
@@ -339,6 +342,11 @@ class Feed:
         changes = [(t, region, pixels) for region, kept in snippets.items() for t, pixels in kept]
         for t, region, pixels in sorted(changes, key=lambda change: change[:2]):
             if bytes_per_s and self._snippet_debt_t <= t:
+                last = self._last_snippets.get(region)
+                if last is not None and is_noise(last, pixels):
+                    continue
+                if Sense.SCREEN not in self.source.senses:
+                    self._last_snippets[region] = pixels
                 image = cv2.imencode(".png", pixels)[1].tobytes()
                 paid_until = max(self._snippet_debt_t, t - SNIPPET_BURST_S)
                 self._snippet_debt_t = paid_until + len(image) / bytes_per_s

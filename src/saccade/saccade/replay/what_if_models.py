@@ -27,6 +27,7 @@ from saccade_core.attention.events import (
     Task,
     Today,
     Utterance,
+    digest_of,
 )
 from saccade_core.attention.plan import NO_PLAN
 from saccade_core.commands import Command
@@ -95,6 +96,7 @@ class WhatIfModels:
                 if not image:
                     self.failed = "some of the bag's pictures have been pruned"
                     return replace(payload, blank=True)
+                return replace(payload, digest=digest_of(image))  # a stand-in is asked about once
         return payload
 
     def _attention(self, attention: Attention) -> Attention:

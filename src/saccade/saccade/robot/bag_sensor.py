@@ -19,6 +19,7 @@ from saccade.robot.message_types import Decoder, in_ros_2
 from saccade.robot.ownership import Ownership
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.summaries import LOG, NAMED, told
+from saccade.robot.thinned_views import ThinnedViews
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_core.timeline import DATES_NS, Broken, Placed, Stamped, play, telling
@@ -88,6 +89,7 @@ class BagSensor(RosSensor):
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             self._choose_topics(pictures)
+            self._views = ThinnedViews(path, (it.topic for it in self.cameras))
             on_failure.pop_all()
 
     @property
@@ -176,6 +178,7 @@ class BagSensor(RosSensor):
                 messages = telling(
                     messages, _STAMP, lambda it: it.log_ns >= from_ns.get(it.stream.topic, math.inf)
                 )
+        messages = self._views.filled(messages, from_ns)
         stamped = (Stamped(it, it.log_ns, 0, it.stream.topic) for it in messages)
         resumes = True
         for event in play(str(self._bag.path), log.warning, stamped):
@@ -217,6 +220,7 @@ class BagSensor(RosSensor):
                 message = replace(message, events=told(message, self._settings.run_id, ownership))
             yield message
             if topic in cameras and (picture := cameras[topic].picture(read(), t)):
+                latched |= topic in self._views.topics  # one that is repeated has not frozen
                 yield replace(picture, latched=latched, recorded_ns=recorded_ns)
 
     def _topic(self, name: str) -> _Topic:

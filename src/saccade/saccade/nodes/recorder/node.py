@@ -9,6 +9,7 @@ from typing import Any
 
 from saccade.bag.event_backlog import EventBacklog
 from saccade.bag.event_log import EventLog
+from saccade.bag.picture_choice import PictureChoice
 from saccade.bag.pruning import MB
 from saccade.bag.sequence_check import SequenceCheck
 from saccade.bag.unfinished import UnfinishedMark, mark_path
@@ -22,7 +23,7 @@ from saccade.history.search.indexer_process import IndexKeeper
 from saccade.home.folder import Home, share_of
 from saccade.home.node_state import occupant
 from saccade.nodes.recorder.black_box_keeper import BlackBoxKeeper
-from saccade.nodes.recorder.topic_storage import keep
+from saccade.nodes.recorder.topic_storage import keep_thinned
 from saccade.nodes.run_clock import RunClock
 from saccade.ros.node import AgentNode
 from saccade.settings.nodes import nodes_of
@@ -61,6 +62,7 @@ class Recorder(AgentNode):
         self._unfinished = UnfinishedMark(mark_path(self.settings))
         folder = Home.of(self.settings).bag(share_of(self.settings))
         self._bag = BagWriter(folder, self.settings, self.warn, mark and Bookmark(*mark))
+        self._pictures = PictureChoice(self.settings)
         self._bag.flushed = self._keep_place
         self._black_box = BlackBoxKeeper(self, self._bag, self._clock)
         self._search_index = IndexKeeper(self.settings, self.warn)
@@ -103,7 +105,8 @@ class Recorder(AgentNode):
                     f"{meta.node} and the recorder were down together, so the bag may lack what "
                     f"{meta.node} sent last"
                 )
-            keep(self._bag, topic, message, again=not self._tally.add(topic, meta))
+            again = not self._tally.add(topic, meta)
+            keep_thinned(self._bag, self._pictures, topic, message, again=again)
             self._flush_due = min(self._flush_due, time.monotonic() + FLUSH_PERIOD_S)
         super().receive(topic, meta, message)
 

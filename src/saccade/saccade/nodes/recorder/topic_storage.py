@@ -4,16 +4,35 @@ from typing import Any
 
 from rclpy.serialization import serialize_message
 
-from saccade.bag import INCIDENT_ID_RECORD
+from saccade.bag import INCIDENT_ID_RECORD, late_pictures
+from saccade.bag.picture_choice import PictureChoice
 from saccade.bag.writer import BagWriter, Written
 from saccade.graph.topics import Topic, view_topic
-from saccade_core.attention.events import Utterance
+from saccade.ros import codec
+from saccade_core.attention.events import Frame, Utterance
 
 # Each message stands until the next. So do frames and scans; a new part starts with all of these.
 STATES = frozenset(
     {"run", "rule_table", "demands", "attention", "today", "safety", "sense_plan"}
     | {"recording_clock", "live_names"}
 )
+_CHOSEN_BY = frozenset({"run", "frames", "model_requests", "percepts", "alerts"})
+
+
+def keep_thinned(
+    bag: BagWriter, choice: PictureChoice, topic: Topic, message: Any, *, again: bool = False
+) -> None:
+    """As `keep`, but for the pictures that `choice` leaves out."""
+    payload = codec.decode(topic.payload, message) if topic.name in _CHOSEN_BY else None
+    for frame in choice.take(payload):
+        late = codec.encode(frame)
+        late.image.header = late.header
+        bag.write((late_pictures.TOPIC, late_pictures.TYPE, serialize_message(late)))
+    if not isinstance(payload, Frame) or choice.stores(payload):
+        keep(bag, topic, message, again=again)
+    elif not again:
+        message.image.data = b""
+        bag.write((topic.ros_name, topic.ros_type, serialize_message(message)))
 
 
 def keep(bag: BagWriter, topic: Topic, message: Any, *, again: bool = False) -> None:
