@@ -44,17 +44,22 @@ class Cores:
         self._pass_to_tripwires(event)
         if isinstance(event, Crops):
             return
-        if isinstance(event, Tick) and (unchanged := rest_check.unchanged(self._glance, event)):
-            self._glance.step(unchanged)
+        if isinstance(event, Tick):
+            self._compare(event)
         outputs: deque[object] = deque([*self._glance.step(event), *self._focus.step(event)])
         while outputs:
             yield (output := outputs.popleft())
             self._pass_to_tripwires(output)
             if isinstance(output, ModelRequest):
                 yield (reply := self._ask(output, self._previews))
+                self._compare(reply)
                 outputs += (self._glance if output.role is Role.GLANCE else self._focus).step(reply)
             elif isinstance(output, Percept):
                 outputs += self._focus.step(output)
+
+    def _compare(self, event: Tick | ModelReply) -> None:
+        if unchanged := rest_check.unchanged(self._glance, event):
+            self._glance.step(unchanged)
 
     def _pass_to_tripwires(self, event: object) -> None:
         if self._tripwires and (table := self._tripwires.step(event)):

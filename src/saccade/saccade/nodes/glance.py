@@ -170,12 +170,13 @@ class GlanceNode(ModelNode):
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         if isinstance(payload, Tick):
             self._keep_today(payload.t)
-            if unchanged := rest_check.unchanged(self.core, payload):
-                self.submit("unchanged", unchanged)
         elif topic == "model_replies":
             self._keep_today(self.clock.now())
             if payload.error and payload.role == self.name:
                 self._send_watch_states(set(), ())
+        compares = isinstance(payload, Tick | ModelReply)
+        if compares and (unchanged := rest_check.unchanged(self.core, payload)):
+            self.submit("unchanged", unchanged)
         super().dispatch(topic, payload, meta)
 
     def _keep_today(self, t: float) -> None:

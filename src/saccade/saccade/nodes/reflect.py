@@ -17,6 +17,7 @@ from saccade.ros.worker import Worker
 from saccade_core.attention.events import (
     Attention,
     Frame,
+    ModelRequest,
     Percept,
     Recall,
     Tick,
@@ -25,6 +26,8 @@ from saccade_core.errors import BadInput
 from saccade_core.learning.events import TRIPWIRE, Change, Lesson, Review
 from saccade_core.learning.summary import RunSummary
 from saccade_core.rules import RuleTable, Table
+from saccade_core.senses.events import Sense
+from saccade_drivers.perceivers.likeness import look_alike
 
 if TYPE_CHECKING:
     from saccade.learning.lessons import Lessons
@@ -45,6 +48,7 @@ class ReflectNode(ModelNode):
         self._attention = Attention()
         self._texts: set[str] = set()  # of the files of the table in force
         self._written, self._reload_due = "", 0.0
+        self._shown: dict[str, bytes] = {}  # what its model last saw of each camera that is still
         self._retiring: set[str] = set()
         self._logged, self._log_due = (0, 0), 0.0
 
@@ -64,12 +68,26 @@ class ReflectNode(ModelNode):
         return super().health() | {"learned rules": learned}
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
+        if isinstance(payload, Frame) and self._is_noise(payload):
+            self.on_frames(payload, meta)
+            return
         if isinstance(payload, Tick) and self.core.is_due(payload):
             library = search_of(self._home)
             library.refresh()
             self.submit("recalls", Recall(library.recall(self.core.subject())))
         super().dispatch(topic, payload, meta)
         self._summary.add(payload)
+
+    def _is_noise(self, frame: Frame) -> bool:
+        """The core would take it for news, and have the model see it and the bag keep it."""
+        shown = self._shown.get(frame.source)
+        if shown and self._is_camera(frame.source) and look_alike(shown, frame.image):
+            return True
+        self._shown.pop(frame.source, None)
+        return False
+
+    def _is_camera(self, name: str) -> bool:
+        return any(it.name == name and Sense.SCREEN not in it.senses for it in self.sources)
 
     def on_attention(self, attention: Attention, meta: Meta) -> None:
         super().on_attention(attention, meta)
@@ -91,6 +109,10 @@ class ReflectNode(ModelNode):
             self._edit(TRIPWIRE, partial(self._refit, refit))
 
     def decided(self, output: object) -> None:
+        if isinstance(output, ModelRequest):
+            self._shown = {
+                it.source: image for it, image in zip(output.shots, output.images, strict=True)
+            }
         if isinstance(output, Lesson):
             self._edit(output.subject, partial(self._apply, output, self.core.table))
         else:

@@ -19,7 +19,7 @@ class AttentionSettings(Section):
     focus_model: str = Field("", description="Focus's model, if its backend names none.")
     glance_fps: float = Field(1.0, ge=0, description="Glances a second at most; 0 is every frame.")
     adaptive_cadence: bool = Field(True, description="Let Glance rest while nothing changes.")
-    glance_max_interval: float = Field(15.0, gt=0, description="The longest such rest, seconds.")
+    glance_max_interval: float = Field(60.0, gt=0, description="The longest such rest, seconds.")
     glance_max_dim: int = Field(
         768,
         ge=0,

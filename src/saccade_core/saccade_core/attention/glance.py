@@ -85,15 +85,27 @@ class Glance:
         salient = {"": self._escalated_t} if self._calm < MISSES_TO_CLOSE else {}
         return salient | self._misses
 
-    def to_compare(self, tick: Tick) -> tuple[Unchanged, list[PicturePair]] | None:
-        """If it could rest through this tick: what to tell it first, if each pair looks alike."""
-        if not (self._rest.granted and self._known and tick.t >= self._due - EARLY_S):
+    def to_compare(self, event: Tick | ModelReply) -> tuple[Unchanged, list[PicturePair]] | None:
+        """What to tell it first, if each pair looks alike: before a tick that it could rest
+        through, and before a reply that could earn it a rest."""
+        if not self._known:
             return None
-        glanced = self._known[0].request
-        return Unchanged(max(self._now, tick.t), glanced.t), [
-            PicturePair(shot.region, image, self._latest[shot.source].image)
-            for shot, image in zip(glanced.shots, glanced.images, strict=True)
-        ]
+        glanced, asked = self._known[0].request, self._asked
+        if isinstance(event, Tick):
+            if not (self._rest.granted and event.t >= self._due - EARLY_S):
+                return None
+            t, images = (
+                max(self._now, event.t),
+                [self._latest[it.source].image for it in glanced.shots],
+            )
+        else:
+            if not (asked and event.role is Role.GLANCE and self._settings.max_interval_s):
+                return None
+            if not glanced.shots or asked.differs_beyond_pixels(self._known[0]):
+                return None
+            t, images = asked.request.t, list(asked.request.images)
+        pairs = zip(glanced.shots, glanced.images, images, strict=True)
+        return Unchanged(t, glanced.t), [PicturePair(shot.region, *both) for shot, *both in pairs]
 
     def step(self, event: Input) -> list[ModelRequest | Percept]:
         match event:
@@ -113,6 +125,8 @@ class Glance:
                     self._rest.end()
             case Frame():
                 self._see(event)
+            case Unchanged() if self._asked:
+                self._rest.repeated_t = event.t
             case Unchanged():
                 self._rest.unchanged = event
             case Signal() if not event.image:  # its frames show Glance more
@@ -178,7 +192,7 @@ class Glance:
         elif self._rest.leaves_out(view, self._known[0], tripped=tripped, timing=timing):
             self._due, self._read_t = self._now + self._settings.interval_s, self._now
             return []
-        self._glanced_t = self._now
+        self._glanced_t, self._rest.tripped = self._now, tripped
         settled = self._known and all(verdict.settled for verdict in self._known[1].verdicts)
         if self._known and settled and not view.adds_to(self._known[0]):
             self._read_t = self._now
@@ -331,6 +345,9 @@ class Glance:
         if not settings.glance_traits.reads and self._is_guarded(view, met):
             # A model that only scores names an interval only when it is in doubt.
             wanted_s = (settings.checks_rests and wanted_s) or math.inf
+        if not repeated or changed:
+            unsure = changed or bool(opened) or not all(it.settled for it in seen.verdicts)
+            wanted_s = max(wanted_s, self._rest.earned_s(request.t, verdict_changed=unsure))
         left_s = (
             awake[it.watch].plan.lasting_s - it.held_s
             for it in verdicts

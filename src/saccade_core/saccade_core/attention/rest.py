@@ -3,6 +3,9 @@
 A beat is left out for one of two reasons. Its pictures look the same as at the last glance, so its
 answer is known. Or every watch is met, and the beat before was not left out unseen: one no closes
 nothing, so its answer matters only if the next is a no too, and it can be asked about then.
+
+A model that does not ask to rest gets a rest all the same, once it keeps giving one answer on
+pictures that look the same. Otherwise a camera's noise would be asked about at every beat.
 """
 
 import math
@@ -14,6 +17,9 @@ from saccade_core.attention.tripwire_coverage import TripwireCoverage
 from saccade_core.senses.events import Signal
 
 DISTRUST_S = 600.0  # without rest, once a verdict has changed though its pictures had not
+STEADY_S = 10.0  # an answer must have stood this long to earn a rest, which is as long as it stood
+REPEATS = 2  # and have been given again this many times in a row, on pictures that looked the same
+FALSE_TRIPS = 3  # after which a tripwire is taken to measure noise, until the answer changes
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,10 @@ class Rest:
         self.unseen: View | None = None  # the last beat, if it was left out though it had changed
         self._until = self._distrusted_until = -math.inf
         self._expects_same = False  # of the glance that has ended it
+        self.repeated_t = math.nan  # of the last glance at pictures like those of the one before
+        self.tripped = False  # by a tripwire, before the last glance
+        self._steady_since = math.inf
+        self._repeats = self._false_trips = 0
 
     @property
     def granted(self) -> bool:
@@ -79,7 +89,8 @@ class Rest:
         """
         t, questions = view.request.t, view.request.questions
         if self.granted and not (self.unseen or view.differs_beyond_pixels(known)):
-            same = self.unchanged == Unchanged(t, known.request.t) and not tripped
+            heeded = tripped and self._false_trips < FALSE_TRIPS
+            same = self.unchanged == Unchanged(t, known.request.t) and not heeded
             if t >= self._until - EARLY_S:
                 self._expects_same = same
             elif same:
@@ -89,6 +100,17 @@ class Rest:
                 return True
         self.end()
         return False
+
+    def earned_s(self, t: float, *, verdict_changed: bool) -> float:
+        """Counts the model's answer of that time, and gives the rest that it has earned."""
+        repeated = self.repeated_t == t and not verdict_changed
+        self._repeats = self._repeats + 1 if repeated else 0
+        self._false_trips = (
+            0 if verdict_changed else self._false_trips + (repeated and self.tripped)
+        )
+        self._steady_since = t if verdict_changed else min(self._steady_since, t)
+        steady_s = t - self._steady_since
+        return steady_s if self._repeats >= REPEATS and steady_s >= STEADY_S - EARLY_S else 0.0
 
     def glanced(self, t: float, *, verdict_changed: bool) -> None:
         if self._expects_same and verdict_changed:
