@@ -45,7 +45,8 @@ def edit(path: Path, change: Callable[[str], str]) -> tuple[str, str]:
         before = decode(data, str(path))
         if (after := change(before)) == before:
             return before, after
-        saved = after.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode(errors="replace")
+        line_end = "\r\n" if b"\r\n" in data.replace(b"\0", b"") else "\n"  # of UTF-16 too
+        saved = after.replace("\n", line_end).encode(errors="replace")
         if len(saved) > MAX_BYTES:
             raise BadInput(f"{path}: is full: it may have {MAX_BYTES:,} bytes")
         with contextlib.suppress(_ChangedMeanwhile):

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.event_handler import SubscriptionEventCallbacks
@@ -25,6 +25,9 @@ from saccade.web.site import Site
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation
 
+if TYPE_CHECKING:
+    from saccade.nodes.topic_tap import TopicTap
+
 OBSERVATIONS_DEPTH = 1024  # as many as perception keeps, so that a plot starts with its past
 LOOK_PERIOD_S = 0.25  # for someone having opened the page
 STOP_WITHIN_S = 6.0
@@ -44,6 +47,7 @@ class WebNode(AgentNode):
         self._live = LiveRun(self.settings, self.port.nodes)
         self._server = Server(Site(self.settings, port, self._live), self._stop)
         self._observations: Any = None
+        self._tap: TopicTap | None = None
         this_run = Agent(self.settings.namespace, self.settings.run_id)
         self._stopper = self.ros.create_client(Trigger, this_run.service("stop"))
         self.ros.create_subscription(DiagnosticArray, "/diagnostics", self._diagnosed, 64)
@@ -84,6 +88,12 @@ class WebNode(AgentNode):
             self.ros.destroy_subscription(self._observations)
             self._observations = None
             self._live.forget_gauges()
+        if looking and self.phase is Phase.RUNNING and not self._tap:
+            from saccade.nodes.topic_tap import TopicTap
+
+            self._live.topic_tap = self._tap = TopicTap(self.ros, self.settings, self.sources)
+        if self._tap:
+            self._tap.work()
         return now + LOOK_PERIOD_S
 
     def _observed(self, message: Any) -> None:

@@ -6,6 +6,7 @@ import secrets
 import threading
 import time
 from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 from saccade.settings import Settings
 from saccade.web import health, overlay, views
@@ -14,6 +15,9 @@ from saccade.web.run_state import RunState
 from saccade_core.attention.events import Frame
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Source
+
+if TYPE_CHECKING:
+    from saccade.web.previews import TopicTap
 
 ROWS_PER_LANE = 40
 LOOKED_AT_FOR_S = 5.0  # after a page last asked
@@ -25,6 +29,7 @@ class LiveRun:
         self.epoch = secrets.token_hex(4)  # a restarted node counts its revisions anew
         self.diagnoses: dict[str, health.Diagnosis] = {}
         self.pictures_sent = 0
+        self.topic_tap: TopicTap | None = None
         self._settings, self._nodes = settings, nodes
         self._lock = threading.Lock()
         self._run_state = RunState(ROWS_PER_LANE, whole=False)

@@ -1,11 +1,14 @@
 """What is drawn on a sensor's picture, in that sensor's pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from saccade.web import views
-from saccade.web.run_state import RunState, guarded_by
-from saccade.web.views import Json
-from saccade_core.observations import Region, Source, source_of
+from saccade.home.examples import place_of
+from saccade.web.plots import guarded_by
+from saccade.web.routing import Json
+from saccade.web.run_state import RunState
+from saccade_core.objects import Counted, Polygon
+from saccade_core.observations import Kind, ProbeKey, Reading, Region, Source, source_of
+from saccade_core.rules import Table
 from saccade_core.rules.parsing.triggers import EVENTS
 
 MAX_REGIONS = 100
@@ -14,27 +17,33 @@ MAX_REGIONS = 100
 def marks(run_state: RunState, source: Source) -> list[Json]:
     told = [_mark(it.kind, it.label, it.box) for it in run_state.sightings.items(source.name)]
     watched = [
-        _mark("watch", watch.text, watch.region)
+        _mark("watch", watch.text, watch.region, watch.plan.polygon)
         for watch in run_state.attention.watches
-        if watch.region and watch.sensor == source.name
+        if (watch.region or watch.plan.polygon) and watch.sensor == source.name
     ]
-    return [*told, *watched, *list(_of_rules(run_state, source))[:MAX_REGIONS]]
+    gauges = of_rules(run_state.table, source, run_state.run.sources, run_state.traces.readings)
+    return [*watched, *gauges, *told]
 
 
-def _of_rules(run_state: RunState, source: Source) -> Iterator[Json]:
-    rules = run_state.table.rules
-    of_tripwires = {it.gauge.name for rule in rules if guarded_by(rule) for it in rule.trigger}
-    for gauge, _ in views.gauges_of(run_state):
-        probe = gauge.probe
-        if source_of(probe, run_state.run.sources) != source or gauge.name in of_tripwires:
-            continue  # a tripwire's region is its watch's
-        name = (gauge.template or probe.text) if gauge.name in EVENTS else gauge.name
-        reading = run_state.readings.get(probe.key)
-        if probe.region:
-            yield _mark("gauge", name, probe.region)
-        if reading and reading.box and gauge.name in EVENTS:
-            yield _mark("found", name, reading.box)
+def of_rules(
+    table: Table, source: Source, sources: tuple[Source, ...], readings: Mapping[ProbeKey, Reading]
+) -> list[Json]:
+    """A tripwire's region is its watch's, and is left out."""
+
+    def each() -> Iterator[Json]:
+        read = (it for rule in table.enabled_rules if not guarded_by(rule) for it in rule.measured)
+        for gauge in {(it.name, it.probe.key): it for it in read}.values():
+            if source_of(probe := gauge.probe, sources) != source:
+                continue
+            name = (gauge.template or probe.text) if gauge.name in EVENTS else gauge.name
+            polygon = Counted.parse(probe.text).polygon if probe.kind is Kind.COUNT else ()
+            if probe.region or polygon:
+                yield _mark("gauge", name, probe.region, polygon)
+            if (reading := readings.get(probe.key)) and reading.box and gauge.name in EVENTS:
+                yield _mark("found", name, reading.box)
+
+    return list(each())[:MAX_REGIONS]
 
 
-def _mark(kind: str, label: str, box: Region) -> Json:
-    return {"kind": kind, "label": label, "box": box}
+def _mark(kind: str, label: str, box: Region | None, polygon: Polygon = ()) -> Json:
+    return {"kind": kind, "label": label, "box": place_of(box, polygon), "polygon": polygon or None}

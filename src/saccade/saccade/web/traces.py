@@ -3,8 +3,17 @@
 import math
 from dataclasses import dataclass
 
+from saccade.web import plots
+from saccade.web.routing import Json
+from saccade_core.observations import Observation, ProbeKey, Reading
+from saccade_core.rules import Table
+from saccade_core.rules.definitions import Gauge
+from saccade_core.rules.gauge_values import GaugeValues
+
 MAX_POINTS = 600
 STEP_S = 0.2
+MAX_PLOTS = 24
+MAX_FOLLOWED = 64  # so that a rule far down a long table can still have its plots
 
 
 @dataclass(slots=True)
@@ -57,6 +66,64 @@ class Trace:
             self.points[-1].join(point)
         else:
             self.points.append(point)
+
+
+class Traces:
+    """Those of a rule table. Expressions are computed again here, from the readings."""
+
+    def __init__(self, *, whole: bool) -> None:
+        self.readings: dict[ProbeKey, Reading] = {}
+        self._whole, self._table = whole, Table()
+        self._values = GaugeValues()
+        self._plots: list[plots.Plot] = []
+        self._traces: dict[str, Trace] = {}
+        self._followed: list[tuple[Gauge, Trace]] = []
+        self._observed = False  # since the last tick
+
+    def follow(self, table: Table, t: float, revision: int = 1, rule: str = "") -> None:
+        """`rule` is sure to have its gauges followed, however long the table is."""
+        self._table, self._plots = table, plots.plots_of(table)
+        followed = sorted(self._plots, key=lambda it: rule not in it.rules)[:MAX_FOLLOWED]
+        self._traces = {
+            it.key: self._traces.get(it.key) or Trace(whole=self._whole) for it in followed
+        }
+        self._followed = [(it.gauge, self._traces[it.key]) for it in followed]
+        self._values.follow(it.gauge for it in followed)
+        keys = {probe.key for probe in table.probes}
+        self.readings = {key: it for key, it in self.readings.items() if key.of_device("") in keys}
+        if self.readings:  # one may have overtaken its table
+            self.observe(Observation(t, tuple(self.readings.values())), revision)
+
+    def observe(self, seen: Observation, revision: int = 1) -> None:
+        self._observed = True
+        self.readings.update((it.probe, it) for it in seen.readings)
+        self._values.observe(Observation(max(seen.t, self._values.t), seen.readings))
+        self.add(self._values.t, self._values, revision)
+
+    def tick(self, t: float, revision: int) -> None:
+        """An age or a window moves on while no reading comes."""
+        if self.readings and not self._observed:
+            self.observe(Observation(t), revision)
+        self._observed = False
+
+    def add(self, t: float, values: GaugeValues | None, revision: int = 1) -> None:
+        """For values that are computed elsewhere. With None, all are unknown."""
+        for gauge, trace in self._followed:
+            trace.add(t, values.of(gauge) if values else math.nan, revision)
+
+    def forget(self) -> None:
+        """For when observations have not been followed."""
+        self.readings, self._traces, self._values = {}, {}, GaugeValues()
+        self.follow(self._table, 0.0)
+
+    def plots(self, since: int = 0, rule: str = "") -> Json:
+        """Those of `rule` first, then the user's own, and the tripwires' last."""
+        followed = (it for it in self._plots if it.key in self._traces)
+        shown = sorted(followed, key=lambda it: rule not in it.rules)[:MAX_PLOTS]
+        return {
+            "shown": [it.told() | {"points": self._traces[it.key].since(since)} for it in shown],
+            "more": len(self._plots) - len(shown),
+        }
 
 
 def number(value: float) -> float | None:

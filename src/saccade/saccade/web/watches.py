@@ -1,70 +1,116 @@
-"""The watches as the page lists and edits them. Only the kept ones are in a file."""
+"""The watches as the page lists them, with their plans and what Glance last said of each."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import lru_cache
 
-from saccade.home import watch_file
-from saccade.models import watch_checks
-from saccade.models.watch_plans import read_as
+from saccade.editing.doubts import cameras_of
+from saccade.home import examples, watch_file
+from saccade.models import briefing, roles, watch_checks
+from saccade.models.watch_plans import planned
+from saccade.web.routing import Json
 from saccade.web.run_state import RunState
-from saccade.web.views import Json
-from saccade_core.attention.events import Today, Verdict, Watch
+from saccade.web.site import Site
+from saccade_core.attention.events import Role, Today, Verdict, Watch
 from saccade_core.attention.plan import duration_text
-from saccade_core.attention.wording import read_plan
-from saccade_core.errors import BadInput
+from saccade_core.attention.twins import identity, wording_key
+from saccade_core.errors import BadInput, quoted
+from saccade_core.observations import Source
 
 
-def listed(run_state: RunState, of_this_run: Sequence[str], kept: Sequence[Watch]) -> list[Json]:
-    passing = [Watch(text) for text in of_this_run]
-    return [
-        *(_told(watch, run_state) | {"kept": False} for watch in passing),
-        *(_told(it, run_state) | {"kept": True} for it in kept if it.name not in of_this_run),
+def named(site: Site, name: str) -> Watch:
+    """As it is written."""
+    key, known = wording_key(name), briefing.watches(site.settings)
+    exact = (it for it in known if identity(it) == key)
+    if not (watch := next(exact, None)):
+        raise BadInput(f"{quoted(name)} is no watch any more")
+    return watch
+
+
+def listed(site: Site, sources: tuple[Source, ...]) -> list[Json]:
+    """Raises `BadInput` if their file has a mistake."""
+    kept = watch_file.read(site.home)
+    told = []
+    for watch in briefing.watches(site.settings):
+        own = [it for it in kept if identity(it) == identity(watch)]
+        each: Json = {
+            "name": own[0].name if own else watch.name,
+            "text": watch.text,
+            "kept": bool(own),
+            "fields": watch_file.fields_of(own[0] if own else watch),
+            "twins": [it.text for it in own if it.text != watch.text],
+            "cameras": [it.name for it in cameras_of(watch, sources)],
+            "snoozed_until_unix_s": watch.snoozed_until_unix_s,
+            "state": "",
+        }
+        try:
+            each |= {"plan": plan_of(site, watch), "refusal": _refusal(site, watch, sources)}
+        except BadInput as error:  # of its examples: the other watches are still listed
+            each |= {"plan": None, "refusal": str(error)}
+        if site.live:
+            with site.live.reading() as run_state:
+                each |= _in_run(watch, run_state)
+        if each["refusal"] or watch.snoozed_until_unix_s > time.time():
+            each["state"] = "refused" if each["refusal"] else "snoozed"
+        told.append(each)
+    return told
+
+
+@lru_cache(maxsize=1)
+def _scorers(site: Site) -> list[Role]:
+    return roles.scorers(site.settings)
+
+
+def _refusal(site: Site, watch: Watch, sources: tuple[Source, ...]) -> str:
+    return watch_checks.refusal(planned(watch, site.settings), _scorers(site), sources)
+
+
+def plan_of(site: Site, watch: Watch) -> Json:
+    """How it is judged, step by step."""
+    plan, reads = planned(watch, site.settings).plan, Role.GLANCE not in _scorers(site)
+    teaching = examples.teaching_of(site.home, watch.text, watch.region, plan.polygon)
+    by_words = reads and not plan.stated
+    if plan.taught:
+        steps = [("Decide by", f"{teaching.yes} yes and {teaching.no} no examples")]
+    elif by_words:
+        steps = [("Ask the model", "your own words")]
+    else:
+        steps = [
+            ("Count" if plan.count else "Ask the model", replace(plan, negated=False).condition)
+        ]
+        steps += [("Then", "take the opposite")] * plan.negated
+    place = "inside its polygon" if plan.polygon else "in its region" * bool(watch.region)
+    steps += [
+        ("Look", " ".join(filter(None, (place, watch.sensor and f"on {watch.sensor}")))),
+        ("Wait", f"until it has lasted {duration_text(plan.lasting_s)}" * bool(plan.lasting_s)),
+        ("Heed", "" if plan.taught else str(teaching).removeprefix("corrected by ")),
+        ("Rest", watch_file.quiet_text(watch)),
+        ("Note", "" if plan.taught or by_words else plan.caveat),
     ]
+    return {"steps": [it for it in steps if it[1]], "read_as": plan.described(reads=reads)}
 
 
-def _told(watch: Watch, run_state: RunState) -> Json:
-    placed = next(
-        (it for it in run_state.attention.watches if _is_placed(watch, it, run_state)), None
-    )
+def _in_run(watch: Watch, run_state: RunState) -> Json:
+    attention, percept = run_state.attention, run_state.percept
+    placed = next((it for it in attention.watches if _is_placed(watch, it, run_state)), None)
     name = placed.name if placed else watch.name
-    verdicts = run_state.percept.verdicts if run_state.percept else ()
-    verdict = next((it for it in verdicts if it.watch == name), None)
-    today = run_state.today or Today(time.time() - run_state.now)
-    attention = run_state.attention
-    known = placed or replace(
-        watch, plan=watch.plan if watch.plan.stated else read_plan(watch.text)
-    )
-    refusal = watch_checks.refusal(known, attention.scorers, attention.sources)
-    if refusal:
-        state = "refused"
-    elif watch.snoozed_until_unix_s > time.time():
-        state = "snoozed"
-    elif not run_state.attention.glance:
+    verdict = next((it for it in (percept.verdicts if percept else ()) if it.watch == name), None)
+    if not attention.glance:
         state = "Glance is off"
     elif not placed:
         state = "not in force"
-    elif watch.rests(today, run_state.now):
+    elif watch.rests(run_state.today or Today(time.time() - run_state.now), run_state.now):
         state = "quiet hours"
     elif verdict and verdict.unknown:
         state = "unknown"
-    elif run_state.percept and verdict:
-        state = "met" if name in run_state.percept.watches else "not met"
+    elif percept and verdict:
+        state = "met" if name in percept.watches else "not met"
     else:
         state = "not asked yet"
+    is_told = state.endswith(("met", "unknown"))
     return {
-        "name": watch.name,
-        "in_run": placed and placed.name,
-        "text": watch.text,
-        "sensor": placed.sensor if placed else watch.sensor,
-        "region": watch.region,
-        "quiet": watch_file.quiet_text(watch),
-        "snoozed_until_unix_s": watch.snoozed_until_unix_s,
         "state": state,
-        "refusal": refusal,
-        "read_as": "" if refusal else read_as(known, reads=attention.glance_traits.reads),
-        "note": _note(verdict, known) if verdict and state.endswith(("met", "unknown")) else "",
+        "note": _note(verdict, placed) if verdict and placed and is_told else "",
         "score": verdict.score if verdict and state.endswith("met") else None,
         "alerts": run_state.alerts[name],
     }
@@ -78,40 +124,7 @@ def _note(verdict: Verdict, watch: Watch) -> str:
 
 def _is_placed(written: Watch, placed: Watch, run_state: RunState) -> bool:
     """A run names a watch's sensor, where the file may give its spec or, with a region, none."""
-    source, polygon = run_state.source(placed.sensor), written.plan.polygon
-    spellings = {
-        placed.sensor,
-        source.spec if source else "",
-        *[""] * bool(written.region or polygon),
-    }
-    same = (written.text, written.region, polygon) == (
-        placed.text,
-        placed.region,
-        placed.plan.polygon,
-    )
-    return same and written.sensor in spellings
-
-
-def add(home: Path, watch: Watch) -> None:
-    with watch_file.editing(home) as edit:
-        edit.add(watch)
-
-
-def snooze(home: Path, name: str, for_s: float) -> None:
-    """0 wakes it."""
-    until = watch_file.local_time(time.time() + for_s)
-    with watch_file.editing(home) as edit:
-        edit.snooze(_position(name, edit), until if for_s else None)
-
-
-def remove(home: Path, name: str) -> None:
-    with watch_file.editing(home) as edit:
-        edit.remove(_position(name, edit))
-
-
-def _position(name: str, edit: watch_file.Edit) -> int:
-    """By name, as the file may have changed since the page listed it."""
-    names = [watch.name for watch in edit.watches]
-    if name not in names:
-        raise BadInput(f'"{name}" is no kept watch: it was removed, or it came with --watch')
-    return names.index(name)
+    source, has_place = run_state.source(placed.sensor), written.region or written.plan.polygon
+    is_its = source.is_called(written.sensor) if source and written.sensor else not written.sensor
+    is_its = is_its and bool(written.sensor or has_place or not placed.sensor)
+    return is_its and identity(replace(written, sensor=placed.sensor)) == identity(placed)

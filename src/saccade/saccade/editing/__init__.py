@@ -1,0 +1,1 @@
+"""Changes to rules, watches and examples: checked, tried on recordings, logged and undone."""

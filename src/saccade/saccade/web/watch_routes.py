@@ -1,0 +1,70 @@
+"""The page's requests about watches."""
+
+from pydantic import BaseModel, Field
+
+from saccade.editing import watch_edits
+from saccade.editing.rule_form import Fields
+from saccade.home import watch_file
+from saccade.web import watches
+from saccade.web.change_routes import changed
+from saccade.web.routing import Json, Routes
+from saccade.web.scene import cameras, scene_of
+from saccade.web.site import Site
+from saccade_core.errors import BadInput
+
+routes = Routes()
+
+
+class Named(BaseModel):
+    name: str
+
+
+class Written(BaseModel):
+    name: str = ""  # empty for a new one
+    fields: Fields  # the keys of a `[[watch]]`; of one that is kept, those that change
+
+
+class Snooze(Named):
+    for_s: float = Field(ge=0, le=watch_file.MAX_SNOOZE_S)
+
+
+@routes.get("watches")
+def listed(site: Site) -> Json:
+    scene = scene_of(site)
+    told: Json = {"cameras": cameras(scene), "shown": []}
+    try:
+        return told | {"shown": watches.listed(site, scene.sources)}
+    except BadInput as error:
+        return told | {"fault": str(error)}
+
+
+@routes.post("watches/check", threads="read")
+def check(site: Site, asked: Written) -> Json:
+    """`fields` are all of its keys."""
+    try:
+        watch = watch_edits.drafted(site.settings, asked.fields, scene_of(site).sources)
+        watch_edits.refuse_twin(site.settings, watch, but=asked.name)
+    except BadInput as error:
+        return {"fault": str(error)}
+    return {"plan": watches.plan_of(site, watch)}
+
+
+@routes.post("watches/save")
+def save(site: Site, asked: Written) -> Json:
+    settings, sources = site.settings, scene_of(site).sources
+    if not asked.name:
+        change = watch_edits.add(settings, asked.fields, sources)
+        return changed(change) | {"name": watch_edits.drafted(settings, asked.fields).name}
+    fields = watch_file.fields_of(watches.named(site, asked.name)) | asked.fields
+    change = watch_edits.change(settings, asked.name, asked.fields, sources)
+    return changed(change) | {"name": watch_edits.drafted(settings, fields).name}
+
+
+@routes.post("watches/snooze")
+def snooze(site: Site, asked: Snooze) -> Json:
+    return changed(watch_edits.snooze(site.settings, asked.name, asked.for_s))
+
+
+@routes.post("watches/remove")
+def remove(site: Site, asked: Named) -> Json:
+    return changed(watch_edits.remove(site.settings, asked.name))
