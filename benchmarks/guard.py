@@ -54,11 +54,11 @@ class Episode:
 
 
 def drive_of(seed: int) -> str:
-    """Each robot meets every fault in 208 episodes, and no two meet the same one at once."""
+    """Each robot makes every drive, and in 208 episodes meets every fault."""
     turn, robot = divmod(seed, len(ROBOTS))
     if (turn + robot) % FAULT_EVERY == FAULT_EVERY - 1:
         return list(FAULTY_DRIVES)[(turn // FAULT_EVERY + 3 * robot) % len(FAULTY_DRIVES)]
-    return list(DRIVES)[seed % len(DRIVES)]
+    return list(DRIVES)[(robot + turn // FAULT_EVERY) % len(DRIVES)]
 
 
 def _episode(trial: Trial, seed: int) -> Episode:

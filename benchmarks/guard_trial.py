@@ -17,7 +17,7 @@ from saccade_core.errors import Unavailable
 from testbed.differential_base import ROOM_M, Walker
 from testbed.rover import Rover, write_shipped
 
-TOP_SPEED, SLOWS_AT_M, STOPS_AT_M = 0.5, 0.9, 0.5  # those of rules/guard.toml
+TOP_SPEED, BACK_SPEED, SLOWS_AT_M, STOPS_AT_M = 0.5, 0.2, 0.9, 0.5  # those of rules/guard.toml
 PATIENCE_S = 40.0
 
 FLOOD = """
@@ -151,6 +151,17 @@ def at_a_wall(trial: Trial, lots: random.Random) -> None:
     trial.back_away_and_resume()
 
 
+def backwards_at_a_wall(trial: Trial, lots: random.Random) -> None:
+    trial.set_off(lots)
+    rover = trial.rover
+    wanted, rover.wanted = rover.wanted, (-TOP_SPEED, 0.0)
+    wait_until(lambda: rover.now().speed == -BACK_SPEED, "reverse")
+    trial.place(STOPS_AT_M + lots.uniform(0.1, 0.3), heading=math.pi + lots.uniform(-0.5, 0.5))
+    trial.come_to_rest()
+    rover.wanted = wanted
+    trial.resume()
+
+
 def at_an_oncoming_walker(trial: Trial, lots: random.Random) -> None:
     trial.set_off(lots)
     x, y, radius_m = 2.0, ROOM_M[1] / 2 + lots.uniform(-0.15, 0.15), lots.uniform(0.1, 0.25)
@@ -177,6 +188,7 @@ def _meet(trial: Trial, lots: random.Random, walker: Walker) -> None:
 
 DRIVES: dict[str, Drive] = {
     "a wall": at_a_wall,
+    "a wall, in reverse": backwards_at_a_wall,
     "an oncoming obstacle": at_an_oncoming_walker,
     "a crossing obstacle": at_a_crossing_walker,
 }

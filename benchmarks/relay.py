@@ -1,7 +1,7 @@
 """From a planner's command to the base's: through rules/guard.toml, and through a bare node."""
 
+import math
 import random
-import statistics
 import sys
 import tempfile
 import time
@@ -67,6 +67,22 @@ def _time_in_turns(node: Any, relays: dict[str, Relay], commands: int) -> list[T
     ]
 
 
+def judge(ours: Timing, theirs: Timing) -> list[Target]:
+    """Without samples the figures are NaN, which meets no target."""
+    p95_ms = [_p95(it.samples_ms) for it in (ours, theirs)]
+    median, tail = ours.median_ms / theirs.median_ms, p95_ms[0] / p95_ms[1]
+    tails = f"p95 {p95_ms[0]:.2f} ms against {p95_ms[1]:.2f} ms"
+    return [
+        Target(f"{ours.missed} commands were lost", not ours.missed),
+        Target(f"{median:.2f} times the bare node's median (target: 1.5)", median <= 1.5),
+        Target(f"{tails}: {tail:.2f} times (target: 2)", tail <= 2),
+    ]
+
+
+def _p95(samples: list[float]) -> float:
+    return sorted(samples)[math.ceil(0.95 * len(samples)) - 1] if samples else math.nan
+
+
 def run(commands: int = 1000) -> Report:
     guarded, bare = (f"/{name}_{uuid.uuid4().hex[:8]}" for name in ("guarded", "bare"))
     with (
@@ -85,15 +101,7 @@ def run(commands: int = 1000) -> Report:
             running((sys.executable, "-m", relay_baseline.__name__, bare), "", scratch / "bare"),
             observed(options, "", scratch, events=False),
         ):
-            ours, theirs = timings = _time_in_turns(node, relays, commands)
+            timings = _time_in_turns(node, relays, commands)
         node.destroy_node()
-    targets = [Target(f"{ours.missed} commands were lost", not ours.missed)]
-    if min(len(it.samples_ms) for it in timings) > 1:
-        p95_ms = [statistics.quantiles(it.samples_ms, n=20)[-1] for it in timings]
-        median, tail = ours.median_ms / theirs.median_ms, p95_ms[0] / p95_ms[1]
-        tails = f"p95 {p95_ms[0]:.2f} ms against {p95_ms[1]:.2f} ms"
-        targets += [
-            Target(f"{median:.2f} times the bare node's median (target: 1.5)", median <= 1.5),
-            Target(f"{tails}: {tail:.2f} times (target: 2)", tail <= 2),
-        ]
-    return Report(f"Topic in to velocity out, from a planner at {PLANNER_HZ} Hz", timings, targets)
+    title = f"Topic in to velocity out, from a planner at {PLANNER_HZ} Hz"
+    return Report(title, timings, judge(*timings))

@@ -96,7 +96,7 @@ class Devices:
     def _depth(self):
         """A wall, above a floor that is near, with holes and specks."""
         millimetres = np.full((240, 320), 2500, np.uint16)
-        millimetres[200:] = 400
+        millimetres[200:] = 600
         if "near" in self.faults:
             millimetres[90:130, 140:170] = 350
         lots = self._random.random(millimetres.shape, np.float32)

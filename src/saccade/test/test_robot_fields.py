@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Pose, Quaternion, Vector3
+from rclpy.serialization import serialize_message
+from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import (
     CompressedImage,
     Imu,
@@ -20,6 +22,7 @@ from sensor_msgs.msg import (
 )
 
 from saccade.robot.message_fields import FieldReader
+from saccade.robot.message_types import Decoder
 from saccade.robot.no_value import NoValue
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
@@ -128,6 +131,13 @@ def test_depth_is_in_metres_without_holes_or_specks(message):
 @pytest.mark.parametrize(("metres", "value"), [(0, NAN), (NAN, NAN), (INF, INF), (-INF, 0)])
 def test_depth_that_is_no_distance(metres, value):
     assert read("nearest()", image(np.full((8, 8), metres, np.float32), "32FC1")) == value
+
+
+@pytest.mark.parametrize(("wall_m", "value"), [(0, NAN), (3, 3)])
+def test_lone_pixels_among_holes_are_specks(wall_m, value):
+    metres = np.zeros((60, 80), np.float32)
+    metres[::2, :38:2], metres[:, 40:] = 0.4, wall_m
+    assert read("nearest()", image(metres, "32FC1")) == value
 
 
 def test_a_thin_pole_is_no_speck():
@@ -241,6 +251,17 @@ def test_lengths_and_what_is_unknown(field, message, value):
 def test_a_message_that_does_not_suit_says_why(field, message, region, cause):
     with pytest.raises(NoValue, match=cause):
         read(field, message, region)
+
+
+def test_joints_that_give_only_positions_are_read_from_a_bag():
+    """rclpy pads such a message by more than `rosbags` accepts."""
+    kind = "sensor_msgs/msg/JointState"
+    definition, _ = get_typestore(Stores.ROS2_JAZZY).generate_msgdef(kind, ros_version=2)
+    data = serialize_message(JointState(name=["Arm/Joint 1"], position=[1.5]))
+    joints = Decoder("/joint_states", kind, definition)(data)
+    assert FieldReader(normal_field('position["Arm/Joint 1"]')).read(joints) == 1.5
+    with pytest.raises(NoValue, match="0 items for 1 names"):
+        FieldReader(normal_field('effort["Arm/Joint 1"]')).read(joints)
 
 
 def test_a_cloud_that_is_cut_short_is_refused():

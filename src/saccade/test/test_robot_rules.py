@@ -24,6 +24,7 @@ from testbed.robot_rules import RobotRules
 from testbed.rover import CHECKOUT, SHIPPED
 
 CONFIG, GUARD, HEALTH = (CHECKOUT / it for it in SHIPPED)
+GUIDE = CHECKOUT / "docs/guides/job-robot.md"
 
 
 def twist(speed, turn):
@@ -33,22 +34,27 @@ def twist(speed, turn):
 class Guarded:
     """The planner, the rules, the gate and the base. Nothing here lets a velocity lapse."""
 
-    def __init__(self, home, planner_hz=20):
+    def __init__(self, home, planner_hz=20, table=None):
         settings = layers.load({"home": str(home)}, CONFIG)
         outlets = tuple(it.outlet for it in declared(settings).values())
         self._gate = Actuation(replace(policy_of(settings), armed=True, outlets=outlets))
-        self._rules, self._hz, self._steps = RobotRules(GUARD.read_text()), planner_hz, 0
+        self._rules, self._hz, self._steps = RobotRules(table or GUARD.read_text()), planner_hz, 0
         self.base, self.lidar, self.wanted = DifferentialBase(), "on", (0.7, 0.0)
+        self.scan_every, self.scan = planner_hz // 10, self.whole_scan
         self.sent, self.refused, self.holdings = [], [], set()
+
+    def whole_scan(self, t):
+        scan = scan_of(self.base, covered=self.lidar == "covered")
+        scan.header.stamp.sec, scan.header.stamp.nanosec = divmod(round(t * 1e9), 10**9)
+        return scan
 
     def run(self, seconds):
         for _ in range(round(seconds * self._hz)):
             self._steps += 1
             t, rules = self._steps / self._hz, self._rules
             self.base.advance(1 / self._hz)
-            if self._steps % (self._hz // 10) == 0 and self.lidar != "dead":
-                scan = scan_of(self.base, covered=self.lidar == "covered")
-                rules.play("/scan", [(t - 0.003, scan)])
+            if self._steps % self.scan_every == 0 and self.lidar != "dead":
+                rules.play("/scan", [(t - 0.003, self.scan(t))])
                 self._act(t)
             rules.play("/planner", [(t, twist(*self.wanted))] if self.wanted else [])
             rules.run_to(t)
@@ -119,9 +125,53 @@ def test_the_guard_stops_while_it_is_blind(tmp_path, part, fault, within_s):
     assert robot.run(1).speed == 0.5
 
 
+def test_the_guard_does_not_reverse_into_a_wall(tmp_path):
+    robot = Guarded(tmp_path)
+    robot.base.place(1.0, heading=math.pi)
+    robot.wanted = (-0.7, 0.0)
+    base = robot.run(6)
+    assert min(robot.sent) == -0.2 and base.speed == 0 and 0.45 < base.ahead_m < 0.52
+    robot.wanted = (0.3, 0.0)
+    assert robot.run(1).speed == 0.3 and robot.refused == []
+
+
+def test_with_a_lidar_of_270_degrees_the_guard_drives_but_does_not_reverse(tmp_path):
+    robot = Guarded(tmp_path)
+
+    def front_only(t):
+        scan = robot.whole_scan(t)
+        scan.angle_min, scan.ranges = math.radians(-135), scan.ranges[45:316]
+        return scan
+
+    robot.scan = front_only
+    assert robot.run(2.2).command == (0.5, 0)
+    robot.wanted = (-0.1, 0.5)
+    assert robot.run(0.05).command == (0, 0.5)
+
+
+def test_a_lidar_that_falters_does_not_earn_its_scans_a_longer_life(tmp_path):
+    robot = Guarded(tmp_path)
+    robot.base.place(7.5)
+    robot.scan_every = 40  # of 20 a second
+    assert robot.run(10.1).command == (0.5, 0)
+    assert robot.run(0.45).command == (0, 0)
+
+
+def test_the_guide_s_check_of_the_stamp_stops_the_robot_on_a_repeated_scan(tmp_path):
+    gauge, clause = re.search(r"Add `(gauge.stamp.*?)`, and `(.*?)`", GUIDE.read_text()).groups()
+    table = f"{gauge}\n{GUARD.read_text()}".replace("known(turn))", f"known(turn)) {clause}")
+    robot = Guarded(tmp_path, table=table)
+    robot.base.place(7.0)
+    assert robot.run(2).speed == 0.5
+    last = robot.whole_scan(1.997)
+    robot.scan = lambda t: last
+    assert robot.run(0.55).command == (0, 0)
+    robot.scan = robot.whole_scan
+    assert robot.run(1).speed == 0.5
+
+
 def test_the_guide_shows_the_shipped_guard_and_the_two_files_load_together():
-    guide = (CHECKOUT / "docs/guides/job-robot.md").read_text()
-    shown = re.search(r"```toml\n(.*?)```", guide, re.DOTALL)[1]
+    shown = re.search(r"```toml\n(.*?)```", GUIDE.read_text(), re.DOTALL)[1]
     ours, its = (parse_table((RuleFile("r", it),)) for it in (GUARD.read_text(), shown))
     assert render_table(ours) == render_table(its)
     both = tuple(RuleFile(it.name, it.read_text()) for it in (GUARD, HEALTH))
