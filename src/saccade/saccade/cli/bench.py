@@ -30,6 +30,7 @@ BENCHMARKS = (
     "models",
     "glance",
     "teaching",
+    "recall",
     "attention",
     "demonstration",
     "game",

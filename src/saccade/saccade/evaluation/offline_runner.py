@@ -4,10 +4,12 @@ import logging
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from saccade.evaluation.cores import Cores
 from saccade.evaluation.playback import Input
 from saccade.evaluation.tripwire_loop import OfflineCapture
+from saccade.home.memory_search import BY_WORDS_ALONE, search_of
 from saccade.models import roles, watch_checks
 from saccade.models.caller import ModelCaller
 from saccade.models.watch_checks import READERS
@@ -22,7 +24,7 @@ from saccade_core.attention.events import (
     Tick,
     Utterance,
 )
-from saccade_core.errors import BadInput
+from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Source
 from saccade_core.scoring import Period
 from saccade_drivers.speakers.terminal import status
@@ -89,6 +91,8 @@ class OfflineRunner:
         """With the home's watches, prompts and memory. Raises `BadInput`."""
         briefing = roles.briefing(self.settings, (source,))
         attention = briefing.read()
+        if attention.focus_traits.reads and self._learns_meanings():
+            attention = briefing.read()
         if briefing.faults:
             raise BadInput(briefing.faults[0])
         for doubt in briefing.doubts:
@@ -96,6 +100,19 @@ class OfflineRunner:
                 self._doubted.add(doubt)
                 log.warning("%s", doubt)
         return attention
+
+    def _learns_meanings(self) -> bool:
+        """Of the notes, as a live Focus does."""
+        library = search_of(Path(self.settings.home))
+        if not library.lacks_meanings or BY_WORDS_ALONE in self._doubted:
+            return False
+        try:
+            library.learn_meanings()
+        except Unavailable as error:
+            self._doubted.add(BY_WORDS_ALONE)
+            log.warning("%s: %s", BY_WORDS_ALONE, error)
+            return False
+        return True
 
     def obstacle(self, role: Role, attention: Attention) -> str:
         """Why that role's model cannot take this source, with the fix; empty if it can."""

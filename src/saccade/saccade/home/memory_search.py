@@ -1,14 +1,16 @@
 """Finds the passages of a home's memory that bear on a question, within a fixed budget."""
 
 import contextlib
+import itertools
 import os
 import re
 import sqlite3
 import textwrap
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from saccade.home import files
 from saccade.home.memory import LEARNED_RULES, PREFERENCES, SESSION
@@ -17,17 +19,28 @@ from saccade_core.attention.events import Note
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 
+if TYPE_CHECKING:
+    from saccade.home.memory_meanings import Meanings
+
 MEMORY_CHARACTERS = 8000
+ALWAYS_FITS = MEMORY_CHARACTERS // 2  # so many characters of notes are given whole, unranked
 PASSAGE_CHARACTERS = 600
 QUERY_WORDS = 64
 CANDIDATES = 200
 NAME_CHARACTERS = 20  # what a file's heading adds in a prompt, besides its name
+BY_WORDS_ALONE = "notes are recalled by their words alone"
+# A note that shares no other word with a question has nothing to do with it.
+_STOP_WORDS = frozenset(
+    """about an and any are as at be been but by can do does for from had has have he her his if in
+    into is it its no not of on or out she so some somebody someone something that the their there
+    they this to up view was were what when which who will with""".split()  # noqa: SIM905
+)
 
 _Passage = tuple[int, str, str]  # its row, its file's name and its text
 
 
 class MemorySearch:
-    """Ranks by SQLite's BM25 on word stems. From any thread."""
+    """Ranks by meaning, and by BM25 on word stems, which finds names and codes. From any thread."""
 
     def __init__(self, folder: Path) -> None:
         self.faults: dict[str, str] = {}  # by file
@@ -35,8 +48,11 @@ class MemorySearch:
         self._stamps: dict[str, tuple[int, ...]] = {}
         self._rows: dict[str, range] = {}
         self._next_row = 0
+        self._notes: dict[str, dict[str, int]] = {}  # by file, each passage's row. Not of runs
+        self._meanings: Meanings | None = None
+        self._edits = self._edits_learned = self._note_characters = 0
         self._sharing = Sharing()
-        self._lock = threading.Lock()
+        self._lock, self._learning = threading.Lock(), threading.Lock()
         self._index = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
         self._index.execute("CREATE VIRTUAL TABLE memory USING fts5(name, text, tokenize=porter)")
 
@@ -59,13 +75,50 @@ class MemorySearch:
             self._stamps = stamps
         return bool(changed)
 
-    def recall(self, question: str) -> tuple[Note, ...]:
+    @property
+    def lacks_meanings(self) -> bool:
+        """Whether `learn_meanings` would be of use."""
+        return self._edits != self._edits_learned and self._note_characters > ALWAYS_FITS
+
+    @property
+    def edits_learned(self) -> int:
+        return self._edits_learned
+
+    def learn_meanings(self) -> None:
+        """Slow: it loads the sentence model, and reads the new passages. Raises `Unavailable`."""
+        from saccade.home.memory_meanings import Meanings
+        from saccade_drivers.networks.sentences import SentenceEncoder
+
+        with self._learning:
+            self._meanings = self._meanings or Meanings(SentenceEncoder())
+            with self._lock:
+                edits, passages = self._edits, set[str]().union(*self._notes.values())
+            self._meanings.learn(sorted(passages))
+            self._edits_learned = edits
+
+    def matches(self, *subjects: str) -> list[_Passage]:
+        """The best by words and the best by meaning, in turns."""
+        words = dict.fromkeys(re.findall(r"[^\W\d_]{2,}", " ".join(subjects).lower()))
+        telling = [it for it in words if it not in _STOP_WORDS][:QUERY_WORDS]
+        nearest = self._meanings.nearest(subjects) if self._meanings else []
+        with self._lock:
+            # Only what the index has now: a passage may have been deleted, or become local-only.
+            meant = [
+                (rows[text], name, text)
+                for text in nearest
+                for name, rows in self._notes.items()
+                if text in rows
+            ]
+            turns = itertools.zip_longest(meant, self._matching(telling))
+        return list(dict.fromkeys(it for turn in turns for it in turn if it))
+
+    def recall(self, *subjects: str) -> tuple[Note, ...]:
         """The best matches, then the newest notes and the last run's summary if they fit."""
-        words = list(dict.fromkeys(re.findall(r"[^\W\d_]{2,}", question.lower())))[:QUERY_WORDS]
+        matches = self.matches(*subjects)
         chosen: dict[str, dict[int, str]] = {}
         room = MEMORY_CHARACTERS
         with self._lock:
-            for row, name, text in (*self._matching(words), *self._newest()):
+            for row, name, text in (*matches, *self._newest()):
                 cost = len(text) + 1 + (0 if name in chosen else len(name) + NAME_CHARACTERS)
                 if cost <= room and row not in chosen.get(name, ()):
                     chosen.setdefault(name, {})[row] = text
@@ -118,6 +171,12 @@ class MemorySearch:
             self._next_row = rows.stop
             if passages:
                 self._rows[name] = rows
+            if not name.startswith(SESSION):
+                self._note_characters -= _cost(name, self._notes.pop(name, {}))
+                if passages:
+                    self._notes[name] = dict(zip(passages, rows, strict=True))
+                    self._note_characters += _cost(name, self._notes[name])
+                self._edits += 1
 
     def _stamp_files(self) -> Iterator[tuple[str, tuple[int, ...]]]:
         with contextlib.suppress(OSError), os.scandir(self._folder) as entries:
@@ -133,6 +192,11 @@ class MemorySearch:
 def search_of(home: Path) -> MemorySearch:
     """One for each process, so that Glance's and Focus's nodes share an index."""
     return MemorySearch(home / "memory")
+
+
+def _cost(name: str, passages: Collection[str]) -> int:
+    """Of a file's passages in a prompt."""
+    return sum(len(it) + 1 for it in passages) + (len(name) + NAME_CHARACTERS) * bool(passages)
 
 
 def _passages(text: str) -> Iterator[str]:

@@ -118,7 +118,10 @@ class Briefing:
         return True
 
     def _stamp(self) -> list[tuple[object, ...]]:
-        stamps: list[tuple[object, ...]] = [(self._memory_changes,), examples.stamp(self._home)]
+        stamps: list[tuple[object, ...]] = [
+            (self._memory_changes, self._library.edits_learned),
+            examples.stamp(self._home),
+        ]
         for path in (self._home / watch_file.NAME, *self._files("prompts"), self._preferences):
             with contextlib.suppress(OSError):
                 found = path.stat()
@@ -194,8 +197,8 @@ class Briefing:
         """What bears on the goal and the watches. Each incident gets a search of its own."""
         self._library.refresh()
         self.doubts += [f"{fault} (it is left out)" for fault in self._library.faults.values()]
-        subject = " ".join((self._attention.goal, *(it.text for it in self._attention.watches)))
-        return replace(self._attention, memory=self._library.recall(subject))
+        subjects = self._attention.goal, *(it.text for it in self._attention.watches)
+        return replace(self._attention, memory=self._library.recall(*subjects))
 
 
 def _unknown_placeholders(path: Path, text: str) -> Iterable[str]:

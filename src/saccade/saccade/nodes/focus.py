@@ -7,10 +7,10 @@ from saccade.graph.messages import Meta, Wake
 from saccade.graph.topics import Topic
 from saccade.home import folder
 from saccade.home.memory import PREFERENCES, Memory
-from saccade.home.memory_search import search_of
 from saccade.home.unjudged_files import UnjudgedFiles
 from saccade.nodes.model_node import ModelNode
-from saccade_core.attention.events import Attention, Decision, Percept, Recall, Tick
+from saccade.nodes.recall import Recaller
+from saccade_core.attention.events import Attention, Decision, Percept, Tick
 from saccade_core.attention.focus import CANNOT_KEEP
 from saccade_core.carryover import Carryover
 from saccade_core.errors import BadInput
@@ -26,11 +26,15 @@ class FocusNode(ModelNode):
         super().__init__(executor)
         self._watching = self._goal_over = self._reads = self._judges = False
         self._files = UnjudgedFiles(Path(self.settings.home), self.settings.run_id, self.warn)
-        self._restored = False
+        self._restored = self._hosted = False
+        self._recaller = Recaller(self)
         # A successor holds what Glance sent meanwhile, until it has its settings and the frames.
         self._missed: list[tuple[Percept, Meta]] | None = [] if self.node_state.restarted else None
         if not self.node_state.restarted:
             self.node_state.keep(LAST_PERCEPT, [0, 0])
+
+    def busy(self) -> bool:
+        return super().busy() or self._recaller.busy
 
     def wants_past(self, topic: Topic) -> bool:
         knows_its_place = bool(self.node_state.get(LAST_PERCEPT))
@@ -39,7 +43,9 @@ class FocusNode(ModelNode):
     def on_attention(self, attention: Attention, meta: Meta) -> None:
         super().on_attention(attention, meta)
         self._watching = bool(attention.watches)
-        self._reads = attention.focus_traits.reads
+        self._reads = attention.focus and attention.focus_traits.reads
+        self._hosted = attention.focus_traits.hosted
+        self._read_notes()
         self._judges = attention.focus and not self.settings.script
 
     def decided(self, output: object) -> None:
@@ -70,6 +76,7 @@ class FocusNode(ModelNode):
             if payload.last and not self._files.has_all:
                 self.submit("carryover", Carryover.of({CANNOT_KEEP: 1}))
             super().dispatch(topic, payload, meta)
+            self._read_notes()
             if self._judges and not self._restored:
                 self._restore(payload.t)
         else:
@@ -84,21 +91,26 @@ class FocusNode(ModelNode):
             self._missed += [(percept, meta)] if percept.escalate else []
             return
         if percept.escalate:
-            self._recall(*percept.opened, percept.summary)
+            self._recall(percept.opened, percept.summary, private=percept.local_only)
         super().dispatch("percepts", percept, meta)
         self._files.keep(self.core.unjudged(), self.clock.now())
         self.node_state.keep(LAST_PERCEPT, place)
 
-    def _recall(self, *subjects: str) -> None:
+    def _read_notes(self) -> None:
         if self._reads:
-            library = search_of(Path(self.settings.home))
-            self.submit("recalls", Recall(library.recall(" ".join(subjects))))
+            self._recaller.keep_up()
+
+    def _recall(self, watches: tuple[str, ...], summary: str, *, private: bool) -> None:
+        """The choice of notes would tell a hosted model what a local-only sensor had shown."""
+        if self._reads:
+            told = "" if private and self._hosted else summary
+            self.submit("recalls", self._recaller.recall(*watches, told))
 
     def _restore(self, now: float) -> None:
         self._restored = True
         for incident in self._files.restore(now):
             self._files.adopt(incident)
-            self._recall(incident.question.watch, incident.summary)
+            self._recall((incident.question.watch,), incident.summary, private=incident.local_only)
             self.submit("unjudged", incident)
         missed, self._missed = self._missed or [], None
         for percept, meta in missed:

@@ -13,13 +13,13 @@ from saccade.home import files
 from saccade.home.memory_search import search_of
 from saccade.learning.tripwires import Refit, Tripwires
 from saccade.nodes.model_node import ModelNode
+from saccade.nodes.recall import Recaller
 from saccade.ros.worker import Worker
 from saccade_core.attention.events import (
     Attention,
     Frame,
     ModelRequest,
     Percept,
-    Recall,
     Tick,
 )
 from saccade_core.errors import BadInput
@@ -45,7 +45,7 @@ class ReflectNode(ModelNode):
         self._home = Path(self.settings.home)
         self._editor = Worker(self, "lessons", limit=64)
         self._tripwires, self._summary = Tripwires(), RunSummary(self.core.private)
-        self._attention = Attention()
+        self._attention, self._recaller = Attention(), Recaller(self)
         self._texts: set[str] = set()  # of the files of the table in force
         self._written, self._reload_due = "", 0.0
         self._shown: dict[str, bytes] = {}  # what its model last saw of each camera that is still
@@ -61,7 +61,7 @@ class ReflectNode(ModelNode):
     def busy(self) -> bool:
         """In lockstep, a new table is in force from the moment that it was learned."""
         reloading = self._written not in self._texts and time.monotonic() < self._reload_due
-        return super().busy() or bool(self._editor.pending) or reloading
+        return super().busy() or bool(self._editor.pending) or self._recaller.busy or reloading
 
     def health(self) -> dict[str, object]:
         learned = sum(rule.origin == "learned" for rule in self.core.table.rules)
@@ -72,9 +72,8 @@ class ReflectNode(ModelNode):
             self.on_frames(payload, meta)
             return
         if isinstance(payload, Tick) and self.core.is_due(payload):
-            library = search_of(self._home)
-            library.refresh()
-            self.submit("recalls", Recall(library.recall(self.core.subject())))
+            self._read_notes()
+            self.submit("recalls", self._recaller.recall(*self.core.subjects()))
         super().dispatch(topic, payload, meta)
         self._summary.add(payload)
 
@@ -93,6 +92,12 @@ class ReflectNode(ModelNode):
         super().on_attention(attention, meta)
         self._attention = self._tripwires.attention = attention
         self._retire_stale()
+        if attention.learning.on and attention.learning.traits.reads:
+            self._read_notes()
+
+    def _read_notes(self) -> None:
+        search_of(self._home).refresh()
+        self._recaller.keep_up()
 
     def on_rule_table(self, table: RuleTable, meta: Meta) -> None:
         self._texts = {file.text for file in table.files}

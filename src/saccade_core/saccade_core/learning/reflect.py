@@ -116,11 +116,11 @@ class Reflect:
             and self._allowance.permits(now)
         )
 
-    def subject(self) -> str:
+    def subjects(self) -> tuple[str, ...]:
         """Words by which to find the memory that bears on its next request."""
         recent = (entry.text for entry in reversed(self.log.entries(self.now)))
         watches = (watch.text for watch in self._settings.watches)
-        return " ".join((*watches, self._settings.goal, self.strategy, *recent))
+        return (*watches, self._settings.goal, self.strategy, *recent)
 
     def _follow(self) -> None:
         rules, sources = self.table.rules, self._settings.sources

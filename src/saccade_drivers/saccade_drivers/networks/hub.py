@@ -19,6 +19,7 @@ class HubModel:
     files: tuple[str, ...] = ("config.json", WEIGHTS)
     # A mirror may keep the main branch alone. That serves too, if its weights have this digest.
     weights_sha256: str = ""
+    weights: str = WEIGHTS
     advice: str = ""  # what else the user can do if it cannot be downloaded
 
     @property
@@ -91,5 +92,5 @@ def _revisions(model: HubModel) -> list[str]:
 def _is_pinned_model(model: HubModel, revision: str, folder: Path) -> bool:
     if revision == (model.revision or "main"):
         return True
-    with (folder / WEIGHTS).open("rb") as weights:
+    with (folder / model.weights).open("rb") as weights:
         return hashlib.file_digest(weights, "sha256").hexdigest() == model.weights_sha256
