@@ -12,7 +12,7 @@ from pathlib import Path
 from saccade.bag import FORMAT_VERSION, directory
 from saccade.bag.directory import StoredBag
 from saccade.bag.part import summary_of
-from saccade.bag.pruning import GB, Cut, DiskLimits, next_cut
+from saccade.bag.pruning import GB, MB, Cut, DiskLimits, next_cut
 from saccade.bag.storage import FileSummary, metadata
 from saccade.home import files
 from saccade.settings.recording import RecordingSettings
@@ -26,8 +26,14 @@ class Maintenance:
     """Of the bag in `folder` and of all idle ones. Another running agent looks after its own."""
 
     def __init__(
-        self, folder: Path, settings: RecordingSettings, warn: Callable[[str], None]
+        self,
+        folder: Path,
+        settings: RecordingSettings,
+        warn: Callable[[str], None],
+        before_deleting: Callable[[Path], None],
     ) -> None:
+        """`before_deleting` gets a bag that is to lose a part. If it raises, the part stays."""
+        self._before_deleting = before_deleting
         self._folder, self._bags, self._warn = folder, folder.parent, warn
         disk = next(path for path in folder.parents if path.exists())
         self.limits = DiskLimits.of(settings, shutil.disk_usage(disk).total)
@@ -159,9 +165,19 @@ class Maintenance:
         if cut.pictures_only:
             with contextlib.suppress(OSError, BadInput):  # no room for that, or it is damaged
                 return directory.thin(cut.parts[0])
+        self._save(cut.parts[0].path.parent)
         for part in cut.parts:
             part.path.unlink(missing_ok=True)
         return None
+
+    def _save(self, folder: Path) -> None:
+        """On a disk that is full to the brim, nothing could be saved until something is deleted."""
+        try:
+            self._before_deleting(folder)
+        except BadInput as error:
+            if shutil.disk_usage(self._bags).free > MB:
+                raise
+            self._warn_once(f"the disk is full, so bags are pruned all the same: {error}")
 
     def _describe_idle(self, folder: Path) -> None:
         with contextlib.suppress(OSError, BadInput):  # the next round tries again

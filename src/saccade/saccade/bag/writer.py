@@ -48,11 +48,12 @@ class BagWriter:
         settings: Settings,
         warn: Callable[[str], None],
         after: Bookmark | None = None,
+        before_deleting: Callable[[Path], None] = lambda bag: None,
     ) -> None:
         """It goes on in a folder that has parts, `after` the last flush that was noted."""
         self.flushed: Callable[[Bookmark], None] = lambda mark: None
         self._folder, self._settings, self._warn = folder, settings, warn
-        self._maintenance = Maintenance(folder, settings, warn)
+        self._maintenance = Maintenance(folder, settings, warn, before_deleting)
         self._states: dict[State, list[Stored]] = {}  # what each new part starts with
         self._stream_records: dict[str, dict[str, str]] = {}  # of the black box; it has these too
         self.messages = 0

@@ -16,6 +16,7 @@ from saccade.cli import (
     evaluate,
     export,
     find,
+    history,
     learn,
     mcp,
     page,
@@ -44,6 +45,7 @@ app.command()(safety.stop)
 app.command()(safety.resume)
 app.command()(safety.arm)
 app.command()(do.do)
+app.command()(history.history)
 app.command()(replay.replay)
 app.command()(why.why)
 app.command()(find.find)

@@ -1,5 +1,7 @@
 """Writes the plain files under a home's `memory/`. Nothing that a person wrote there is lost."""
 
+import contextlib
+import hashlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,8 +14,10 @@ LEARNED_RULES = "rules-learned"
 SESSION = "session-"
 MAX_NOTE_CHARACTERS = 4000
 MAX_NOTE_FILE_CHARACTERS = 100_000
+SESSIONS_KEPT = 200
 
 _NAME = re.compile(r"(?:memory/)?(\w[\w -]{0,63})(?:\.md)?")
+_SEAL = "\n<!-- pruned when old, unless you edit it: "
 LIST_START, LIST_END = "<!-- saccade keeps the list from here -->", "<!-- to here -->"
 
 
@@ -24,6 +28,17 @@ class Memory:
     def append(self, name: str, line: str) -> None:
         """Adds an item to the list in NAME.md, unless it is there."""
         self._add(self._folder / f"{name}.md", f"- {' '.join(line.split())}", "\n")
+
+    def remove(self, name: str, line: str) -> None:
+        """Takes back an item that `append` added, unless a person has changed it."""
+        path, item = self._folder / f"{name}.md", f"- {' '.join(line.split())}"
+
+        def change(text: str) -> str:
+            return "\n".join(it for it in text.split("\n") if it.rstrip() != item)
+
+        with files.locked(self._folder):
+            if not files.edit(path, change)[1].strip():
+                path.unlink(missing_ok=True)
 
     def note(self, file: str, text: str) -> str:
         """A model's write, which only ever adds. Gives the file's name, or raises `BadInput`."""
@@ -57,8 +72,15 @@ class Memory:
             files.edit(self._folder / f"{LEARNED_RULES}.md", change)
 
     def sum_up(self, run_id: str, text: str) -> None:
+        """The oldest summaries make room, but for any that a person has written in."""
         with files.locked(self._folder):
-            files.write(self._folder / f"{SESSION}{run_id}.md", text, durable=False)
+            path = self._folder / f"{SESSION}{run_id}.md"
+            files.write(path, _sealed(text), durable=False)
+            for old in sorted(self._folder.glob(f"{SESSION}*.md"))[:-SESSIONS_KEPT]:
+                with contextlib.suppress(BadInput, OSError):
+                    found = files.read(old)
+                    if old != path and found == _sealed(found.rpartition(_SEAL)[0]):
+                        old.unlink()
 
     def _add(self, path: Path, text: str, gap: str) -> None:
         def change(before: str) -> str:
@@ -68,3 +90,8 @@ class Memory:
 
         with files.locked(self._folder):
             files.edit(path, change)
+
+
+def _sealed(text: str) -> str:
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=4).hexdigest()
+    return f"{text}{_SEAL}{digest} -->\n"

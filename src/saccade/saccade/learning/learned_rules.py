@@ -8,13 +8,14 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from saccade.home import files
-from saccade.learning.rule_history import History, Version
+from saccade.learning.rule_history import MAKING, History, Version
 from saccade_core.attention.events import Proposal
 from saccade_core.errors import BadInput
 from saccade_core.learning import editing, vetting
 from saccade_core.rules import Rule, RuleFile, State, Table, parse_table
 
 USER = "you"
+PRUNE_EVERY = 50  # versions
 
 
 class RuleRecord(BaseModel):
@@ -66,7 +67,7 @@ class LearnedRules:
         rules = editing.learned_rules(file)
         origins: dict[str, Version] = {}
         for version in self.history.newest_first() if rules else ():
-            if version.act in ("propose", "fit"):
+            if version.act in MAKING:
                 origins = dict.fromkeys(rules.keys() & version.subjects, version) | origins
                 if len(origins) == len(rules):
                     break
@@ -171,7 +172,7 @@ class LearnedRules:
             if version.restores is not None:
                 reach = version.restores
             elif version.act not in ("edit", "add", "score"):
-                return max((it for it in self.history.numbers() if it < version.number), default=0)
+                return version.number - 1
         what = f'"{only}"' if only else "the learned rules"
         raise BadInput(f"{self.path}: the history has no change of {what} left to roll back")
 
@@ -194,7 +195,10 @@ class LearnedRules:
                 return None
             if before != (last.table if last else ""):
                 self.history.record(Version(act="edit", by=USER, table=before))
-            return self.history.record(about.model_copy(update={"table": after}))
+            version = self.history.record(about.model_copy(update={"table": after}))
+            if version.number // PRUNE_EVERY > (last.number if last else 0) // PRUNE_EVERY:
+                self.history.prune(editing.learned_rules(RuleFile(str(self.path), after)))
+            return version
 
     def _scores(self) -> _Scores:
         try:

@@ -1,7 +1,8 @@
 """Each version of `rules/live.toml` with its reason and evidence, a JSON file each."""
 
+import contextlib
 import datetime
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,9 @@ from saccade.home import files
 from saccade_core.errors import BadInput
 
 Act = Literal["edit", "add", "propose", "fit", "approve", "suspend", "retire", "score", "rollback"]
+MAKING = ("propose", "fit")
+VERSIONS_KEPT = 500
+AUTOMATIC = "reflect"  # the author of the only versions that are pruned
 
 
 def _now() -> str:
@@ -57,6 +61,20 @@ class History:
             text = version.model_dump_json(indent=1) + "\n"
             files.write(self._path(version.number), text, durable=True)
         return version
+
+    def prune(self, standing: Collection[str]) -> None:
+        """Of the old versions it keeps a person's, the one that made each `standing` rule, and the
+        one before each of those, which a rollback of it goes to."""
+        unexplained, precedes_kept = set(standing), False
+        for age, number in enumerate(reversed(self.numbers())):
+            with contextlib.suppress(BadInput, OSError):  # one that cannot be read stays
+                version = self[number]
+                made = unexplained & {*version.subjects} if version.act in MAKING else set()
+                unexplained -= made
+                kept = bool(made) or version.by != AUTOMATIC
+                if age >= VERSIONS_KEPT and not (kept or precedes_kept):
+                    self._path(number).unlink()
+                precedes_kept = kept
 
     def _path(self, number: int) -> Path:
         return self._folder / f"{number:06}.json"

@@ -1,4 +1,4 @@
-"""Settings of the bags and the event log."""
+"""Settings of the bags, the history and the event log."""
 
 from pydantic import Field
 
@@ -18,6 +18,13 @@ class RecordingSettings(Section):
     )
     bag_split_mb: float = Field(
         256.0, ge=0.01, le=1e6, description="A bag starts a new file at this size, and each hour."
+    )
+    history_cap_gb: float = Field(
+        2.0,
+        ge=0,
+        le=1e9,
+        description="The most that the history's entries and pictures may take, beside the bags; "
+        "0 is no cap.",
     )
     events_max_mb: float = Field(
         50.0, ge=0, le=1e6, description="The event log is rotated at this size; 0 is no limit."

@@ -19,6 +19,7 @@ from saccade.graph.lifecycle import CRASHED, RECORDER_FINISH_WITHIN_S
 from saccade.graph.messages import Cursor, Journal, Meta, Phase, Run
 from saccade.graph.processes import listed, processes_of
 from saccade.graph.topics import KEPT_AT_HOME, TOPICS, Topic
+from saccade.history.keeper import HistoryKeeper
 from saccade.history.search.indexer_process import IndexKeeper
 from saccade.home.folder import Home, share_of
 from saccade.home.node_state import occupant
@@ -39,6 +40,7 @@ WAIT_FOR_MESSAGES_S = 8.0
 NAP_S = 0.01
 TIDY_WITHIN_S = 3.0
 INTERRUPTED_TIDY_WITHIN_S = 0.2
+HISTORY_WITHIN_S = 0.5
 
 
 class Recorder(AgentNode):
@@ -61,7 +63,9 @@ class Recorder(AgentNode):
         self._tally = SequenceCheck(counted, written, lost)
         self._unfinished = UnfinishedMark(mark_path(self.settings))
         folder = Home.of(self.settings).bag(share_of(self.settings))
-        self._bag = BagWriter(folder, self.settings, self.warn, mark and Bookmark(*mark))
+        self._history = HistoryKeeper(self.settings, folder, self.warn)
+        after = mark and Bookmark(*mark)
+        self._bag = BagWriter(folder, self.settings, self.warn, after, self._history.save)
         self._pictures = PictureChoice(self.settings)
         self._bag.flushed = self._keep_place
         self._black_box = BlackBoxKeeper(self, self._bag, self._clock)
@@ -112,6 +116,7 @@ class Recorder(AgentNode):
 
     def _keep_place(self, mark: Bookmark) -> None:
         self.node_state.keep("bag", [list(mark), dict(self._tally.written), dict(self._tally.lost)])
+        self._history.flushed()
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         match payload:
@@ -130,6 +135,7 @@ class Recorder(AgentNode):
         if self._metrics:
             self._metrics.follow(payload, meta)
         self._black_box.take(topic, payload, meta)
+        self._history.take(payload)
         if (event := event_of(payload, self._clock.now())) and self._is_news(event, topic, meta):
             if self._metrics:
                 self._metrics.count(payload)
@@ -188,6 +194,7 @@ class Recorder(AgentNode):
             text = f"the run has ended with no word from {', '.join(silent)}"
             self._events.add(self._warning_of(text))
         self._flush_events(wait=not dying)
+        self._history.close(0.0 if dying else HISTORY_WITHIN_S)
         status("")
 
     def _take_the_rest(self) -> None:
