@@ -26,7 +26,8 @@ def type_of(message):
 
 
 class RobotRules:
-    def __init__(self, table, **settings):
+    def __init__(self, table, velocities=(), **settings):
+        self._velocities = velocities
         self.commands, self.warnings, self._t = [], [], 0.0
         self.readings = []  # as (t, probe, value)
         self._reflexes = self.reflexes = Reflexes()
@@ -39,7 +40,7 @@ class RobotRules:
 
     def load(self, table):
         files = (RuleFile("rules.toml", table),)
-        self._reflexes.step(RuleTable(1, files))
+        self._reflexes.step(RuleTable(1, files, self._velocities))
         by_topic = defaultdict(list)
         for probe in self._reflexes.probes:
             by_topic[probe.source or "/gauges"].append(probe)

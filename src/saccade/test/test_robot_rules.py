@@ -38,7 +38,11 @@ class Guarded:
         settings = layers.load({"home": str(home)}, CONFIG)
         outlets = tuple(it.outlet for it in declared(settings).values())
         self._gate = Actuation(replace(policy_of(settings), armed=True, outlets=outlets))
-        self._rules, self._hz, self._steps = RobotRules(table or GUARD.read_text()), planner_hz, 0
+        self._rules, self._hz, self._steps = (
+            RobotRules(table or GUARD.read_text(), ("drive",)),
+            planner_hz,
+            0,
+        )
         self.base, self.lidar, self.wanted = DifferentialBase(), "on", (0.7, 0.0)
         self.scan_every, self.scan = planner_hz // 10, self.whole_scan
         self.sent, self.refused, self.holdings = [], [], set()
@@ -163,7 +167,7 @@ def test_the_guide_s_check_of_the_stamp_stops_the_robot_on_a_repeated_scan(tmp_p
     robot = Guarded(tmp_path, table=table)
     robot.base.place(7.0)
     assert robot.run(2).speed == 0.5
-    last = robot.whole_scan(1.997)
+    last = robot.whole_scan(2.0)
     robot.scan = lambda t: last
     assert robot.run(0.55).command == (0, 0)
     robot.scan = robot.whole_scan
