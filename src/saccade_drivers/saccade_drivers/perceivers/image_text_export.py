@@ -14,7 +14,9 @@ from saccade_drivers.networks.export import save_network
 from saccade_drivers.networks.fused_attention import FUSED
 from saccade_drivers.perceivers.image_text import EMBEDDINGS, FEATURES, SIDE_PX, TOKENIZER, TOKENS
 
-EXACT = ("/head/",)
+# These layers' inputs have a few huge values, beside which 8 bits leave little of the rest: their
+# error is 11% to 49%, where the others' is mostly under 4%.
+EXACT = (*(f"/layers.{it}/mlp/fc2/" for it in (5, 9, 10)), "/head/")
 
 
 class _Image(torch.nn.Module):  # type: ignore[misc]

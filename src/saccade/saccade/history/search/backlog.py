@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from saccade.bag.part import number_of
-from saccade.history.search.database import Database, horizon_ns
+from saccade.history.search.database import Database, horizon_ns, records
 from saccade.home.folder import GUEST_MARK
 
 TEXT, PICTURES = "text", "pictures"
@@ -58,7 +58,9 @@ def bags_of(home: Path) -> list[Path]:
 
 def backlog_of(database: Database, home: Path) -> Backlog:
     """It opens no bag."""
-    made = {tuple(it)[:3]: it for it in database.execute("SELECT * FROM passes")}
+    made = {
+        (it["bag"], it["part"], it["kind"]): it for it in records(database, "SELECT * FROM passes")
+    }
     passes, weight, dropped_ns = [], 0.0, horizon_ns(database)
     for path in (it for bag in bags_of(home) for it in bag.glob("*.mcap")):
         with suppress(OSError):  # it has just been pruned

@@ -2,13 +2,13 @@
 
 import json
 import re
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any, TypeVar
 
+import apsw  # Python's own `sqlite3` is often built so that it loads no extension
 import sqlite_vec
 
 from saccade.home.files import locked
@@ -17,12 +17,12 @@ from saccade_core.incidents import Pose
 
 NAME = "index.sqlite"
 VERSION = 1  # raised with the tables or the model
-BUSY_S = 120.0  # another writer may be of the lowest priority, on a busy machine
+BUSY_MS = 120_000  # another writer may be of the lowest priority, on a busy machine
 PAGE_BYTES = 16384
 DROPPED_AT_ONCE = 100
 
 T = TypeVar("T")
-Database = sqlite3.Connection
+Database = apsw.Connection
 
 # `log_ns` is when a message was recorded. It orders a bag, and so makes a repeated write harmless.
 # A `stale` row shows what a later mask hides, and is in no result until that has been blanked.
@@ -53,6 +53,7 @@ CREATE TABLE texts (
 CREATE INDEX stale_texts ON texts (id) WHERE stale;
 CREATE VIRTUAL TABLE words USING fts5(
   text, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
 CREATE TRIGGER text_added AFTER INSERT ON texts BEGIN
   INSERT INTO words (rowid, text) VALUES (new.id, spaced(new.text)); END;
 CREATE TRIGGER text_dropped AFTER DELETE ON texts BEGIN
@@ -63,7 +64,7 @@ CREATE TRIGGER text_changed AFTER UPDATE OF text ON texts BEGIN
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DAMAGE = (apsw.CorruptError, apsw.NotADBError, UnicodeDecodeError, json.JSONDecodeError)
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # Thai, Lao, kana and Han
 
 
@@ -76,69 +77,68 @@ def with_database(folder: Path, work: Callable[[Database], T]) -> T:
     """If the file turns out damaged, `work` starts again on an empty one. Raises `Unavailable`."""
     path = folder / NAME
     try:
-        try:
-            with closing(_opened(path)) as database:
-                return work(database)
-        except sqlite3.DatabaseError as error:
-            if not _is_damage(error):
-                raise
+        with suppress(*_DAMAGE), _opened(path) as database:
+            return work(database)
         for ending in ("-wal", "-shm", ""):
             Path(f"{path}{ending}").unlink(missing_ok=True)
-        with closing(_opened(path)) as database:
+        with _opened(path) as database:
             return work(database)
-    except sqlite3.OperationalError as error:
+    except apsw.Error as error:
         raise Unavailable(f"{path}: cannot be used: {error}") from None
 
 
-def _is_damage(error: sqlite3.DatabaseError) -> bool:
-    if code := getattr(error, "sqlite_errorcode", None):
-        return code & 0xFF in _DAMAGE
-    return isinstance(error, sqlite3.OperationalError)  # garbled text, which fails in Python
-
-
-def _opened(path: Path) -> Database:
-    database = sqlite3.connect(path, BUSY_S, isolation_level=None)
-    try:
-        _prepare(database, path)
-    except BaseException:
-        database.close()
-        raise
-    return database
-
-
-def _prepare(database: Database, path: Path) -> None:
-    database.row_factory = sqlite3.Row
-    database.enable_load_extension(True)
-    sqlite_vec.load(database)
-    database.enable_load_extension(False)
-    database.create_function("spaced", 1, spaced, deterministic=True)
-    version = value(database, "PRAGMA user_version")
-    if version > VERSION:
-        raise Unavailable(f"{path}: is of a later release: upgrade saccade, or delete it")
-    if not version:
-        with locked(path.parent):
-            if not value(database, "PRAGMA user_version"):  # another process may have come first
-                database.executescript(_TABLES)
-    database.execute("PRAGMA synchronous = NORMAL")  # a power cut loses only the last frames
-    database.execute("PRAGMA secure_delete = ON")  # or what a mask blanks would stay in the file
-    database.execute(f"PRAGMA journal_size_limit = {256 * PAGE_BYTES}")
+@contextmanager
+def _opened(path: Path) -> Iterator[Database]:
+    with closing(apsw.Connection(str(path))) as database:
+        database.set_busy_timeout(BUSY_MS)
+        database.enable_load_extension(True)
+        database.load_extension(sqlite_vec.loadable_path())
+        database.enable_load_extension(False)
+        database.create_scalar_function("spaced", lambda it: spaced(str(it)), 1, deterministic=True)
+        if (version := database.pragma("user_version")) > VERSION:
+            raise Unavailable(f"{path}: is of a later release: upgrade saccade, or delete it")
+        if not version:
+            with locked(path.parent):
+                if not database.pragma("user_version"):  # another process may have come first
+                    database.execute(_TABLES).fetchall()
+        database.pragma("synchronous", "NORMAL")  # a power cut loses only the last frames
+        database.pragma("secure_delete", "ON")  # or what a mask blanks would stay in the file
+        database.pragma("journal_size_limit", 256 * PAGE_BYTES)
+        yield database
 
 
 @contextmanager
 def writing(database: Database) -> Iterator[None]:
     """All or nothing. Nothing slow may happen in it, as other writers wait."""
-    database.execute("BEGIN IMMEDIATE")
-    with database:
+    try:
+        database.execute("BEGIN IMMEDIATE")
         yield
+        database.execute("COMMIT")
+    finally:
+        if database.in_transaction:
+            database.execute("ROLLBACK")
 
 
-def value(database: Database, query: str, *arguments: object) -> Any:
+def rows(database: Database, query: str, *arguments: Any) -> list[Any]:
+    """Each as a tuple."""
+    return database.execute(query, arguments).fetchall()
+
+
+def records(database: Database, query: str, *arguments: Any) -> list[dict[str, Any]]:
+    """Each by the names of its columns."""
+    cursor = database.execute(query, arguments)
+    return [
+        dict(zip((it for it, _ in cursor.get_description()), row, strict=True)) for row in cursor
+    ]
+
+
+def value(database: Database, query: str, *arguments: Any) -> Any:
     """None if there is no row."""
-    row = database.execute(query, arguments).fetchone()
-    return row[0] if row else None
+    found = rows(database, query, *arguments)
+    return found[0][0] if found else None
 
 
-def note(database: Database, name: str, noted: object) -> None:
+def note(database: Database, name: str, noted: str | int) -> None:
     if noted != noted_as(database, name):
         database.execute("REPLACE INTO notes VALUES (?, ?)", (name, noted))
 
@@ -156,17 +156,15 @@ def trim(database: Database, cap_bytes: int) -> None:
     """Drops the oldest moments until it fits."""
     oldest = """SELECT max(log_ns) FROM (
         SELECT log_ns FROM frames UNION ALL SELECT log_ns FROM texts ORDER BY log_ns LIMIT ?)"""
-    while value(database, "PRAGMA page_count") * PAGE_BYTES > cap_bytes:
-        if not value(database, "PRAGMA freelist_count"):
+    while database.pragma("page_count") * PAGE_BYTES > cap_bytes:
+        if not database.pragma("freelist_count"):
             with writing(database):
                 if (until_ns := value(database, oldest, DROPPED_AT_ONCE)) is None:
                     return
                 for table in ("frames", "texts"):
                     database.execute(f"DELETE FROM {table} WHERE log_ns <= ?", (until_ns,))
                 note(database, "horizon_ns", max(until_ns, horizon_ns(database)))
-                # A deletion alone makes the index of words larger.
-                database.execute("INSERT INTO words (words, rank) VALUES ('merge', -16)")
-        database.executescript("PRAGMA incremental_vacuum")
+        database.pragma("incremental_vacuum")
 
 
 def stored_pose(pose: Pose | None) -> str | None:

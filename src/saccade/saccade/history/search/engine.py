@@ -11,7 +11,7 @@ from pathlib import Path
 
 from saccade.history.search import folder_of, phrases, ranking, sources, thumbnails, vectors
 from saccade.history.search.backlog import bags_of
-from saccade.history.search.database import Database, note, value, with_database
+from saccade.history.search.database import Database, note, rows, value, with_database
 from saccade.history.search.indexer import Indexer, counts, hurrying, progress_of
 from saccade.history.search.indexer_process import IndexerProcess
 from saccade.history.search.moments import Moment, Phase, Progress
@@ -123,7 +123,7 @@ class Search:
             known = self._sources(database)
             query = """SELECT source, jpeg FROM frames JOIN pictures USING (id)
                 WHERE id = ? AND NOT stale"""
-            for source, jpeg in database.execute(query, (picture_id,)).fetchall():
+            for source, jpeg in rows(database, query, picture_id):
                 if source in known and not (shared_only and known[source].local_only):
                     return bytes(jpeg)
             return None
@@ -160,7 +160,7 @@ class Search:
                 if time.monotonic() >= due:
                     due = time.monotonic() + REPORT_PERIOD_S
                     tell(Phase.INDEXING)
-            if value(database, "SELECT 1 FROM frames") and not image_text.is_fetched():
+            if value(database, "SELECT 1 FROM frames LIMIT 1") and not image_text.is_fetched():
                 tell(Phase.MODEL)  # the cache was cleared, or the home was moved here
                 image_text.fetch()
         except Unavailable as error:
@@ -181,7 +181,7 @@ class Search:
             if not 0 < like_id < 2**63 or not (vector := value(database, stored, like_id)):
                 raise BadInput("that picture is no longer in the index")
             parts.append(vectors.unpacked(vector))
-        if value(database, "SELECT 1 FROM frames") and image_text.is_fetched():
+        if value(database, "SELECT 1 FROM frames LIMIT 1") and image_text.is_fetched():
             if example is not None:
                 parts.append(self._embed_picture(example))
             if words:

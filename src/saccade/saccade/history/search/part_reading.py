@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from saccade.bag.reader import Bag, BagMessage
 from saccade.history.search.backlog import Pass, keep_place
-from saccade.history.search.database import Database, horizon_ns, writing
+from saccade.history.search.database import Database, horizon_ns, value, writing
 from saccade.history.search.sources import IndexedSource, masks_now
 from saccade_core.incidents import Pose
 
@@ -70,6 +70,6 @@ class PartReading:
         stale = masks_now(self.database, source.id) != source.masks  # one was added meanwhile
         row |= {"source": source.id, "stale": stale, "part": self._start.key[1]}
         names, marks = ", ".join(row), ", ".join("?" * len(row))
-        query = f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({marks})"
-        cursor = self.database.execute(query, tuple(row.values()))
-        return cursor.lastrowid if cursor.rowcount else None
+        query = f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({marks}) RETURNING id"
+        id_: int | None = value(self.database, query, *row.values())
+        return id_

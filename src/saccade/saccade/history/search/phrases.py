@@ -25,7 +25,7 @@ _WORD = re.compile(r"[^\W_]+")
 QUOTES = "\"'“”„‘’«»"
 _CODE = re.compile(r"\d|\w[_/:.]\w|^/|[a-z][A-Z]|^[A-Z]{3,}$")  # E42, map_server, NullPointer, IMU
 _MATCHING = """
-SELECT id, text, unix_ns FROM words CROSS JOIN texts ON id = words.rowid
+SELECT id, texts.text, unix_ns FROM words CROSS JOIN texts ON id = words.rowid
 WHERE words MATCH :match AND NOT stale AND unix_ns BETWEEN :since AND :until
   AND source NOT IN (SELECT value FROM json_each(:hidden)) AND NOT (:shared AND local_only)
 ORDER BY log_ns DESC LIMIT :rows"""

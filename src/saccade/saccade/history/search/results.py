@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from sqlite3 import Row
+from typing import Any
 
 from saccade.bag.directory import PICTURES
 from saccade.bag.part import Part, number_of
-from saccade.history.search.database import Database, read_pose
+from saccade.history.search.database import Database, read_pose, records, rows
 from saccade.history.search.moments import Kind, Moment
 from saccade.history.search.phrases import TextHit
 from saccade.history.search.sources import IndexedSource
@@ -24,7 +24,7 @@ class Results:
         self._recorded: dict[tuple[str, int], bool] = {}
 
     def of_picture(self, hit: Hit) -> Moment:
-        row = self._database.execute("SELECT * FROM frames WHERE id = ?", (hit.id,)).fetchone()
+        [row] = records(self._database, "SELECT * FROM frames WHERE id = ?", hit.id)
         moment = replace(self._moment(row, hit, Kind.PICTURE), picture=hit.id)
         if moment.unix_ns < self._scope.since_ns:  # it was still to be seen then
             share = (self._scope.since_ns - moment.unix_ns) / (row["last_ns"] - moment.unix_ns)
@@ -33,7 +33,7 @@ class Results:
         return moment
 
     def of_text(self, found: TextHit) -> Moment:
-        row = self._database.execute("SELECT * FROM texts WHERE id = ?", (found.hit.id,)).fetchone()
+        [row] = records(self._database, "SELECT * FROM texts WHERE id = ?", found.hit.id)
         moment = self._moment(row, found.hit, Kind(row["kind"]))
         private = moment.local_only or bool(row["local_only"])
         picture = self._picture_at(self._sources[row["source"]], moment.t, private)
@@ -41,7 +41,7 @@ class Results:
             moment, text=found.shown, incident=row["incident"], local_only=private, picture=picture
         )
 
-    def _moment(self, row: Row, hit: Hit, kind: Kind) -> Moment:
+    def _moment(self, row: Mapping[str, Any], hit: Hit, kind: Kind) -> Moment:
         it = self._sources[row["source"]]
         return Moment(
             it.run,
@@ -65,7 +65,7 @@ class Results:
         allowed = (it for it in others if private or not it.local_only)
         query = "SELECT id, stale FROM frames WHERE source = ? AND t <= ? ORDER BY t DESC LIMIT 1"
         for source in [told_by] if told_by.source.pictured else allowed:
-            for id_, stale in self._database.execute(query, (source.id, t)).fetchall():
+            for id_, stale in rows(self._database, query, source.id, t):
                 return None if stale else int(id_)
         return None
 

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from saccade.bag.reader import Bag
-from saccade.history.search.database import Database, value, writing
+from saccade.history.search.database import Database, records, value, writing
 from saccade.settings import Settings
 from saccade.settings.sensor_specs import is_local_only, masks_of
 from saccade_core.errors import BadInput
@@ -60,7 +60,7 @@ def guarded(database: Database, settings: Settings) -> dict[int, IndexedSource]:
     private_sensors: set[object] = set()
     newly_private_bags: set[str] = set()
     found = {}
-    for row in database.execute("SELECT * FROM sources ORDER BY began_ns DESC, id").fetchall():
+    for row in records(database, "SELECT * FROM sources ORDER BY began_ns DESC, id"):
         fields = json.loads(row["source"]).items()
         source = Source(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields})  # type: ignore[arg-type]
         sensor = source.spec, source.topics[:1]

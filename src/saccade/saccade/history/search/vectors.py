@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Scope(NamedTuple):
     hidden: Collection[int] = ()  # sources
 
     @property
-    def arguments(self) -> dict[str, object]:
+    def arguments(self) -> dict[str, Any]:
         hidden = json.dumps(list(self.hidden))
         return {"since": self.since_ns, "until": self.until_ns, "hidden": hidden}
 
@@ -57,12 +57,12 @@ def nearest(
 ) -> Iterator[Hit]:
     """The best first. `sensors` gives the sources of one sensor the same number."""
     arguments = scope.arguments | {"query": packed(query), "count": CANDIDATES}
-    rows = [it for it in database.execute(_NEAREST, arguments) if it["source"] in sensors]
+    rows = [it for it in database.execute(_NEAREST, arguments) if it[1] in sensors]
     if not rows:
         return
-    ids, sources, first_ns, last_ns = np.array([tuple(it)[:4] for it in rows], np.int64).T
+    ids, sources, first_ns, last_ns = np.array([it[:4] for it in rows], np.int64).T
     sensor = np.array([sensors[it] for it in sources.tolist()])
-    vectors = np.stack([unpacked(it["vector"]) for it in rows])
+    vectors = np.stack([unpacked(it[4]) for it in rows])
     scores, left = vectors @ query, np.ones(len(rows), bool)
     for best in np.lexsort((-first_ns, -scores)):
         if left[best]:
