@@ -6,14 +6,15 @@ import pytest
 from PIL import Image
 
 from saccade.evaluation import example_sources
+from saccade.history.correcting import may_teach
+from saccade.history.entries import Run, RunWatch
 from saccade.home import examples
 from saccade.home.examples import Example, Examples, id_of, teaching_of
 from saccade.models.pictures import jpeg
 from saccade.settings import Settings
 from saccade.teaching.features import Place, decoded
 from saccade.teaching.judge import ExampleJudge
-from saccade.web import feedback
-from saccade_core.attention.events import Attention, Frame, Traits, Watch
+from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.observations import Region, Source
 from saccade_drivers.learners.classifier import Classifier, Pooled
@@ -43,11 +44,8 @@ def read(tmp_path, yes, no=(), **settings):
     return example_sources.examples_of(Watch(WORDS), [*map(str, yes)], [*map(str, no)], settings)
 
 
-def correct(home, pixels, met, sources=(CAMERA,), reads=False):
-    frame = Frame(1.0, "webcam", BOUNDS, "", jpeg(pixels, 80))
-    correction = feedback.Correction(1.0, met, WORDS, frame, None, "", False, watch_name=WORDS)
-    attention = Attention((Watch(WORDS),), sources=sources, glance_traits=Traits(reads=reads))
-    return feedback.teach(home, "run", correction, attention)
+def correct(home, pixels, met):
+    add(home, jpeg(pixels, 80), met, correction=True, sensor="webcam")
 
 
 def test_examples_decide_once_both_sides_are_taught_and_corrections_never_do(tmp_path):
@@ -151,9 +149,10 @@ def test_leaving_one_out_shows_a_wrong_label_and_a_stray():
     assert [it and it > 0.5 for it in scores] == [True] * 5 + [False] * 6 + [None]
 
 
-def test_a_watch_that_is_judged_on_sound_too_gets_no_example(tmp_path):
-    assert not correct(tmp_path, draw(0), False, (CAMERA, MIC), reads=True)
-    assert correct(tmp_path, draw(0), False, (CAMERA, MIC))
+def test_a_watch_that_is_judged_on_sound_too_gets_no_example():
+    for reads in (False, True):
+        run = Run(id="run", sources=(CAMERA, MIC), glance_reads=reads)
+        assert may_teach(run, RunWatch.of(Watch(WORDS)), "webcam") is not reads
 
 
 def test_a_correction_leaves_the_model_to_judge_while_the_encoder_is_missing(tmp_path, monkeypatch):

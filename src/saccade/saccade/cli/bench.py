@@ -26,6 +26,7 @@ BENCHMARKS = (
     "reflex",
     "replay",
     "find",
+    "history",
     "search",
     "models",
     "glance",

@@ -62,10 +62,11 @@ class History:
             self._checked = True
         self._updater.load_archive()
         backlog, whole = self._updater.backlog(), True
-        for done, folder in enumerate(backlog):
+        for done, bag in enumerate(backlog):
             progress(done, len(backlog))
-            late = done and time.monotonic() > deadline
-            if late or any(time.monotonic() > deadline for _ in self._read_on(folder)):
+            # One that keeps growing is always due, and must not use up the turn of the others.
+            late = done and not backlog[done - 1].growing and time.monotonic() > deadline
+            if late or any(time.monotonic() > deadline for _ in self._read_on(bag.folder)):
                 whole = False
                 break
         correction_rows.refresh(self.home, self._updater)

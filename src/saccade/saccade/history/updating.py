@@ -51,6 +51,12 @@ class BagOnDisk(NamedTuple):
         return hashlib.blake2b(repr(sorted(self.sizes.items())).encode(), digest_size=8).hexdigest()
 
 
+class Changed(NamedTuple):
+    growing: bool
+    part: str  # a name, which starts with its run's date
+    folder: Path
+
+
 def folder_named(key: str) -> str:
     return os.fsdecode(bytes.fromhex(key))
 
@@ -95,21 +101,21 @@ class Updater:
         db.execute("INSERT INTO days VALUES (?, ?)", (day, self._archive.line_bytes(day)))
         _changed(db, relink=True)
 
-    def backlog(self) -> list[Path]:
-        """The bags that have changed, the newest first. It forgets those that are gone."""
+    def backlog(self) -> list[Changed]:
+        """Those that are being recorded first, then the newest. It forgets those that are gone."""
         with database.opened(self._index) as db:
             known = {it[0]: it[1:] for it in db.execute("SELECT folder, stamp, idle FROM bags")}
-        changed: dict[Path, str] = {}
+        changed = []
         for bag in map(BagOnDisk.at, self._bags.glob("[!.]*")):
             if bag.sizes:
                 stamp, was_idle = known.pop(bag.key, ("", True))
                 if stamp != bag.stamp or (not was_idle and _is_idle(bag.folder)):
-                    changed[bag.folder] = max(bag.sizes)  # a part's name starts with its run's date
+                    changed.append(Changed(not _is_idle(bag.folder), max(bag.sizes), bag.folder))
         if known:
             with self.writing() as db:
                 db.executemany("DELETE FROM bags WHERE folder = ?", [(it,) for it in known])
                 _changed(db, relink=False)
-        return sorted(changed, key=changed.__getitem__, reverse=True)
+        return sorted(changed, reverse=True)
 
     def read_on(self, folder: Path) -> Iterator[None]:
         """Reads all that the bag has now, and yields after each part but the last."""
