@@ -9,9 +9,24 @@ import cv2
 import numpy as np
 import pytest
 
+from saccade.evaluation.cores import Cores
 from saccade.models import pictures
 from saccade.settings import Settings
-from saccade_core.attention.events import Percept, Role, Today, Watch
+from saccade_core.attention.events import (
+    Answer,
+    Attention,
+    Frame,
+    ModelReply,
+    Percept,
+    Role,
+    Sighting,
+    Tick,
+    Today,
+    Traits,
+    Verdict,
+    Watch,
+    digest_of,
+)
 from saccade_core.observations import Region
 from saccade_core.senses.events import Sense
 from saccade_drivers.perceivers.likeness import look_alike
@@ -19,6 +34,7 @@ from testbed import glance_cadence
 from testbed.attending import CAMERA, MIC, PERSON, Rig
 from testbed.footage import Room
 from testbed.providers import quiet_answer
+from testbed.still_camera import StillCamera
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RESTING_SEEDS", "10"))))
@@ -88,6 +104,28 @@ def test_a_verdict_that_changes_on_pictures_that_look_alike_stops_the_resting():
     resting(rig, 10)
     resting(rig, 20, met=True)
     assert rig.times(Role.GLANCE) == [0.5, 15.5, 16.5, 17.5, 18.5, 19.5]
+
+
+@pytest.mark.parametrize(
+    ("reads", "next_look_s"), [(False, 0), (False, 0.001), (True, 0), (True, 3)]
+)
+def test_a_model_that_never_rests_is_not_asked_about_noise_at_every_beat(reads, next_look_s):
+    camera, asked_t, opened_t = StillCamera(96, 54, noise=2), [], []
+
+    def ask(request, previews):
+        asked_t.append(request.t)
+        seen = Sighting(verdicts=(Verdict("lit", 250 <= request.t < 252),), next_look_s=next_look_s)
+        return ModelReply(request.t, request.role, request.number, "", Answer(sighting=seen))
+
+    longest_s, traits = Settings().glance_max_interval, Traits(reads=reads)
+    settings = Attention((Watch("lit"),), 1, longest_s, focus=False, glance_traits=traits)
+    cores = Cores(replace(settings, checks_rests=True), ask)
+    for t in range(255):
+        image = pictures.jpeg(camera.picture(lamp=250 <= t < 252), 85)
+        for event in (Frame(t, "cam", Region(0, 0, 96, 54), digest_of(image), image), Tick(t)):
+            opened_t += (it.t for it in cores.step(event) if isinstance(it, Percept) and it.opened)
+    assert len([t for t in asked_t if 100 <= t < 220]) == 2
+    assert opened_t == [250] and {252, 253} <= set(asked_t)
 
 
 def test_a_region_is_compared_alone_and_at_its_own_scale():

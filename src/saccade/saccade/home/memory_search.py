@@ -31,9 +31,9 @@ NAME_CHARACTERS = 20  # what a file's heading adds in a prompt, besides its name
 BY_WORDS_ALONE = "notes are recalled by their words alone"
 # A note that shares no other word with a question has nothing to do with it.
 _STOP_WORDS = frozenset(
-    """about an and any are as at be been but by can do does for from had has have he her his if in
-    into is it its no not of on or out she so some somebody someone something that the their there
-    they this to up view was were what when which who will with""".split()  # noqa: SIM905
+    """a about an and any are as at be been but by can do does for from had has have he her his if
+    in into is it its no not of on or out she so some somebody someone something that the their
+    there they this to up view was were what when which who will with""".split()  # noqa: SIM905
 )
 
 _Passage = tuple[int, str, str]  # its row, its file's name and its text
@@ -90,7 +90,9 @@ class MemorySearch:
         from saccade_drivers.networks.sentences import SentenceEncoder
 
         with self._learning:
-            self._meanings = self._meanings or Meanings(SentenceEncoder())
+            if not self._meanings:
+                encode = SentenceEncoder()
+                self._meanings = Meanings(lambda text: encode(_gist(text)))
             with self._lock:
                 edits, passages = self._edits, set[str]().union(*self._notes.values())
             self._meanings.learn(sorted(passages))
@@ -100,7 +102,7 @@ class MemorySearch:
         """The best by words and the best by meaning, in turns."""
         words = dict.fromkeys(re.findall(r"[^\W\d_]{2,}", " ".join(subjects).lower()))
         telling = [it for it in words if it not in _STOP_WORDS][:QUERY_WORDS]
-        nearest = self._meanings.nearest(subjects) if self._meanings else []
+        nearest = self._meanings.nearest([*filter(_gist, subjects)]) if self._meanings else []
         with self._lock:
             # Only what the index has now: a passage may have been deleted, or become local-only.
             meant = [
@@ -192,6 +194,11 @@ class MemorySearch:
 def search_of(home: Path) -> MemorySearch:
     """One for each process, so that Glance's and Focus's nodes share an index."""
     return MemorySearch(home / "memory")
+
+
+def _gist(text: str) -> str:
+    """The sentence model would find "a dog is in view" much like "a van is in view"."""
+    return " ".join(it for it in text.split() if it.lower() not in _STOP_WORDS)
 
 
 def _cost(name: str, passages: Collection[str]) -> int:
