@@ -54,7 +54,7 @@ class Speakers:
         speaking: Callable[[str], object],
         stop: Callable[[Callable[[], object]], None] | None = None,
     ) -> None:
-        speakers: dict[str, Speaker] = {}
+        speakers: dict[str, Any] = {}
         for name in dict.fromkeys(settings.speaker):
             speaker = RosSpeaker(ros) if name == "ros" else _open(name, settings)
             several = getattr(speaker, "destinations", {})
