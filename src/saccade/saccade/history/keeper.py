@@ -74,13 +74,13 @@ class HistoryKeeper:
         self._woken.wait()
         while not self._closed.is_set():
             self._woken.clear()
-            began, whole = time.monotonic(), True
+            began_s, whole = time.thread_time(), True
             try:
                 whole = self._history.update(SLICE_S)
                 self._trim()
             except BadInput as error:
                 self._warn_once(str(error))
-            self._closed.wait(min(LONGEST_REST_S, REST_PER_WORK * (time.monotonic() - began)))
+            self._closed.wait(min(LONGEST_REST_S, REST_PER_WORK * (time.thread_time() - began_s)))
             if whole and not self._closed.is_set():
                 self._woken.wait(PERIOD_S)
         with contextlib.suppress(BadInput):  # a warning would no longer be taken
