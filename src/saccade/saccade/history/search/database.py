@@ -19,7 +19,7 @@ NAME = "index.sqlite"
 VERSION = 1  # raised with the tables or the model
 BUSY_MS = 120_000  # another writer may be of the lowest priority, on a busy machine
 PAGE_BYTES = 16384
-DROPPED_AT_ONCE = 100
+DROPPED_AT_ONCE = 10
 
 T = TypeVar("T")
 Database = apsw.Connection

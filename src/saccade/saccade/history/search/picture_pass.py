@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from saccade.bag import decoding
+from saccade.bag.directory import PICTURES
+from saccade.bag.part import Part
 from saccade.bag.storage import Stored
 from saccade.history.search import thumbnails
 from saccade.history.search.backlog import Pass
@@ -19,7 +21,7 @@ from saccade_core.observations import Region
 from saccade_drivers.perceivers.image_text import Vector
 from saccade_drivers.sensors import Pixels
 
-LOOKS_A_STEP = 30  # at pictures that are nothing new
+FRAMES_A_STEP = 60  # at most: a new picture ends a step
 LATE_S = 1.0  # by which one sensor's frames may follow another's in the bag
 
 Embed = Callable[[Pixels], Vector]
@@ -44,18 +46,23 @@ def index_pictures(reading: PartReading, samplers: Samplers, embed: Embed) -> It
     indexing = _Indexing(reading, samplers, embed)
     for sampler in samplers.values():
         sampler.standing = None  # it is read again
-    for message in reading.messages({"frames"}):
+    pruned = PICTURES in Part(reading.place.path).header
+    for count, message in enumerate(() if pruned else reading.messages({"frames"}), 1):
         frame = message._replace(picture=None).decoded().payload
-        if message.picture and not frame.blank and frame.source in reading.sources:
-            taken = [
-                it.take(frame.t - LATE_S * (name != frame.source)) for name, it in samplers.items()
-            ]
-            recorded = _Recorded(frame, message.picture, reading.date_ns(message, frame.t))
-            samplers[frame.source].offer(recorded, frame.t)
-            if indexing.look_at(taken):
-                indexing.write(finished=False)
-                yield
-    indexing.look_at([it.take(math.inf) for it in samplers.values()])
+        if frame.blank or frame.source not in reading.sources:
+            continue
+        sampler, unix_ns = samplers[frame.source], reading.date_ns(message, frame.t)
+        for name, it in samplers.items():
+            indexing.look_at(it.take(frame.t - LATE_S * (name != frame.source)))
+        if message.picture and not (message.stand_in and sampler.has_seen_any):
+            sampler.offer(_Recorded(frame, message.picture, unix_ns), frame.t)
+        elif not sampler.standing:  # the recorder found nothing new in it
+            indexing.still_seen[frame.source] = frame.t, unix_ns
+        if indexing.new or count % FRAMES_A_STEP == 0:
+            indexing.write(finished=False)
+            yield
+    for it in samplers.values():
+        indexing.look_at(it.take(math.inf))
     indexing.write(finished=True)
     yield
 
@@ -63,30 +70,31 @@ def index_pictures(reading: PartReading, samplers: Samplers, embed: Embed) -> It
 class _Indexing:
     def __init__(self, reading: PartReading, samplers: Samplers, embed: Embed) -> None:
         self._reading, self._samplers, self._embed = reading, samplers, embed
-        self._looks: list[tuple[_Recorded, tuple[bytes, bytes] | None]] = []
+        self.new: list[tuple[_Recorded, bytes, bytes]] = []  # with its vector and its thumbnail
+        self.still_seen: dict[str, tuple[float, int]] = {}  # when a source last looked the same
 
-    def look_at(self, taken: list[_Recorded | None]) -> bool:
-        """Whether that makes a step."""
-        for it in filter(None, taken):
-            image = decoding.image_of(it.picture.stream, it.picture.data)
-            try:
-                pixels = thumbnails.seen(image, self._reading.sources[it.frame.source].masks)
-            except ValueError:
-                continue
-            if self._samplers[it.frame.source].is_new(pixels):
-                self._looks.append(
-                    (it, (packed(self._embed(pixels)), thumbnails.thumbnail(pixels)))
-                )
-            else:
-                self._looks.append((it, None))
-        return len(self._looks) >= LOOKS_A_STEP or any(new for _, new in self._looks)
+    def look_at(self, it: _Recorded | None) -> None:
+        if not it:
+            return
+        name, image = it.frame.source, decoding.image_of(it.picture.stream, it.picture.data)
+        try:
+            pixels = thumbnails.seen(image, self._reading.sources[name].masks)
+        except ValueError:
+            return
+        if self._samplers[name].is_new(pixels):
+            self._prolong(name)
+            self.new.append((it, packed(self._embed(pixels)), thumbnails.thumbnail(pixels)))
+        else:
+            self.still_seen[name] = it.frame.t, it.unix_ns
 
     def write(self, *, finished: bool) -> None:
         waiting = (it.standing.picture.log_ns for it in self._samplers.values() if it.standing)
         with self._reading.step(finished=finished, again_from_ns=min(waiting, default=None)):
-            for it, new in self._looks:
-                self._add(it, *new) if new else self._prolong(it)
-        self._looks.clear()
+            for it in self.new:
+                self._add(*it)
+            for name in self._samplers:
+                self._prolong(name)
+        self.new.clear()
 
     def _add(self, it: _Recorded, vector: bytes, thumbnail: bytes) -> None:
         reading, frame = self._reading, it.frame
@@ -104,12 +112,14 @@ class _Indexing:
             picture = id_, frame.region.width, frame.region.height, thumbnail
             reading.database.execute("INSERT INTO pictures VALUES (?, ?, ?, ?)", picture)
 
-    def _prolong(self, it: _Recorded) -> None:
-        self._reading.database.execute(
-            """UPDATE frames SET last_ns = max(last_ns, ?1), last_t = max(last_t, ?2) WHERE id = (
-                SELECT id FROM frames WHERE source = ?3 AND t <= ?2 ORDER BY t DESC LIMIT 1)""",
-            (it.unix_ns, it.frame.t, self._reading.sources[it.frame.source].id),
-        )
+    def _prolong(self, name: str) -> None:
+        if seen := self.still_seen.pop(name, None):
+            self._reading.database.execute(
+                """UPDATE frames SET last_t = max(last_t, ?1), last_ns = max(last_ns, ?2)
+                WHERE part = ?4 AND id = (
+                    SELECT id FROM frames WHERE source = ?3 AND t <= ?1 ORDER BY t DESC LIMIT 1)""",
+                (*seen, self._reading.sources[name].id, self._reading.place.key[1]),
+            )
 
 
 def mask_stale_pictures(database: Database, embed: Embed) -> Iterator[None]:

@@ -24,6 +24,10 @@ class Sampler(Generic[T]):
         self._credit = burst
         self._indexed: Pixels | None = None
 
+    @property
+    def has_seen_any(self) -> bool:
+        return self.standing is not None or self._indexed is not None
+
     def offer(self, frame: T, t: float) -> None:
         self.standing, self._standing_t = frame, t
 
