@@ -114,8 +114,11 @@ def test_undoing_gives_a_picture_back_the_label_that_it_was_taught_with(tmp_path
     assert traces(tmp_path) == before
 
 
-def test_nothing_of_a_local_only_sensor_reaches_memory_or_the_shared_cases(tmp_path):
-    history, run, alert, _ = record(tmp_path, replace(CAMERA, local_only=True))
+@pytest.mark.parametrize("at_the_time", [True, False])
+def test_nothing_of_a_local_only_sensor_reaches_memory_or_the_shared_cases(tmp_path, at_the_time):
+    history, run, alert, _ = record(tmp_path, replace(CAMERA, local_only=at_the_time))
+    DatedRun(tmp_path, START_S + 99, sources=(replace(CAMERA, local_only=not at_the_time),)).end()
+    history.update()
     mark_wrong(history, alert)
     line = Signal(3.0, "a secret", 2, "mic", Sense.VOICE, local_only=True)
     mark_missed(history, run, 3.0, lines=[line])

@@ -148,7 +148,9 @@ def _keep(history: History, correction: Correction, comment: str, evidence: _Evi
     comment = one_line(comment.encode(errors="replace").decode())
     if len(comment) > COMMENT_CHARACTERS:
         raise BadInput(f"a comment may have {COMMENT_CHARACTERS} characters")
-    correction = correction.model_copy(update={"comment": comment, "made_ns": time.time_ns()})
+    private = correction.local_only or _has_become_local_only(history, correction)
+    about = {"comment": comment, "made_ns": time.time_ns(), "local_only": private}
+    correction = correction.model_copy(update=about)
     stored = Stored(
         correction=correction,
         note=_note(correction, evidence.said),
@@ -165,6 +167,15 @@ def _keep(history: History, correction: Correction, comment: str, evidence: _Evi
     if stored.example:
         told.append("The watch goes by it from now on, in pictures like this one")
     return Kept(stored.correction, ". ".join([*told, *faults]) + ".")
+
+
+def _has_become_local_only(history: History, it: Correction) -> bool:
+    """Its sensor, in any later run. Without a picture, it may rest on any of its run's."""
+    if not (run := history.run(it.run)):
+        return False
+    specs = {source.spec for source in run.sources if it.source in ("", source.name)}
+    later = (other for other in history.runs(run.started_ns) if other.id != run.id)
+    return any(s.local_only and s.spec in specs for other in later for s in other.sources)
 
 
 def _example(history: History, it: Correction, evidence: _Evidence) -> examples.Example | None:

@@ -69,9 +69,11 @@ class CorrectionFiles:
         """Gives them all, once any that a killed process left half done are finished."""
         try:
             with files.locked(self.folder):
-                if half_done := [it for it in self.all() if it.state != "kept"]:
-                    for stored in half_done:
+                for stored in [it for it in self.all() if it.state != "kept"]:
+                    try:
                         (self._apply if stored.state == "adding" else self._retract)(stored)
+                    except BadInput as error:  # which must not stand in the way of the others
+                        log.warning("%s", error)
                 yield self.all()
         except OSError as error:
             place = error.filename or self.folder
