@@ -13,7 +13,6 @@ from saccade_core.errors import BadInput
 
 REACH_S = 10.0  # of a clip, before its moment and after
 FRAME_GAP_S = 0.2
-THUMBNAIL_QUALITY = 80
 BULLET = "  - "
 NO_BAG = "Its bag has been pruned, and with it the clip, the gauges and the account of why."
 NO_PICTURES = "The pictures of its bag have been pruned, so there is no clip."
@@ -28,6 +27,7 @@ class Sized(Moment):
 class Reviewed(Moment):
     rule: str = ""
     watch: str = ""
+    is_judged: bool = False
 
 
 @routes.picture("moment")
@@ -35,14 +35,14 @@ def picture(site: Site, asked: Sized) -> bytes:
     image = moments.frame_at(site, asked).image
     if site.live:
         site.live.pictures_sent += 1
-    return pictures.fit(image, None, asked.width, THUMBNAIL_QUALITY)
+    return pictures.fit(image, None, asked.width, moments.THUMBNAIL_QUALITY)
 
 
 @routes.get("moment", threads="bag")
 def review(site: Site, asked: Reviewed) -> Json:
     start, end = max(0.0, asked.t - REACH_S), asked.t + REACH_S
     found = moments.footage(site, asked.run, start, end, FRAME_GAP_S)
-    bag, is_recording = recordings.bag_of(site.home, asked.run), _is_recording(site, asked.run)
+    bag, is_recording = site.bag(asked.run), _is_recording(site, asked.run)
     recorded = bool(bag and recordings.holds(bag, asked.t)) or (
         is_recording and found.until_t < end + recordings.LATE_S
     )
@@ -64,23 +64,30 @@ def review(site: Site, asked: Reviewed) -> Json:
 
 
 @routes.get("moment/why", threads="bag")
-def why(site: Site, asked: Moment) -> Json:
+def why(site: Site, asked: Reviewed) -> Json:
     is_recording = _is_recording(site, asked.run)
-    if not (bag := recordings.bag_of(site.home, asked.run)):
+    if not (bag := site.bag(asked.run)):
         raise BadInput(NO_BAG)
     leading_to = recordings.narrowed(bag, asked.t - evidence.BEFORE_S, asked.t + evidence.AFTER_S)
     until_t = recordings.last_tick(bag) if is_recording else 0.0
     if is_recording and until_t < asked.t:
         return {"blocks": [{"title": "It is being recorded.", "lines": []}], "growing": True}
+    found = evidence.gather(leading_to, asked.t)
+    if asked.is_judged:  # its time is the picture's, and Focus may have taken a while over it
+        later = (
+            it.t for it in found.of("decisions") if it.watch == asked.watch and it.t >= asked.t
+        )
+        if (decided_t := min(later, default=asked.t)) != asked.t:
+            found = evidence.gather(leading_to, decided_t)
     blocks: list[Json] = []
-    for line in filter(None, explanation.account(evidence.gather(leading_to, asked.t))):
+    for line in filter(None, explanation.account(found)):
         if line.startswith(BULLET):
             blocks[-1]["lines"].append(line.removeprefix(BULLET))
         else:
             blocks.append({"title": line.removesuffix(":"), "lines": []})
-    return {"blocks": blocks, "growing": is_recording and until_t < asked.t + REACH_S}
+    return {"blocks": blocks, "growing": is_recording and until_t < found.t + REACH_S}
 
 
 def _is_recording(site: Site, run: str) -> bool:
-    bag = recordings.bag_of(site.home, run)
+    bag = site.bag(run)
     return bool(site.live_run(run) or (bag and not directory.is_idle(bag.path)))

@@ -10,6 +10,8 @@ from saccade.web.site import Site
 from saccade_core.attention.events import EARLY_S, Frame
 from saccade_core.errors import BadInput, quoted
 
+THUMBNAIL_QUALITY = 80
+
 
 class Moment(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
@@ -34,7 +36,7 @@ def frame_at(site: Site, moment: Moment) -> Frame:
 
 
 def footage(site: Site, run: str, start: float, end: float, gap_s: float = 0.0) -> Footage:
-    bag = recordings.bag_of(site.home, run)
+    bag = site.bag(run)
     found = recordings.footage(bag, start, end, gap_s) if bag else Footage()
     if live := site.live_run(run):
         with live.reading() as run_state:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from saccade.bag.part import number_of
 from saccade.bag.reader import Bag
-from saccade.home.folder import Home
 from saccade.web.routing import Json
 from saccade.web.traces import Traces
 from saccade_core.attention.events import EARLY_S, Frame
@@ -30,14 +29,6 @@ class Footage:
     frames: dict[str, list[Frame]] = field(default_factory=dict)
     until_t: float = -math.inf  # as far as the bag has come
     is_thinned: bool = False  # it names frames whose pictures have been pruned
-
-
-def bag_of(home: Path, run: str) -> Bag | None:
-    """None if it has been pruned, or has no part yet."""
-    folder = Home(home).bag(run)
-    if Path(run).name != run or run.startswith(".") or not any(folder.glob("*.mcap")):
-        return None
-    return Bag(folder)
 
 
 def narrowed(bag: Bag, start: float, end: float) -> Bag:

@@ -5,36 +5,34 @@ import hashlib
 import html
 import json
 import math
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from importlib import resources
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from string import Template
 
 from saccade import __version__
 from saccade.bag.reader import Bag
 from saccade.graph.messages import Run, Safety
 from saccade.graph.topics import TOPICS
-from saccade.models import pictures
-from saccade.web import views
+from saccade.history.case_files import CaseFiles
+from saccade.history.entries import Entry, Filter, Kind
+from saccade.history.extraction import read_bag
+from saccade.history.index import History
+from saccade.web import assets, entry_views, views
+from saccade.web.activity import Lane
+from saccade.web.report_pictures import ReportPictures
+from saccade.web.routing import Json
 from saccade.web.run_state import RunState
-from saccade.web.timeline import Lane, Row
-from saccade.web.views import Json
 from saccade_core.attention.events import Attention, Frame, Tick, Today
 from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, ProbeKey, Reading
 from saccade_core.rules import RuleTable
 from saccade_core.senses.events import Signal
 
-ROWS_PER_LANE = 1000
-CLIP_BYTES = 256_000_000  # of memory, while the bag is read
-PICTURE_BYTES = 12_000_000  # with base64's third on top, the file still passes as an attachment
-PICTURE_PX = 960
-PICTURE_QUALITY = 70
-MODULES = ("dom", "format", "sheet", "clip", "plots", "timeline", "rules", "models", "report")
+ROWS_PER_KIND = 1000
 
 _TOLD = {"observations", *(name for name, topic in TOPICS.items() if "web" in topic.readers)}
-_STANDING = (Run, Attention, Today, RuleTable, Safety, Frame)  # what holds on past `start_s`
+_STANDING = (Run, Attention, Today, RuleTable, Safety)  # what holds on past `start_s`
 
 
 @dataclass(frozen=True)
@@ -43,40 +41,103 @@ class HtmlReport:
     summary: str
 
 
+@dataclass
+class _Watches:
+    """Each that the run has had, by name, with when it came and went."""
+
+    spans: dict[str, Json] = field(default_factory=dict)
+    _has_begun: bool = False
+
+    def follow(self, attention: Attention, t: float, *, is_before_start: bool) -> None:
+        names = [it.name for it in attention.watches]
+        if is_before_start:
+            self.spans.clear()
+        added_t = t if self._has_begun and not is_before_start else None
+        for name in names:
+            self.spans.setdefault(name, {"name": name, "added_t": added_t})["removed_t"] = None
+        for name, span in self.spans.items():
+            if name not in names and span["removed_t"] is None:
+                span["removed_t"] = t
+        self._has_begun = True
+
+
 def of_bag(bag: Bag, start_s: float = 0.0, end_s: float = math.inf) -> HtmlReport:
-    run_state = RunState(ROWS_PER_LANE, CLIP_BYTES, whole=True)
-    start_s = _read(bag, run_state, start_s, end_s)
-    rows = [row for row in run_state.timeline if row.last_t >= start_s]
-    rows.sort(key=lambda row: (row.lane is not Lane.ALERT, row.lane is not Lane.DECISION, -row.t))
-    images = _pictures(rows)
-    events = run_state.timeline.events
-    notes = list(_caveats(bag, run_state, rows, images))
-    for clip in (row.clip for row in rows if row.clip):
-        clip.frames = [frame for frame in clip.frames if frame.digest in images]
+    run, recorded = read_bag(bag.path)
+    chosen = [it for it in _with_corrections(bag, recorded) if start_s <= it[0].t <= end_s]
+    counts = Counter(entry.kind for entry, _ in chosen)
+    shown = _last_of_each_kind(chosen)
+    run_state, watches = RunState(ROWS_PER_KIND, whole=True), _Watches()
+    pictures = ReportPictures(bag.sources, shown)
+    start_s = _read(bag, run_state, watches, pictures, start_s, end_s)
+    entries = [entry_views.entry(entry) for entry, _ in shown]
+    images = pictures.attach(entries, start_s, run_state.now)
+    alerts = Counter(entry.watch for entry, _ in chosen if entry.kind is Kind.INCIDENT)
+    figures = {
+        "incidents": counts[Kind.INCIDENT],
+        "corrections": sum(bool(entry.correction) for entry, _ in chosen),
+        "reflexes": run_state.activity.events[Lane.REFLEX],
+        "glances": run_state.activity.events[Lane.GLANCE],
+    }
+    cut = [kind for kind, count in counts.items() if count > ROWS_PER_KIND]
     data: Json = {
         "run": bag.run_id,
         "version": __version__,
         "start": start_s,
         "end": run_state.now,
-        "origin_unix_s": run_state.today and run_state.today.origin_unix_s,
+        "origin_unix_s": entry_views.origin_unix_s(run),
         "sensors": [it.name for it in run_state.run.sources],
-        "events": events,
-        "notes": notes,
-        "rows": [views.opened(row, run_state) for row in rows],
+        "counts": figures,
+        "notes": list(_caveats(bag, [*cut, *run_state.activity.overflowed], pictures)),
+        "entries": entries,
+        "activity": run_state.activity.rows()[::-1],
         "pictures": images,
         "plots": views.plots(run_state, 0),
         "rules": views.rules(run_state),
-        "watches": [(it.name, run_state.alerts[it.name]) for it in run_state.attention.watches],
+        "watches": [it | {"alerts": alerts[name]} for name, it in watches.spans.items()],
         "models": views.models(run_state),
     }
-    counts = (f"{lane}s: {events[lane]:,}" for lane in (Lane.ALERT, Lane.GLANCE))
     summary = (
-        f"{run_state.now - start_s:,.0f} s; reflexes: {events[Lane.REFLEX]:,}, {', '.join(counts)}"
+        f"{run_state.now - start_s:,.0f} s; reflexes: {figures['reflexes']:,}, "
+        f"alerts: {figures['incidents']:,}, glances: {figures['glances']:,}"
     )
-    return HtmlReport(_page(data, [it for it in rows if it.lane is Lane.ALERT]), summary)
+    return HtmlReport(_page(data), summary)
 
 
-def _read(bag: Bag, run_state: RunState, start_s: float, end_s: float) -> float:
+def _with_corrections(bag: Bag, recorded: list[tuple[Entry, bytes]]) -> list[tuple[Entry, bytes]]:
+    """They are the home's, so a bag that has been taken out of its home has none."""
+    folder = bag.path.resolve() if bag.path.is_dir() else bag.path.resolve().parent
+    home = folder.parent.parent
+    if folder.parent.name != "bags" or not CaseFiles(home).folder.is_dir():
+        return recorded
+    history = History(home)
+    history.save(folder)
+    history.update(0)
+    marks = {it.entry: it for it in history.corrections(run=bag.run_id)}
+    alone = history.entries(Filter(kinds=(Kind.CORRECTION,), run=bag.run_id))
+    return [
+        *((it.model_copy(update={"correction": marks.get(it.id)}), seen) for it, seen in recorded),
+        *((it, history.picture(it)) for it in alone),
+    ]
+
+
+def _last_of_each_kind(entries: list[tuple[Entry, bytes]]) -> list[tuple[Entry, bytes]]:
+    seen: Counter[Kind] = Counter({Kind.RUN: ROWS_PER_KIND})  # the report is that one run's
+    kept = []
+    for it in sorted(entries, key=lambda it: it[0].t, reverse=True):
+        seen[it[0].kind] += 1
+        if seen[it[0].kind] <= ROWS_PER_KIND:
+            kept.append(it)
+    return kept[::-1]
+
+
+def _read(
+    bag: Bag,
+    run_state: RunState,
+    watches: _Watches,
+    pictures: ReportPictures,
+    start_s: float,
+    end_s: float,
+) -> float:
     """Gives the time at which the report starts, which is late in a bag that has been pruned."""
     private = {it.name for it in bag.sources if it.local_only}  # a report is made to be sent away
     first_s, now = math.inf, 0.0
@@ -89,7 +150,11 @@ def _read(bag: Bag, run_state: RunState, start_s: float, end_s: float) -> float:
             break
         if isinstance(message, Frame | Signal) and message.source in private:
             continue
-        if start_s <= t <= end_s:
+        if isinstance(message, Attention):
+            watches.follow(message, now, is_before_start=now < start_s)
+        if isinstance(message, Frame):
+            pictures.offer(message)
+        elif start_s <= t <= end_s:
             if standing:
                 run_state.take(Observation(start_s, tuple(standing.values())))
                 standing.clear()
@@ -105,58 +170,38 @@ def _read(bag: Bag, run_state: RunState, start_s: float, end_s: float) -> float:
     return max(start_s, first_s)
 
 
-def _pictures(rows: list[Row]) -> dict[str, str]:
-    """By digest, as many as fit: each alert's own frame first, and then whole clips."""
-    clips = [row.clip for row in rows if row.clip]
-    keys = (row.clip.key for row in rows if row.clip and row.escalation)
-    whole = (frame for clip in clips for frame in (clip.key, *clip.frames))
-    images: dict[str, str] = {}
-    room = PICTURE_BYTES
-    for frame in (*keys, *whole):
-        if frame and frame.digest not in images and room > 0:
-            image = pictures.fit(frame.image, None, PICTURE_PX, PICTURE_QUALITY)
-            room -= len(image)
-            images[frame.digest] = "data:image/jpeg;base64," + base64.b64encode(image).decode()
-    return images
-
-
-def _caveats(
-    bag: Bag, run_state: RunState, rows: list[Row], images: dict[str, str]
-) -> Iterator[str]:
+def _caveats(bag: Bag, cut: Sequence[str], pictures: ReportPictures) -> Iterator[str]:
     shorter = "--start and --end choose a shorter stretch"
     if bag.torn:
         yield "The recording ends abruptly: its run was killed, or is still going."
-    if full := sorted(run_state.timeline.forgotten):
-        yield f"Only the last {ROWS_PER_LANE:,} rows are here, of: {', '.join(full)}. {shorter}."
-    if any(frame.digest not in images for it in rows if it.clip for frame in it.clip.frames):
+    if cut:
+        kinds = ", ".join(sorted(cut))
+        yield f"Only the last {ROWS_PER_KIND:,} rows are here, of: {kinds}. {shorter}."
+    if pictures.is_cut:
         yield f"Some pictures are left out, to keep the file small. {shorter}."
-    if private := [it.name for it in run_state.run.sources if it.local_only]:
+    if private := [it.name for it in bag.sources if it.local_only]:
         yield (
             f"The pictures and lines of {', '.join(private)} are left out, as local-only. "
             "What the models wrote about them is here."
         )
 
 
-def _page(data: Json, alerts: list[Row]) -> str:
-    def static(name: str) -> str:
-        return (resources.files("saccade.web.static") / name).read_text("utf-8")
-
-    joined = "\n".join(static(f"{name}.js") for name in MODULES)
-    script = re.sub(r"^import .*\n|^export ", "", joined, flags=re.MULTILINE)
-    style = static("page.css")
+def _page(data: Json) -> str:
+    script, style = assets.joined_script("report.js"), assets.joined_style()
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+        "font-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    return Template(static("report.html")).substitute(
+    alerts = (it for it in data["entries"] if it["kind"] == Kind.INCIDENT)
+    return Template(assets.text("report.html")).substitute(
         policy=policy,
         run=html.escape(data["run"]),
-        icon=base64.b64encode(static("icon.svg").encode()).decode(),
+        icon=assets.data_address("icon.svg"),
         style=style,
         script=script,
         # With no `<` left, nothing in it can end its element.
         data=json.dumps(data, ensure_ascii=False, allow_nan=False).replace("<", "\\u003c"),
-        alerts="".join(f"<li>{it.t:.1f} s: {html.escape(it.title)}</li>" for it in alerts[::-1]),
+        alerts="".join(f"<li>{it['t']:.1f} s: {html.escape(it['text'])}</li>" for it in alerts),
     )
 
 

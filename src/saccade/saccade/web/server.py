@@ -21,6 +21,8 @@ from pydantic import ValidationError
 from saccade.web import (
     assets,
     change_routes,
+    correction_routes,
+    history_routes,
     live_routes,
     moment_routes,
     rule_routes,
@@ -34,7 +36,7 @@ from saccade.web.site import Site
 from saccade_core.errors import BadInput
 
 PARTS = (
-    *(live_routes, moment_routes, search_routes),
+    *(live_routes, history_routes, correction_routes, moment_routes, search_routes),
     *(rule_routes, watch_routes, teach_routes, change_routes),
 )
 # Apart, so that a locked file, a slow OCR or a long search holds up only its like.
@@ -170,6 +172,8 @@ class Server:
         body = await request.read()
 
         def respond() -> web.Response:
+            if route.method == "GET" and not request.transport:  # it gave up while it was queued
+                return web.Response(status=408)
             if not route.model:
                 return _response(route.handler(self._site))
             if route.method == "GET":

@@ -7,10 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from saccade.bag.reader import Bag
+from saccade.history.index import History
+from saccade.home.folder import Home
 from saccade.home.page_token import PageToken
 from saccade.settings import Settings
 from saccade.web.auth import Auth
 from saccade.web.frame_buffer import FrameCache
+from saccade.web.indexing import Indexing
 from saccade.web.live_run import LiveRun
 from saccade_core.errors import BadInput
 
@@ -25,6 +29,8 @@ class Site:
         self.settings, self.live = settings, live
         self.home = Path(settings.home)
         self.auth = Auth(settings.web_hosts, PageToken(self.home), port)
+        self.history = History(self.home)
+        self.indexing = Indexing(self.history)
         self.frames = FrameCache()
         self._unloading: threading.Timer | None = None
 
@@ -35,6 +41,11 @@ class Site:
 
     def live_run(self, run: str) -> LiveRun | None:
         return self.live if self.live and self.live.run_id == run else None
+
+    def bag(self, run: str) -> Bag | None:
+        """None if it has been pruned. The run under way may not be in the index yet."""
+        folder = Home(self.home).bag(run) if self.live_run(run) else self.history.bag(run)
+        return Bag(folder) if folder and any(folder.glob("*.mcap")) else None
 
     @cached_property
     def search(self) -> "Search":

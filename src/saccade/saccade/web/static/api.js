@@ -47,32 +47,36 @@ export async function act(path, body, setFault) {
 
 // `answer` is undefined until one has come. `earlier` is the last one to any query, to show meanwhile.
 // It asks again after each edit, whenever `version` changes, and every `periodMs`, which may be a
-// function of the answer. It never has two requests under way.
-export function useAnswer(path, query, { periodMs = 0, version, patience } = {}) {
+// function of the answer. It never has two requests under way, and drops the one that it has when
+// its screen goes: a browser has six connections, and Stop needs one. No edit changes an answer that
+// `isFixed`.
+export function useAnswer(path, query, { periodMs = 0, version, patience, isFixed } = {}) {
   const address = path && withQuery(path, query);
   const [got, setGot] = useState({});
   const askAgain = useRef();
   useEffect(() => {
     if (!address) return;
-    let [isWanted, isAsking, isStale, timer] = [true, false, false, 0];
+    const leaving = new AbortController();
+    let [isAsking, isStale, isDone, timer] = [false, false, false, 0];
     async function ask() {
       clearTimeout(timer);
       isStale = isAsking;
-      if (isAsking || document.hidden) return;
+      if (isAsking || isDone || document.hidden) return;
       isAsking = true;
-      const result = await request(address, null, { patience }).then(
+      const result = await request(address, null, { patience, signal: leaving.signal }).then(
         (answer) => ({ answer: remember(address, answer) }),
         (error) => ({ error, answer: error.silent ? remembered.get(address) : undefined }),
       );
       isAsking = false;
-      if (!isWanted) return;
+      if (leaving.signal.aborted) return;
       setGot({ address, ...result });
       const waitMs = typeof periodMs === "function" ? periodMs(result.answer) : periodMs;
+      isDone = isFixed && !result.error && !waitMs;
       if (isStale) ask();
       else if (waitMs) timer = setTimeout(ask, waitMs);
     }
     askAgain.current = ask;
-    return () => ((isWanted = false), (askAgain.current = null), clearTimeout(timer));
+    return () => (leaving.abort(), (askAgain.current = null), clearTimeout(timer));
   }, [address]);
   useEffect(() => void askAgain.current?.(), [address, edition.use(), version]);
   if (got.address !== address) return { answer: remembered.get(address), earlier: got.answer };

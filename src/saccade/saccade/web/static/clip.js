@@ -6,6 +6,7 @@ import { Stage } from "./stage.js";
 import { Icon, html, useEffect, useRef, useState } from "./ui.js";
 
 const STEP_S = 0.1;
+const LONG_S = 30; // a clip whose slider goes by whole seconds
 const EARLY_S = 0.001;
 
 export const frameAt = (clip, t) => clip.frames.findLast((it) => it.t <= t + EARLY_S) ?? clip.frames[0];
@@ -30,7 +31,8 @@ export function Player({ clip, t, setT, moment, pictureOf, caption = (t) => offs
     return () => clearInterval(timer);
   }, [isPlaying]);
 
-  const steps = (time) => Math.round((time - moment) / STEP_S);
+  const notch = clip.end - clip.start > LONG_S ? 1 : STEP_S;
+  const steps = (time) => Math.round((time - moment) / notch);
   const [first, last] = [Math.min(0, steps(clip.start)), Math.max(0, steps(clip.end))];
   const place = `calc(8px + (100% - 16px) * ${-first / (last - first || 1)})`;
   const goTo = (time) => (setPlaying(false), setT(time));
@@ -46,7 +48,7 @@ export function Player({ clip, t, setT, moment, pictureOf, caption = (t) => offs
       <span class="scrubber">
         <i style=${{ left: place }}></i>
         <input type="range" aria-label="Time" aria-valuetext=${caption(t)} min=${first} max=${last} value=${steps(t)}
-          onInput=${(event) => goTo(moment + STEP_S * event.target.valueAsNumber)} />
+          onInput=${(event) => goTo(moment + notch * event.target.valueAsNumber)} />
       </span>
       <output aria-live="off">${caption(t)}</output>
     </div>

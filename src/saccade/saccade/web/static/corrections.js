@@ -3,7 +3,8 @@
 import { act, momentUrl, useAnswer } from "./api.js";
 import { Player, frameAt } from "./clip.js";
 import { Dialog } from "./dialog.js";
-import { dated, dayOf, lasting, timeOfDay } from "./format.js";
+import { correctionText } from "./entries.js";
+import { dayOf, lasting, timeOfDay } from "./format.js";
 import { goBack } from "./router.js";
 import { Fault, html, useState } from "./ui.js";
 
@@ -30,21 +31,21 @@ export function Correction({ entry }) {
     const words = kind === "quiet" ? "It should have spoken" : "This was wrong";
     return entry.correctable && html`<${CorrectionForm} path="corrections/wrong" body=${{ id: entry.id }} words=${words} />`;
   }
-  const undo = async () => (await act("corrections/undo", { id: correction.id })) && kind === "missed" && goBack("/");
+  const undo = async () => (await act("corrections/undo", { id: correction.id })) && correction.id === entry.id && goBack("/");
   return html`<div class="correction made">
-    <p><b>${kind === "missed" ? "Reported as missed" : "Marked wrong"}</b> on ${dated(correction.unix_s)}${correction.comment && html`: <q>${correction.comment}</q>`}</p>
+    <p>${correctionText(entry)}</p>
     <button onClick=${undo}>Undo</button>
   </div>`;
 }
 
 // It opens on the last minutes, or on those round the moment `at`.
 export function MissedDialog({ at, onClose }) {
-  const [when, setWhen] = useState(at?.unix_s ?? null);
+  const [when, setWhen] = useState(null);
   const [chosen, setChosen] = useState({ source: at?.source });
   const choose = (changes) => setChosen({ ...chosen, ...changes });
   // Its own `opened`, as the last minutes are others each time.
   const [opened] = useState(Date.now);
-  const { answer, error } = useAnswer("past", { unix_s: when, run: when === at?.unix_s ? at.run : null, opened }, { patience: 60_000 });
+  const { answer, error } = useAnswer("past", { ...(when ? { unix_s: when } : { run: at?.run, t: at?.t }), opened }, { patience: 60_000, isFixed: true });
   const clip = answer && (answer.clips.find((it) => it.source === chosen.source) ?? answer.clips[0]);
   const t = chosen.t ?? answer?.t;
   const watch = chosen.watch ?? answer?.watches[0] ?? "";
@@ -56,7 +57,7 @@ export function MissedDialog({ at, onClose }) {
     choose({ t: null });
   }
   const shown = when ?? answer?.unix_s;
-  const body = answer && { run: answer.run, t, source: clip?.source ?? "", frame_t: clip && frameAt(clip, t).t, watch };
+  const body = answer && { run: answer.run, t, source: clip?.source ?? "", frame_t: clip ? frameAt(clip, t).t : null, watch };
   const options = (names) => names.map((it) => html`<option value=${it}>${it}</option>`);
 
   return html`<${Dialog} title="Missed one" onClose=${onClose}>
@@ -67,7 +68,7 @@ export function MissedDialog({ at, onClose }) {
       moment=${answer.t} caption=${caption} tallest="32vh" pictureOf=${(frame) => momentUrl({ run: answer.run, source: clip.source, t: frame.t })} />`}
     <${CorrectionForm} path="corrections/missed" body=${body} words="Save this moment" onDone=${onClose}>
       <div class="pairs">
-        <label>Look round<input type="datetime-local" step="1" key=${Boolean(shown)} onChange=${onDate}
+        <label>Or go to another time<input type="datetime-local" step="1" key=${Boolean(shown)} onChange=${onDate}
           defaultValue=${shown ? `${dayOf(shown)}T${timeOfDay(shown)}` : ""} /></label>
         <label>Watch
           <select value=${watch} onChange=${(event) => choose({ watch: event.target.value })}>

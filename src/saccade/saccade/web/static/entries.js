@@ -1,20 +1,36 @@
 // The history's entries by day, for the page and the report: cards for what was decided, and lines
 // for runs and warnings.
 
-import { counted, dayOf, reading, timeOfDay } from "./format.js";
+import { counted, dated, dayOf, reading, timeOfDay } from "./format.js";
 import { Badge, Icon, html } from "./ui.js";
 
 const LINES_SHOWN = 3;
 const SEVERITY_TONES = { info: "", error: "bad", critical: "bad" };
 const LINE_ICONS = { warning: "warning", run: "power" };
 
-export const subjectOf = (entry) => (entry.rule ? `rule ${entry.rule}` : entry.watch);
+const subjectOf = (entry) => (entry.rule ? `rule ${entry.rule}` : entry.watch);
 
-export const valuesOf = (entry) =>
+const valuesOf = (entry) =>
   Object.entries(entry.values ?? {}).map(([name, value]) => `${name} ${reading(value)}`).join(" · ");
 
 export const poseOf = ({ pose }) =>
   pose && `${pose.frame} x ${pose.x.toFixed(2)} m, y ${pose.y.toFixed(2)} m, yaw ${Math.round((180 * pose.yaw) / Math.PI)}°`;
+
+// `named` gives what stands for its watch or its rule.
+export const factsOf = (entry, named = (kind) => entry[kind]) => [
+  ["Watch", entry.watch && named("watch")],
+  ["Rule", entry.rule && named("rule")],
+  [entry.rule ? "Trigger" : "Reason", entry.reason !== entry.text && entry.reason],
+  ["Values", valuesOf(entry)],
+  ["Pose", poseOf(entry)],
+  ["Severity", entry.kind === "incident" && entry.severity],
+  ["Run", `${entry.run}, at ${entry.t.toFixed(1)} s`],
+  ["Id", entry.kind === "incident" && entry.id],
+];
+
+export function correctionText({ kind, correction: { unix_s, comment } }) {
+  return `${kind === "missed" ? "Reported as missed" : "Marked wrong"}${unix_s ? ` on ${dated(unix_s)}` : ""}${comment ? `: “${comment}”` : ""}`;
+}
 
 export function EntryBadges({ entry }) {
   const { kind, severity, correction } = entry;
@@ -27,11 +43,14 @@ export function EntryBadges({ entry }) {
   ];
 }
 
+// A decision to stay quiet loses its picture with its bag.
+const hide = (event) => (event.target.hidden = true);
+
 // `Opener` is the link or the button that opens an entry. Without any picture, cards have no room for one.
 function EntryCard({ entry, picture, Opener, hasRoom }) {
   const icon = entry.rule ? "rule" : "watch";
   return html`<${Opener} entry=${entry} class="entry ${entry.kind} ${entry.correction ? "corrected" : ""}">
-    ${hasRoom && html`<span class="shot">${picture ? html`<img src=${picture} alt="" loading="lazy" />` : html`<${Icon} name=${icon} />`}</span>`}
+    ${hasRoom && html`<span class="shot"><${Icon} name=${icon} />${picture && html`<img key=${picture} src=${picture} alt="" loading="lazy" onError=${hide} />`}</span>`}
     <span class="words">
       <span class="when"><time>${timeOfDay(entry.unix_s)}</time><${EntryBadges} entry=${entry} /></span>
       <b>${entry.text}</b>

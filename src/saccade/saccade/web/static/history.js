@@ -64,7 +64,7 @@ export function HistoryScreen() {
   const until = day && startOf(day, { hours: hour == null ? 24 : hour + 1 });
   const limit = Math.min(MOST, Number(query.limit) || PAGE);
   const filter = { watch: query.watch, rule: query.rule, severity: query.severity };
-  const asked = useAnswer("history", { ...filter, show: query.show, since, until: query.before ?? until, limit }, { version });
+  const asked = useAnswer("history", { ...filter, show: query.show, since, until, after: query.before, limit }, { version });
   const answer = asked.answer ?? asked.earlier;
 
   const choose = (changes) => navigate(withQuery("/", { ...query, limit: null, before: null, ...changes }));
@@ -88,7 +88,7 @@ export function HistoryScreen() {
     <${Fault} error=${asked.error} />
     ${answer &&
     html`<${Days} entries=${answer.entries} nameOf=${dayName} pictureOf=${(it) => entryPicture(it, THUMBNAIL_PX)} Opener=${Opener} allLines=${query.show === "log"} />
-      ${!answer.entries.length && html`<div class="blank"><${Empty}>${answer.catching_up ? "Reading the home's bags…" : nothing}<//></div>`}
+      ${!answer.entries.length && html`<div class="blank"><${Empty}>${nothing}<//></div>`}
       ${answer.next && html`<button class="more" onClick=${showMore}>Show older</button>`}`}
     <${Announcement} entries=${answer?.entries} />
     ${isMissing && html`<${MissedDialog} onClose=${() => setMissing(false)} />`}`;

@@ -3,7 +3,7 @@
 import { momentUrl, post, useAnswer } from "./api.js";
 import { Player, frameAt, offsetText } from "./clip.js";
 import { Correction, MissedDialog } from "./corrections.js";
-import { EntryBadges, poseOf, valuesOf } from "./entries.js";
+import { EntryBadges, factsOf } from "./entries.js";
 import { dated } from "./format.js";
 import { entryPicture } from "./history.js";
 import { useHistoryVersion } from "./live.js";
@@ -15,7 +15,7 @@ import { toast } from "./toasts.js";
 import { Card, Facts, Fault, Icon, Words, html, useState } from "./ui.js";
 
 const PATIENCE_MS = 120_000; // of what reads a bag
-const whileGrowing = (periodMs) => ({ patience: PATIENCE_MS, periodMs: (answer) => (answer?.growing ? periodMs : 0) });
+const whileGrowing = (periodMs) => ({ patience: PATIENCE_MS, isFixed: true, periodMs: (answer) => (answer?.growing ? periodMs : 0) });
 
 const Head = ({ title, below, children }) =>
   html`<div class="screen-head titled">
@@ -42,8 +42,9 @@ function Why({ moment }) {
 }
 
 // `kept` is the picture to show where the bag has none. `children` lead the column beside it.
-function Recording({ moment, rule, watch, kept, children }) {
-  const { answer, error } = useAnswer("moment", { ...moment, rule, watch }, whileGrowing(1000));
+function Recording({ moment, entry, kept, children }) {
+  const { rule, watch } = entry ?? {};
+  const { answer, error } = useAnswer("moment", { ...moment, rule }, whileGrowing(1000));
   const [chosen, setT] = useState(null);
   const [source, setSource] = useState(null);
   const clips = answer?.clips ?? [];
@@ -62,7 +63,7 @@ function Recording({ moment, rule, watch, kept, children }) {
       ${pictured &&
       html`<section class="card footage">
         ${clip
-          ? html`<${Player} clip=${{ ...clip, start: answer.start, end: answer.end }} t=${t} setT=${setT} moment=${moment.t}
+          ? html`<${Player} clip=${{ ...clip, start: answer.start, end: answer.end, region: clip.source === entry?.source && entry.region }} t=${t} setT=${setT} moment=${moment.t}
               pictureOf=${(frame) => (isSnapshot ? kept : momentUrl(momentOf(frame)))} />`
           : html`<img class="kept" src=${kept} alt="The picture that was kept" />`}
         ${clips.length > 1 &&
@@ -76,7 +77,7 @@ function Recording({ moment, rule, watch, kept, children }) {
       <${Fault} error=${error} />
       ${gauges}
     </div>
-    <div class="stack">${children}${answer?.recorded && html`<${Why} moment=${{ run: moment.run, t: moment.decided_t ?? moment.t }} />`}</div>
+    <div class="stack">${children}${answer?.recorded && html`<${Why} moment=${{ ...moment, watch, is_judged: entry?.correctable }} />`}</div>
   </div>`;
 }
 
@@ -104,22 +105,12 @@ export function IncidentScreen() {
   const { answer: entry, error } = useAnswer("incident", { id }, { version: useHistoryVersion() });
   if (error) return html`<${Head} title="No such incident" /><${Card}><div class="pad"><${Fault} error=${error} /></div><//>`;
   if (!entry) return null;
-  const filtered = (kind) => entry[kind] && html`<${Link} to="/?${kind}=${encodeURIComponent(entry[kind])}">${entry[kind]}<//>`;
-  const facts = [
-    ["Watch", filtered("watch")],
-    ["Rule", filtered("rule")],
-    [entry.rule ? "Trigger" : "Reason", entry.reason],
-    ["Values", valuesOf(entry)],
-    ["Pose", poseOf(entry)],
-    ["Severity", entry.kind === "incident" && entry.severity],
-    ["Run", `${entry.run}, at ${entry.t.toFixed(1)} s`],
-    ["Id", entry.kind === "incident" && html`<code>${entry.id}</code>`],
-  ];
-  const moment = { run: entry.run, t: entry.t, source: entry.source, decided_t: entry.decided_t };
+  const facts = factsOf(entry, (kind) => html`<${Link} to="/?${kind}=${encodeURIComponent(entry[kind])}">${entry[kind]}<//>`);
+  const moment = { run: entry.run, t: entry.t, source: entry.source };
   return html`<${Head} title=${entry.text} below=${html`<time>${dated(entry.unix_s)}</time><${EntryBadges} entry=${entry} />`}>
       ${entry.kind === "incident" && html`<${ExportButton} id=${entry.id} />`}
     <//>
-    <${Recording} key=${id} moment=${moment} rule=${entry.rule} watch=${entry.watch} kept=${entryPicture(entry)}>
+    <${Recording} key=${id} moment=${moment} entry=${entry} kept=${entryPicture(entry)}>
       <${Card} title="What happened"><div class="pad"><${Facts} facts=${facts} /></div><${Correction} entry=${entry} /><//>
     <//>`;
 }
@@ -137,5 +128,5 @@ export function MomentScreen() {
     <${Recording} key=${address} moment=${moment} kept=${query.picture && searchPicture(query.picture)}>
       ${query.picture && html`<${Link} class="button" to="/search?like=${query.picture}"><${Icon} name="search" />Moments like this one<//>`}
     <//>
-    ${isMissing && html`<${MissedDialog} at=${{ ...moment, unix_s: answer.unix_s }} onClose=${() => setMissing(false)} />`}`;
+    ${isMissing && html`<${MissedDialog} at=${moment} onClose=${() => setMissing(false)} />`}`;
 }

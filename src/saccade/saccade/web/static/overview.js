@@ -14,12 +14,12 @@ const hourName = (hour) => `${String(hour).padStart(2, "0")}:00`;
 function Bars({ spans, answer, label, onChoose }) {
   const now = Date.now() / 1000;
   const counts = spans.map(({ from, to }) =>
-    (answer?.hours ?? []).reduce((sum, [at, count]) => sum + (from <= at && at < to ? count : 0), 0),
+    (answer?.quarters ?? []).reduce((sum, [at, count]) => sum + (from <= at && at < to ? count : 0), 0),
   );
   const most = Math.max(4, ...counts);
   return html`<div class="bars ${spans.some((it) => it.isChosen) ? "choosing" : ""}" role="group" aria-label=${label}>
     ${spans.map((span, at) => {
-      const ran = answer?.runs.some(([start, end]) => start < span.to && end >= span.from);
+      const ran = answer?.runs.some(([start, end]) => start < span.to && (end ?? now) >= span.from);
       const told = `${span.name}: ${counts[at] || ran ? counted(counts[at], "incident") : "no agent was running"}`;
       return html`<button class=${ran ? "ran" : ""} title=${told} aria-label=${told} aria-pressed=${String(span.isChosen)}
         disabled=${span.from > now && !counts[at]} onClick=${() => onChoose(span.isChosen ? null : span.value)}>
@@ -47,7 +47,7 @@ export function Overview({ day, hour, filter, choose }) {
     return { from, to, value: hours, name: hourName(hours), isChosen: hours === hour };
   });
   const total = ({ from }, { to }) =>
-    answer && counted(answer.hours.reduce((sum, [at, count]) => sum + (from <= at && at < to ? count : 0), 0), "incident");
+    answer && counted(answer.quarters.reduce((sum, [at, count]) => sum + (from <= at && at < to ? count : 0), 0), "incident");
   const step = (days) => choose({ day: dayOf(startOf(shownDay, { days })), hour: null });
 
   return html`<section class="card overview" aria-label="Incidents by day and hour">

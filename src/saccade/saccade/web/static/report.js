@@ -1,80 +1,108 @@
-// Draws the report from the data in its own file.
+// Draws the report from the data in its own file, with the page's own parts.
 
-import { byId, empty, h, show } from "./dom.js";
-import { compact, counted, dated, elapsed, lasting, reading } from "./format.js";
-import { modelTable } from "./models.js";
-import { knownValues, plot } from "./plots.js";
-import { ruleList } from "./rules.js";
-import { LANES, Timeline, openRow } from "./timeline.js";
+import { Activity } from "./activity.js";
+import { Player } from "./clip.js";
+import { Dialog } from "./dialog.js";
+import { Days, EntryBadges, correctionText, factsOf } from "./entries.js";
+import { compact, counted, dated, lasting, longDate, shortDate, timeOfDay } from "./format.js";
+import { Gauges } from "./gauges.js";
+import { ModelTable } from "./models.js";
+import { Badge, Card, Empty, Facts, Store, html, render, useState } from "./ui.js";
 
-const FEW_SIGNALS = 50;
+const run = JSON.parse(document.getElementById("data").textContent);
+const opened = new Store(null);
+const clock = (t) => run.origin_unix_s + t;
+const isLong = shortDate(clock(run.start)) !== shortDate(clock(run.end));
+const time = (t) => `${isLong ? `${shortDate(clock(t))} ` : ""}${timeOfDay(clock(t))}`;
+const ends = [time(run.start), time(run.end)];
 
-const run = JSON.parse(byId("data").textContent);
-const pictureOf = (digest) => run.pictures[digest];
-const openRecorded = (row) => openRow(row, pictureOf, run.origin_unix_s);
-const runEnds = [elapsed(run.start), elapsed(run.end)];
+const Opener = ({ entry, ...rest }) => html`<button onClick=${() => opened.set(entry)} ...${rest} />`;
 
-function tile(figure, name) {
-  return h("div.tile", {}, h("b", {}, figure), h("span", {}, name));
+function Opened({ entry }) {
+  const [t, setT] = useState(entry.t);
+  const { clip, picture } = entry;
+  return html`<${Dialog} title=${entry.text} wide=${Boolean(picture)} onClose=${() => opened.set(null)}>
+    <p class="when"><time>${dated(entry.unix_s)}</time><${EntryBadges} entry=${entry} /></p>
+    <div class=${picture ? "split review" : ""}>
+      ${clip
+        ? html`<${Player} clip=${clip} t=${t} setT=${setT} moment=${entry.t} pictureOf=${(frame) => run.pictures[frame.digest]} />`
+        : picture && html`<img class="kept" src=${run.pictures[picture]} alt="Its picture" />`}
+      <${Facts} facts=${[...factsOf(entry), ["Correction", entry.correction && correctionText(entry)]]} />
+    </div>
+  <//>`;
 }
 
-// For the eye and the mouse. The timeline has the same rows, for the keyboard.
-function overviewLane(lane) {
+// For the eye. The lists below have the same, for the keyboard.
+function Tracks() {
   const share = (seconds) => `${(100 * Math.max(0, seconds)) / (run.end - run.start || 1)}%`;
-  const from = (row) => (["reflex", "glance"].includes(lane) ? row.t : row.last_t);
-  const ticks = run.rows.filter((row) => row.lane === lane).map((row) =>
-    h("i", {
-      style: { left: share(from(row) - run.start), width: share(row.last_t - from(row)) },
-      title: `${elapsed(from(row))}  ${row.title}`,
-      onclick: () => openRecorded(row),
-    }),
-  );
-  return ticks.length > 0 && [h("span", {}, LANES[lane]), h(`div.track.${lane}`, {}, ticks)];
+  const ofKind = (kind) => run.entries.filter((it) => it.kind === kind).map((it) => [it.t, it.t, it.text]);
+  const ofLane = (lane) => run.activity.filter((it) => it.lane === lane).map((it) => [it.t, it.last_t, it.title]);
+  const tracks = [
+    ["Incidents", "alert", ofKind("incident")],
+    ["Missed", "learning", ofKind("missed")],
+    ["Reflexes", "reflex", ofLane("reflex")],
+    ["Glances", "glance", ofLane("glance")],
+    ["Warnings", "warn", ofKind("warning")],
+  ];
+  const mark = ([from, to, text]) => html`<i style=${{ left: share(from - run.start), width: share(to - from) }} title="${time(from)}  ${text}"></i>`;
+  return html`<div class="tracks" aria-hidden="true">
+    ${tracks.map(([name, tone, marks]) => marks.length > 0 && html`<span>${name}</span><div class="track ${tone}">${marks.map(mark)}</div>`)}
+    <span></span>
+    <div class="ticks">${ends.map((text) => html`<span>${text}</span>`)}</div>
+  </div>`;
 }
 
-function recordedPlot(gauge) {
-  const values = knownValues(gauge.points);
-  const range = [Math.min(...values), Math.max(...values)].map((it) => reading(it, gauge.share));
-  const summary = values.length ? [...new Set(range)].join(" to ") : "unknown";
-  return plot(gauge, run.start, run.end, { ends: runEnds, summary });
+function watchItem({ name, alerts, added_t, removed_t }) {
+  const notes = [counted(alerts, "alert"), added_t != null && `added at ${time(added_t)}`, removed_t != null && `removed at ${time(removed_t)}`];
+  return html`<li>
+    <div class="head"><b>${name}</b>${removed_t != null && html`<${Badge}>removed<//>`}</div>
+    <small>${notes.filter(Boolean).join(" · ")}</small>
+  </li>`;
 }
 
-function recordedWatch([name, alerts]) {
-  return h("li", {}, h("div.head", {}, h("b", {}, name), h("small", {}, counted(alerts, "alert"))));
+const ruleItem = ({ name, state, when, action, fired, performed }) =>
+  html`<li>
+    <div class="head"><b>${name}</b><${Badge} tone=${state === "live" ? "good" : ""}>${state}<//></div>
+    <p class="logic"><code>${when}</code> → <code>${action}</code></p>
+    <small>${fired ? `fired ${counted(fired, "time")}, ${performed || "none"} performed` : "has not fired"}</small>
+  </li>`;
+
+const List = ({ items, nothing }) => (items.length ? html`<ul class="items">${items}</ul>` : html`<${Empty}>${nothing}<//>`);
+
+function Report() {
+  const entry = opened.use();
+  const tiles = {
+    Recorded: lasting(run.end - run.start),
+    Incidents: compact(run.counts.incidents),
+    Corrections: compact(run.counts.corrections),
+    Reflexes: compact(run.counts.reflexes),
+    Glances: compact(run.counts.glances),
+    Tokens: compact(run.models.reduce((sum, it) => sum + it.tokens, 0)),
+  };
+  return html`<div class="screen">
+    ${run.notes.map((text) => html`<p class="notice">${text}</p>`)}
+    <section class="card" aria-label="Summary">
+      <div class="tiles">${Object.entries(tiles).map(([name, figure]) => html`<div class="tile"><b>${figure}</b><span>${name}</span></div>`)}</div>
+      <${Tracks} />
+    </section>
+    <${Days} entries=${run.entries} nameOf=${longDate} pictureOf=${(it) => run.pictures[it.picture]} Opener=${Opener} />
+    <div class="split">
+      <div class="stack">
+        ${run.plots.shown.length > 0 && html`<${Gauges} plots=${run.plots} from=${run.start} to=${run.end} ends=${ends} isPast />`}
+        <${Card} title="Watches"><${List} items=${run.watches.map(watchItem)} nothing="There was no watch." /><//>
+        <${Card} title="Rules">
+          <${List} items=${run.rules.shown.filter((it) => !it.tripwire).map(ruleItem)} nothing="There was no rule." />
+          ${run.rules.more > 0 && html`<${Empty}>And ${counted(run.rules.more, "more rule")}.<//>`}
+        <//>
+        <${Card} title="Models"><${ModelTable} models=${run.models} /><//>
+      </div>
+      <${Activity} title="Activity" rows=${run.activity} time=${time} />
+    </div>
+    <small>Written by saccade ${run.version}. Times are in this browser's zone, ${Intl.DateTimeFormat().resolvedOptions().timeZone}.</small>
+    ${entry && html`<${Opened} entry=${entry} />`}
+  </div>`;
 }
 
-const began = run.origin_unix_s && dated(run.origin_unix_s + run.start);
-show(byId("about"), [began, run.sensors.join(", ")].filter(Boolean).join(" · "));
-show(
-  byId("tiles"),
-  tile(lasting(run.end - run.start), "Recorded"),
-  ["alert", "reflex", "glance"].map((lane) => tile(compact(run.events[lane] ?? 0), LANES[lane])),
-  tile(compact(run.models.reduce((sum, it) => sum + it.tokens, 0)), "Tokens"),
-);
-show(byId("notes"), run.notes.map((text) => h("p.notice", {}, text)));
-show(
-  byId("overview"),
-  Object.keys(LANES).filter((lane) => lane !== "signal").map(overviewLane),
-  h("span"),
-  h("div.axis", {}, runEnds.map((text) => h("span", {}, text))),
-);
-byId("gauges").hidden = !run.plots.shown.length;
-show(
-  byId("plots"),
-  run.plots.shown.map(recordedPlot),
-  run.plots.more > 0 && empty(`And ${counted(run.plots.more, "more gauge")}.`),
-);
-show(
-  byId("watches"),
-  run.watches.length ? h("ul.items", {}, run.watches.map(recordedWatch)) : empty("There was no watch."),
-);
-show(byId("rules"), ruleList(run.rules, "There was no rule."));
-show(byId("models"), modelTable(run.models));
-show(byId("made"), `Written by saccade ${run.version}.`);
-new Timeline({
-  time: elapsed,
-  address: pictureOf,
-  open: openRecorded,
-  hidden: run.events.signal > FEW_SIGNALS ? ["signal"] : [],
-  newestFirst: false,
-}).take(run.rows);
+document.getElementById("about").textContent = [dated(clock(run.start)), run.sensors.join(", ")].filter(Boolean).join(" · ");
+document.getElementById("main").replaceChildren();
+render(html`<${Report} />`, document.getElementById("main"));

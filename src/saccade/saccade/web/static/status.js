@@ -10,7 +10,7 @@ function safetyOf({ kind, state, live }) {
   if (kind === "connecting") return ["idle", "Connecting", ""];
   if (kind === "locked") return ["lost", "Locked", "this browser lacks the token"];
   if (kind === "paused") return ["lost", "Paused", "while this tab is hidden"];
-  if (kind === "ended") return ["idle", "Ended", "nothing is running"];
+  if (kind === "ended") return ["idle", "Ended", "the run is over"];
   if (kind === "lost" && state && !state.live && !state.elsewhere) return ["idle", "Closed", "no agent was running"];
   if (kind === "lost") return ["lost", "No contact", "it may still be armed"];
   if (live?.stopped) return ["stopped", "Stopped", "input is refused"];
@@ -42,7 +42,7 @@ function notesOf({ kind, state, live }) {
     (live ? live.stopped : state.stopped) && ["bad", RESUME],
     // Without the seconds, which a screen reader would read out at each change.
     ill.length > 0 && ["warn", ill.map((it) => `${it.name}: ${it.state.replace(/ for \d+ s/, "")}`).join(" · ")],
-    state.fault && ["warn", state.fault],
+    state.note && ["", state.note],
   ].filter(Boolean);
 }
 

@@ -26,11 +26,12 @@ export function offerToken(token) {
 
 // It throws an Error in words for the user: `locked` if the token is refused, `silent` if no
 // answer came. `read` names the method that reads the answer.
-export async function request(path, body, { patience = PATIENCE_MS, priority = "auto", read = "json" } = {}) {
+export async function request(path, body, { patience = PATIENCE_MS, priority = "auto", read = "json", signal } = {}) {
   const kept = storage()?.getItem(NAME);
   const token = offered ?? kept ?? "";
   const headers = { Authorization: `Bearer ${encodeURIComponent(token)}` };
-  const options = { signal: AbortSignal.timeout(patience), priority, headers };
+  const timeout = AbortSignal.timeout(patience);
+  const options = { signal: signal ? AbortSignal.any([timeout, signal]) : timeout, priority, headers };
   if (body) Object.assign(options, { method: "POST", body: JSON.stringify(body) });
   let response, answer;
   try {
@@ -49,7 +50,7 @@ export async function request(path, body, { patience = PATIENCE_MS, priority = "
   }
   if (answer.locked && kept && token !== kept) {
     offered = null;
-    return request(path, body, { patience, priority, read });
+    return request(path, body, { patience, priority, read, signal });
   }
   const message = answer.error ?? `The request failed: ${response.status} ${response.statusText}.`;
   throw Object.assign(new Error(message), { locked: answer.locked });
