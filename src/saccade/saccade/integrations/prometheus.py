@@ -80,6 +80,7 @@ class Metrics(Collector):
         self._stop, self._clock, self._lock = StopFile(home), clock, threading.Lock()
         self._reports = dict.fromkeys(nodes, _Report(-math.inf, False, {}))
         self._gauges: list[Gauge] = []
+        self._behind_s = 0.0
         self._values, self._epoch, self._observed_at = GaugeValues(), 0, -math.inf
         self._counts = {
             "rule_firings_total": Counter[Labels](),
@@ -106,7 +107,7 @@ class Metrics(Collector):
                         self._values, self._epoch = GaugeValues(), meta.epoch
                         self._values.follow(self._gauges)
                     self._values.observe(payload)
-                    self._observed_at = self._clock()
+                    self._observed_at = self._clock() - self._behind_s
                 case RuleTable():
                     self._adopt(payload)
                 case Attention(watches):
@@ -128,9 +129,13 @@ class Metrics(Collector):
                     if not error:
                         self._call_s.labels(role).observe(payload.latency_s)
 
-    def diagnose(self, node: str, values: Mapping[str, str], *, failing: bool) -> None:
+    def diagnose(
+        self, node: str, values: Mapping[str, str], *, failing: bool, behind_s: float | None = None
+    ) -> None:
+        """`behind_s` is how long the report has waited, as all other messages then have."""
         with self._lock:
-            self._reports[node] = _Report(self._clock(), failing, values)
+            self._behind_s = self._behind_s if behind_s is None else behind_s
+            self._reports[node] = _Report(self._clock() - self._behind_s, failing, values)
 
     def collect(self) -> list[Metric]:
         families: dict[str, CounterMetricFamily | GaugeMetricFamily] = {}

@@ -3,6 +3,7 @@
 So no topic of the reflex path has a reader more for their sake.
 """
 
+import time
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -11,7 +12,7 @@ from saccade.integrations import prometheus
 from saccade.ros.node import AgentNode
 from saccade.settings.nodes import name_in_graph
 
-DIAGNOSTICS_DEPTH = 64
+DIAGNOSTICS_DEPTH = 256
 
 
 def served_by(node: AgentNode) -> prometheus.Metrics:
@@ -24,7 +25,11 @@ def served_by(node: AgentNode) -> prometheus.Metrics:
             if status.hardware_id == settings.run_id:
                 values = {it.key: it.value for it in status.values}
                 failing = status.level == DiagnosticStatus.ERROR
-                metrics.diagnose(status.name.rpartition("/")[2], values, failing=failing)
+                name, stamp = status.name.rpartition("/")[2], array.header.stamp
+                waited_s = max(0.0, time.time() - stamp.sec - stamp.nanosec / 1e9)
+                shares_clock = name in names and not settings.use_sim_time
+                behind_s = waited_s if shares_clock else None
+                metrics.diagnose(name, values, failing=failing, behind_s=behind_s)
 
     node.ros.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, DIAGNOSTICS_DEPTH)
     prometheus.serve(metrics, settings)
