@@ -92,7 +92,7 @@ class Feed:
         self._gauged: dict[Region, tuple[Probe, ...]] = {}
         self._framed: dict[Region, tuple[Probe, ...]] = {}  # too large for the reflex path
         self._viewed: dict[Region, tuple[Probe, ...]] = {}
-        self._last_crops: dict[Region, Pixels] = {}
+        self._last_crops: dict[Region, bytes] = {}  # which compare sooner than arrays
         self._last_views: dict[Region, Pixels] = {}
         self._stale_views: set[Region] = set()
         self._unsettled: set[Region] = set()  # to be viewed with the next frame, changed or not
@@ -291,7 +291,8 @@ class Feed:
         for region, probes in self._gauged.items():
             if changed is None or changed.overlaps(region):
                 pixels = picture.crop(region)
-                if _differs(self._last_crops, region, pixels):
+                if (data := pixels.tobytes()) != self._last_crops.get(region):
+                    self._last_crops[region] = data
                     crops.append(Crop(region, probes, pixels))
         if crops:
             self._send("crops", Crops(t, self.source.name, tuple(crops)))
