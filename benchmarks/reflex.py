@@ -32,8 +32,9 @@ BASELINES = {
         "pyautogui", Region(700, 100, 40, 40), "d", patience_s=5.0, rest_s=0.6, share=0.1
     ),
 }
-MEDIAN_RATIO = 0.4
-LOADED_MEDIAN_RATIO = 0.6
+# The most that the median and the p99 may be, as shares of the 60 Hz script's.
+SHARES = (0.25, 0.5)
+SHARES_BESIDE_A_PROGRAM = (0.6, 1.0)  # a browser or a video player, which does not give way
 PAGES = {"open": "an open page", "stalled": "a stalled page"}
 
 _BLOCK = 20  # flashes in a turn: short enough for a drift in load to fall on all alike
@@ -95,7 +96,7 @@ def run(
         words = sum(command["rule"] == CAPTION_RULE for command in read_events(events, "command"))
         warnings = dict.fromkeys(warning["text"] for warning in read_events(events, "warning"))
 
-    most = LOADED_MEDIAN_RATIO if busy or page or video else MEDIAN_RATIO
+    most = SHARES_BESIDE_A_PROGRAM if page or video else SHARES
     targets = judge(timings[0], timings[1], flashes, most) + loads
     if busy:
         claim = f"the load was real: {glances} glances, and OCR found its word {words} times"
@@ -138,17 +139,15 @@ def compete(stage: FlashWindow, contestants: Sequence[Contestant], flashes: int)
     ]
 
 
-def judge(graph: Timing, polling: Timing, flashes: int, most: float = MEDIAN_RATIO) -> list[Target]:
+def judge(
+    graph: Timing, polling: Timing, flashes: int, most: tuple[float, float] = SHARES
+) -> list[Target]:
     """Without samples the figures are NaN, which meets no target."""
-    ratio = graph.median_ms / polling.median_ms
+    shares = graph.median_ms / polling.median_ms, graph.p99_ms / polling.p99_ms
     return [
-        Target(
-            f"median {ratio:.2f}x the 60 Hz script's (target: at most {most}x)",
-            ratio <= most,
-        ),
-        Target(
-            f"p99 {graph.p99_ms:.1f} ms (target: at most that script's {polling.p99_ms:.1f} ms)",
-            graph.p99_ms <= polling.p99_ms,
+        *(
+            Target(f"{name} {share:.2f}x the 60 Hz script's (target: at most {it}x)", share <= it)
+            for name, share, it in zip(("median", "p99"), shares, most, strict=True)
         ),
         Target(f"{graph.missed} of {flashes} flashes missed (target: none)", graph.missed == 0),
     ]

@@ -60,10 +60,10 @@ def test_a_contestant_that_dies_ends_the_benchmark(display, stage, tmp_path):
 @pytest.mark.parametrize(
     ("samples_ms", "missed", "met"),
     [
-        ([4, 4, 17], 0, [True, True, True]),
-        ([4.1, 4.1, 17], 0, [False, True, True]),
-        ([3, 3, 18], 0, [True, False, True]),
-        ([3, 3], 1, [True, True, False]),
+        ([2.5, 2.5, 8.5], 0, [True, True, True]),
+        ([2.6, 2.6, 8.5], 0, [False, True, True]),
+        ([2, 2, 8.6], 0, [True, False, True]),
+        ([2, 2], 1, [True, True, False]),
         ([], 3, [False, False, False]),
     ],
 )
