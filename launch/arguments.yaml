@@ -41,7 +41,7 @@ glance_backend: 'Glance''s backend, as NAME[:MODEL], or `off`. Unless set elsewh
 glance_effort: 'How hard Glance''s model thinks; empty for its default. Unless set elsewhere: ""'
 glance_fps: 'Glances a second at most; 0 is every frame. Unless set elsewhere: 1.0'
 glance_max_dim: 'The longer side of Glance''s and Reflect''s images, in pixels; 0 is their own. Unless set elsewhere: 768'
-glance_max_interval: 'The longest such rest, seconds. Unless set elsewhere: 15.0'
+glance_max_interval: 'The longest such rest, seconds. Unless set elsewhere: 60.0'
 glance_model: 'Glance''s model, if its backend names none. Unless set elsewhere: ""'
 goal: 'A task for Focus to carry out in CLX. Unless set elsewhere: ""'
 goal_steps: 'The most steps that a goal may take. Unless set elsewhere: 30'
