@@ -43,7 +43,7 @@ def run() -> Report:
         f"word stems alone, {strays(words)}."
     )
     return Report(
-        f"Recall: {len(cases['notes'])} model-written notes that took no part in tuning",
+        f"Recall: {len(cases['notes'])} model-written notes, other than those tuned on",
         time_in_turns(calls, 50),
         [Target(claim, found(both) > found(words))],
         [note],

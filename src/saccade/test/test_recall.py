@@ -61,6 +61,13 @@ def test_a_passage_that_becomes_local_only_is_not_recalled_by_its_meaning(model,
     assert not library.recall("the dog")
 
 
+def test_a_code_is_found_by_its_digits_and_no_note_by_the_word_the(tmp_path):
+    (tmp_path / "lathe.md").write_text("E-417 is the clogged filter.\n\nThe UR5 is on loan.")
+    library = MemorySearch(tmp_path)
+    library.refresh()
+    assert [len(library.matches(it)) for it in ("E-417", "ur5", "the level is 0.417")] == [1, 1, 0]
+
+
 def test_notes_that_all_fit_a_prompt_need_no_model(tmp_path):
     (tmp_path / "maria.md").write_text(REX)
     (tmp_path / "session-1.md").write_text("It ran. " * 2000)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-LEAST_LIKENESS = 0.25  # a cosine, chosen on evals/recall/tuning.toml. Some note is always nearest
+LEAST_LIKENESS = 0.3  # a cosine. Some note is always the nearest; see evals/recall/tuning.toml
 MOST_MATCHES = 12
 MOST_SUBJECTS, SUBJECT_CHARACTERS = 12, 300
 

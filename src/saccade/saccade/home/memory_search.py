@@ -29,6 +29,7 @@ QUERY_WORDS = 64
 CANDIDATES = 200
 NAME_CHARACTERS = 20  # what a file's heading adds in a prompt, besides its name
 BY_WORDS_ALONE = "notes are recalled by their words alone"
+_WORD = re.compile(r"[^\W\d_][^\W_]+|(?<![\d.])\d{3,}(?!\.?\d)")  # or a code, but no measurement
 # A note that shares no other word with a question has nothing to do with it.
 _STOP_WORDS = frozenset(
     """a about an and any are as at be been but by can do does for from had has have he her his if
@@ -100,7 +101,7 @@ class MemorySearch:
 
     def matches(self, *subjects: str) -> list[_Passage]:
         """The best by words and the best by meaning, in turns."""
-        words = dict.fromkeys(re.findall(r"[^\W\d_]{2,}", " ".join(subjects).lower()))
+        words = dict.fromkeys(_WORD.findall(" ".join(subjects).lower()))
         telling = [it for it in words if it not in _STOP_WORDS][:QUERY_WORDS]
         nearest = self._meanings.nearest([*filter(_gist, subjects)]) if self._meanings else []
         with self._lock:
