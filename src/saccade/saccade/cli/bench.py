@@ -28,6 +28,7 @@ BENCHMARKS = (
     "find",
     "history",
     "search",
+    "page",
     "models",
     "glance",
     "teaching",
