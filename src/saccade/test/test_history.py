@@ -14,14 +14,17 @@ import pytest
 from typer.testing import CliRunner
 
 import testbed
+from saccade.bag import writer
 from saccade.cli.app import app
 from saccade.history.entries import Ending, Filter, Kind
 from saccade.history.extraction import read_bag
 from saccade.history.index import History
 from saccade.home import memory
 from saccade.learning import learned_rules, rule_history
-from saccade_core.attention.events import Decision, Proposal, Tick, Watch
+from saccade_core.attention.events import Decision, Proposal, Tick, Utterance, Watch
+from saccade_core.commands import Command, Origin
 from saccade_core.errors import BadInput
+from saccade_core.incidents import Incident, Pose
 from testbed.large_home import DatedRun, picture
 
 START_S = int(datetime(2026, 3, 14, 9, tzinfo=UTC).timestamp())
@@ -90,6 +93,29 @@ def test_a_bag_of_format_1_gives_its_alerts_as_incidents(tmp_path):
     assert (alert.t, alert.watch, alert.text) == (4.03, LAMP, "The lamp has turned red.")
     assert history.picture(alert).startswith(b"\xff\xd8")
     assert history.bag(alert.run) == tmp_path / "bags/kept"
+
+
+def test_a_rule_that_spoke_in_a_bag_of_format_1_gives_an_incident(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "FORMAT_VERSION", 1)
+    run = DatedRun(tmp_path, START_S)
+    run.send("rule_executor", "commands", Command(2.0, 'k a; v "Low."', Origin.USER, "low"))
+    run.send("actuator", "utterances", Utterance(2.1, "Low."))
+    run.send("actuator", "utterances", Utterance(3.1, "Hot."))
+    run.send("rule_executor", "commands", Command(3.0, 'v "Hot."', Origin.USER, "2"))
+    run.send("focus", "utterances", Utterance(4.0, "The goal is reached.", reason="done")).end()
+    found = {(it.t, it.rule, it.text) for it in current(tmp_path).entries(INCIDENTS)}
+    assert found == {(2.0, "low", "Low."), (3.1, "2", "Hot.")}
+
+
+def test_a_pose_that_is_no_number_loses_no_incident(tmp_path):
+    run, lost = DatedRun(tmp_path, START_S), Pose("map", math.nan, math.inf)
+    run.send(
+        "actuator", "alerts", Incident("a", "rover", 1.0, 10**18, "Lost.", "r", pose=lost)
+    ).end()
+    current(tmp_path)
+    shutil.rmtree(run.folder)
+    (tmp_path / "history.sqlite").unlink()
+    assert current(tmp_path).entry("a").pose.y == math.inf
 
 
 def other_version(path):

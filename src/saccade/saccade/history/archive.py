@@ -13,9 +13,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from saccade.history.entries import Entry, Run
+from saccade.history.entries import Entry, Record, Run
 from saccade_drivers.atomic_files import replacing
 
 FOLDER = "history"
@@ -25,7 +25,7 @@ _UNFIT = re.compile(r"[^\w-]")  # a bag may come from anywhere, and its ids beco
 log = logging.getLogger(__name__)
 
 
-class _Line(BaseModel):
+class _Line(Record):
     version: Literal[1]
     entry: Entry | None = None
     run: Run | None = None

@@ -21,6 +21,7 @@ from saccade_core.errors import BadInput
 from saccade_core.incidents import Incident, Severity, incident_id
 from saccade_core.timeline import DATES_NS
 from saccade_drivers.incident_json import values_json
+from saccade_drivers.speakers.terminal import printable
 
 EVENTS = frozenset({"alerts", "decisions", "warnings"})
 CONTEXT = frozenset({"run", "attention", "recording_clock", "ticks", "journal", "percepts"})
@@ -223,7 +224,10 @@ class PartReader:
             case (Command(t, rule=rule), Utterance(_, text, local_only=local_only)) if rule:
                 yield Found(self._said(noted, t, local_only, text=text, rule=rule))
             case (None, Utterance(t, text, local_only=local_only)):
-                yield Found(self._said(noted, t, local_only, text=text))
+                late = self._said_by.get(text)  # its command may have been recorded after it
+                yield Found(
+                    self._said(noted, t, local_only, text=text, rule=late.rule if late else "")
+                )
 
     def _said(self, noted: _Noted, t: float, private: bool, /, **fields: object) -> Entry:
         """The incident that a later release would have made of an utterance of format 1."""
@@ -251,7 +255,7 @@ class PartReader:
         t = self._progress.tick[0] if self._progress.tick else 0.0
         about = {"id": incident_id(self._file.name), "kind": Kind.WARNING}
         times = {"t": t, "unix_ns": at_ns, "logged_ns": at_ns}
-        text = {"text": f"the history may lack entries here: {cause}"}
+        text = {"text": f"the history may lack entries here: {printable(cause)}"}
         return Found(Entry.model_validate(self._place() | about | times | text))
 
 

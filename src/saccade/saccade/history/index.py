@@ -15,15 +15,14 @@ from saccade.bag.directory import PICTURES
 from saccade.bag.part import Part, number_of
 from saccade.history import correction_rows, database
 from saccade.history.archive import Archive, day_of
+from saccade.history.conditions import as_text, bounded, condition_of
 from saccade.history.entries import Correction, Ending, Entry, Filter, Kind, Run
 from saccade.history.updating import Updater, folder_named
-from saccade.home.examples import key_of
 from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput, quoted
 
 QUARTER_S = 900  # every zone's hours start on one
 REBUILD_FIRST_S = 0.5  # what a question waits for an index that is not there
-LAST_NS = 2**63 - 1
 MOST_NAMED = 5
 _ENTRIES = (
     "SELECT json, picture_bytes, (SELECT json FROM corrections WHERE entry = entries.id) "
@@ -134,13 +133,13 @@ class History:
         self, wanted: Filter | None = None, limit: int | None = None, after: str = ""
     ) -> list[Entry]:
         """The newest first. `after` is the `cursor` of the last entry of the page before."""
-        where, values = _where(wanted or Filter())
+        where, values = condition_of(wanted or Filter())
         if after:
             at_ns, _, entry_id = after.partition(":")
             if not at_ns.removeprefix("-").isdecimal():
                 raise BadInput(f"{quoted(after)} is no place in the history")
             where += " AND (unix_ns, id) < (?, ?)"
-            values += [_bounded(int(at_ns)), _text(entry_id)]
+            values += [bounded(int(at_ns)), as_text(entry_id)]
         order = "ORDER BY unix_ns DESC, id DESC LIMIT ?"
         return self._entries(f"{where} {order}", [*values, -1 if limit is None else limit])
 
@@ -150,7 +149,7 @@ class History:
 
     def entry(self, entry_id: str) -> Entry:
         """By its id, or the start of that."""
-        start = _text(entry_id.strip().lower())
+        start = as_text(entry_id.strip().lower())
         clause = "id >= ? AND id < ? ORDER BY id LIMIT ?"
         found = self._entries(clause, [start, f"{start}\x7f", MOST_NAMED]) if start else []
         if not found:
@@ -178,7 +177,7 @@ class History:
         return None
 
     def bag(self, run_id: str) -> Path | None:
-        rows = self._rows("SELECT run, folder FROM bags WHERE run = ?", [_text(run_id)])
+        rows = self._rows("SELECT run, folder FROM bags WHERE run = ?", [as_text(run_id)])
         return next((it for it in self._bags(rows).values() if it.exists()), None)
 
     def bags(self) -> dict[str, Path]:
@@ -192,12 +191,12 @@ class History:
         return {run: self.home / "bags" / name for run, name in named}
 
     def count(self, wanted: Filter | None = None) -> int:
-        where, values = _where(wanted or Filter())
+        where, values = condition_of(wanted or Filter())
         return int(self._rows(f"SELECT count(*) FROM entries WHERE {where}", values)[0][0])
 
     def quarters(self, wanted: Filter | None = None) -> dict[int, int]:
         """Counts by the Unix time, in seconds, at which each quarter of an hour starts."""
-        where, values = _where(wanted or Filter())
+        where, values = condition_of(wanted or Filter())
         quarter = f"unix_ns / {QUARTER_S * 10**9} * {QUARTER_S}"
         query = f"SELECT {quarter}, count(*) FROM entries WHERE {where} GROUP BY 1 ORDER BY 1"
         return dict(self._rows(query, values))
@@ -224,11 +223,11 @@ class History:
         """Those that overlap the span, the newest first."""
         live = "id IN (SELECT run FROM bags WHERE NOT idle)"
         clause = f"started_ns <= ? AND (last_ns >= ? OR {live}) ORDER BY started_ns DESC LIMIT ?"
-        span = [_bounded(until_ns), _bounded(since_ns), -1 if limit is None else limit]
+        span = [bounded(until_ns), bounded(since_ns), -1 if limit is None else limit]
         return self._runs(clause, span)
 
     def run(self, run_id: str) -> Run | None:
-        return next(iter(self._runs("id = ?", [_text(run_id)])), None)
+        return next(iter(self._runs("id = ?", [as_text(run_id)])), None)
 
     def _runs(self, clause: str, values: Sequence[object]) -> list[Run]:
         def run_of(stored: str, has_bag: bool) -> Run:
@@ -252,7 +251,7 @@ class History:
         self, since_ns: float = -math.inf, until_ns: float = math.inf, run: str = ""
     ) -> list[Correction]:
         """By the moments that they are about, the newest first."""
-        where, values = _where(Filter(since_ns, until_ns, run=run))
+        where, values = condition_of(Filter(since_ns, until_ns, run=run))
         query = f"SELECT json FROM corrections WHERE {where} ORDER BY unix_ns DESC"
         return self._ask(
             lambda db: [Correction.model_validate_json(it) for (it,) in db.execute(query, values)]
@@ -263,36 +262,6 @@ def _entry(stored: str, picture_bytes: int, correction: str | None) -> Entry:
     marked = Correction.model_validate_json(correction) if correction else None
     more = {"has_picture": bool(picture_bytes), "correction": marked}
     return Entry.model_validate_json(stored).model_copy(update=more)
-
-
-def _where(wanted: Filter) -> tuple[str, list[object]]:
-    values: list[object] = [_bounded(wanted.since_ns), _bounded(wanted.until_ns)]
-
-    def among(column: str, given: Sequence[str]) -> str:
-        values.extend(map(_text, given))
-        return f"{column} IN ({', '.join('?' * len(given))})"
-
-    clauses = ["unix_ns BETWEEN ? AND ?"]
-    exact = {
-        "kind": wanted.kinds,
-        "severity": wanted.severities,
-        "run": [wanted.run] * bool(wanted.run),
-    }
-    clauses += [among(column, given) for column, given in exact.items() if given]
-    if wanted.watches or wanted.rules:
-        keys = [key_of(it) or it for it in wanted.watches]
-        causes = among("watch_key", keys), among("words_key", keys), among("rule", wanted.rules)
-        clauses.append(f"({' OR '.join(causes)})")
-    return " AND ".join(clauses), values
-
-
-def _bounded(ns: float) -> int:
-    return int(max(-LAST_NS, min(LAST_NS, ns)))
-
-
-def _text(given: str) -> str:
-    """SQLite takes only what is valid UTF-8, and a command line need not be."""
-    return str(given).encode(errors="replace").decode()
 
 
 def _local(unix_s: int) -> datetime:
