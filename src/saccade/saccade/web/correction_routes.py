@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from saccade.history import correcting
 from saccade.history.entries import Run
 from saccade.home import watch_file
-from saccade.web import moments
+from saccade.web import moments, recordings
 from saccade.web.entry_views import origin_unix_s
 from saccade.web.history_routes import LATEST_S, Named, picture_of
 from saccade.web.moments import Moment
@@ -84,7 +84,6 @@ def past(site: Site, asked: Past) -> Json:
     run, t = (run_named(site, asked.run), asked.t) if asked.run else _run_at(site, asked.unix_s)
     start, end = (t - LOOK_BACK_S, t) if is_latest else (t - LOOK_ROUND_S, t + LOOK_ROUND_S)
     found = moments.footage(site, run.id, max(0.0, start), end, FRAME_GAP_S)
-    t = min(t, max(0.0, found.until_t)) if is_latest else t
     return {
         "run": run.id,
         "t": t,
@@ -115,6 +114,8 @@ def _run_at(site: Site, unix_s: float | None) -> tuple[Run, float]:
         if live := site.live_run(run.id):
             with live.reading() as run_state:
                 length_s = run_state.now
+        elif unix_s is None and (bag := site.bag(run.id)):
+            length_s = max(0.0, recordings.last_tick(bag))
         t = length_s if unix_s is None else unix_s - origin_unix_s(run)
         if 0 <= t <= length_s + 1:
             return run, min(t, length_s)

@@ -1,16 +1,13 @@
 """The page's requests about the present: the agent's state, and the page's own."""
 
-import contextlib
 
 from pydantic import BaseModel, Field
 
 from saccade import __version__
-from saccade.history.entries import Ending
 from saccade.home.folder import Home
 from saccade.home.stop_file import StopFile
 from saccade.web.routing import Json, Routes
 from saccade.web.site import Site
-from saccade_core.errors import BadInput
 
 routes = Routes()
 
@@ -25,16 +22,12 @@ class Since(BaseModel):
 @routes.get("state", threads="state")
 def state(site: Site, asked: Since) -> Json:
     site.indexing.poll()
-    told: Json = {"key": site.auth.key, "history": None, "note": site.indexing.note}
-    with contextlib.suppress(BadInput):  # the note tells of it, and the rest is to go on
-        told["history"] = site.history.revision()
+    told: Json = {"key": site.auth.key, "history": site.indexing.revision}
+    told["note"] = site.indexing.note
     if live := site.live:
         return told | {"live": live.state(asked.since if asked.epoch == live.epoch else 0)}
-    endings = []
-    with contextlib.suppress(BadInput):
-        endings = [it.ending for it in site.history.runs(limit=1)]
     return told | {
-        "ended": endings in ([Ending.FINISHED], [Ending.STOPPED]),
+        "ended": site.indexing.last_run_ended,
         "live": None,
         "elsewhere": bool(Home(site.home).running_agent()),
         "stopped": StopFile(site.home).is_set,

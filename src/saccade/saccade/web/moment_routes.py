@@ -85,7 +85,7 @@ def why(site: Site, asked: Reviewed) -> Json:
             blocks[-1]["lines"].append(line.removeprefix(BULLET))
         else:
             blocks.append({"title": line.removesuffix(":"), "lines": []})
-    return {"blocks": blocks, "growing": is_recording and until_t < found.t + REACH_S}
+    return {"blocks": blocks, "growing": is_recording and until_t < found.t + evidence.NEAR_S}
 
 
 def _is_recording(site: Site, run: str) -> bool:

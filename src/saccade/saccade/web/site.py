@@ -30,7 +30,7 @@ class Site:
         self.home = Path(settings.home)
         self.auth = Auth(settings.web_hosts, PageToken(self.home), port)
         self.history = History(self.home)
-        self.indexing = Indexing(self.history)
+        self.indexing = Indexing(self.history, beside_agent=bool(live))
         self.frames = FrameCache()
         self._unloading: threading.Timer | None = None
 
