@@ -15,7 +15,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from saccade.graph.messages import Cursor, Meta
 from saccade.graph.topics import BOOKKEEPING, DIRECT, TOPICS, Topic
 from saccade.home.node_state import NodeState
-from saccade.ros import codec, command_wire
+from saccade.ros import codec, command_wire, shortcut
 from saccade.settings import Settings
 from saccade.settings.nodes import EVERY_HOST, name_in_graph, nodes_of
 from saccade_core.commands import Command
@@ -24,6 +24,8 @@ MIN_READER_DEPTH = 32  # a reader's queue is shared by all senders, those of oth
 RECORDER_DEPTH_FACTOR = 4  # a disk may stall, and what is late is still of use to a bag
 # A command gets this long to reach the keyboard, before its cause wakes the slow readers too.
 RIGHT_OF_WAY_S = 0.001
+# A command must find the actuator knowing of what was sent to it before, such as a new rule table.
+_FOR_ACTUATOR = frozenset(it.name for it in TOPICS.values() if "actuator" in it.readers)
 
 
 def qos_of(depth: int, *, with_past: bool = True) -> Any:
@@ -57,6 +59,9 @@ class Port:
         self._lock = threading.Lock()
         self.open = True
         self._gives_way_from = math.inf if settings.lockstep else 0.0
+        self._has_shortcut = "actuator" in self.nodes and not settings.lockstep
+        self._could_overtake = True  # since its last command, it has sent the actuator something
+        self._unpublished: list[bytes] | None = None  # commands that have taken the shortcut
         self._sent: Counter[str] = Counter()
         self._taken: dict[tuple[str, str], tuple[int, int]] = {}  # epoch and number
         self.dropped: Counter[str] = Counter()
@@ -91,22 +96,32 @@ class Port:
         if not port:
             return self._publish(topic, payload)
         with port.turn:
-            meta, commands = self._next(topic), port._sent["commands"]
+            meta = self._next(topic)
             if self.open and port.open:
-                port._reader.guarded(port._reader.take, topic, payload, meta)
-                port._taken[topic, meta.node] = meta.epoch, meta.number
-            if port._sent["commands"] != commands and time.monotonic() > self._gives_way_from:
-                time.sleep(RIGHT_OF_WAY_S)
-                self._gives_way_from = time.monotonic() + 10 * RIGHT_OF_WAY_S  # not in a storm
+                port._take_directly(topic, payload, meta)
             # The reader knows the published copy by its number, and drops it.
             if TOPICS[topic].recorded or self._publishers[topic].get_subscription_count() > 1:
                 return self._publish(topic, payload)
             self._sent[topic] = meta.number
         return meta
 
+    def _take_directly(self, topic: str, payload: object, meta: Meta) -> None:
+        commands, self._unpublished = self._sent["commands"], []
+        self._reader.guarded(self._reader.take, topic, payload, meta)
+        self._taken[topic, meta.node] = meta.epoch, meta.number
+        if self._sent["commands"] != commands:
+            if time.monotonic() > self._gives_way_from:
+                time.sleep(RIGHT_OF_WAY_S)
+                self._gives_way_from = time.monotonic() + 10 * RIGHT_OF_WAY_S  # not in a storm
+            self._publish_commands()
+            self._could_overtake = False
+        self._unpublished = None
+
     def _publish(self, topic: str, payload: object) -> Meta:
         if type(payload) is Command:
-            return self._publish_command(topic, payload)
+            return self._send_command(payload)
+        if topic in _FOR_ACTUATOR:
+            self._could_overtake = True
         message = codec.encode(payload)
         with self._lock:
             meta = self._next(topic)
@@ -118,13 +133,22 @@ class Port:
                 self._publishers[topic].publish(message)
         return meta
 
-    def _publish_command(self, topic: str, command: Command) -> Meta:
+    def _send_command(self, command: Command) -> Meta:
         with self._lock:
-            meta = self._next(topic)
+            meta = self._next("commands")
             if self.open:
-                self._sent[topic] = meta.number
-                self._publishers[topic].publish(command_wire.pack(meta, command))
+                self._sent["commands"], data = meta.number, command_wire.pack(meta, command)
+                if self._unpublished is None:
+                    self._publishers["commands"].publish(data)
+                else:
+                    self._unpublished.append(data)
+                    if self._could_overtake or not (self._has_shortcut and shortcut.send(data)):
+                        self._publish_commands()
         return meta
+
+    def _publish_commands(self) -> None:
+        while self._unpublished:
+            self._publishers["commands"].publish(self._unpublished.pop(0))
 
     def _next(self, topic: str) -> Meta:
         return Meta(self._run_id, self.name, self.epoch, self._sent[topic] + 1)
@@ -137,11 +161,26 @@ class Port:
                 self._taken[topic.name, meta.node] = meta.epoch, meta.number
 
     def _receive_command(self, topic: Topic, data: bytes) -> None:
-        if (taken := command_wire.unpack(data)) and self._is_news(topic, taken[0]):
-            meta, command = taken
+        if taken := command_wire.unpack(data):
             with self.turn:
-                self._reader.take(topic.name, command, meta)
-                self._taken[topic.name, meta.node] = meta.epoch, meta.number
+                if self._is_news(topic, taken[0]):
+                    self._take_command(*taken)
+
+    def take_from_shortcut(self, data: bytes) -> bool:
+        """Only the command that is next. So none is skipped, and none that waited in the socket
+        while this node was dead is performed."""
+        if not (taken := command_wire.unpack(data)):
+            return False
+        meta = taken[0]
+        with self.turn:
+            is_next = self._taken.get(("commands", meta.node)) == (meta.epoch, meta.number - 1)
+            if is_next and self.open:
+                self._take_command(*taken)
+        return is_next
+
+    def _take_command(self, meta: Meta, command: Command) -> None:
+        self._reader.take("commands", command, meta)
+        self._taken["commands", meta.node] = meta.epoch, meta.number
 
     def _is_news(self, topic: Topic, sender: Meta) -> bool:
         """Counts what was lost before it."""

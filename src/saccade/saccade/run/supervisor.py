@@ -27,6 +27,7 @@ from saccade.graph.lifecycle import (
 from saccade.graph.processes import listed
 from saccade.nodes import __main__ as nodes
 from saccade.nodes.heartbeat import Heartbeat
+from saccade.ros import shortcut
 from saccade.run.watchdog import ROUND_S, MainThread, Watchdog
 from saccade.settings.nodes import EVERY_HOST
 
@@ -129,6 +130,7 @@ def _supervise() -> int:
     gc.freeze()  # a collection would write to every shared page
     if signal.sigpending() & set(STOP_SIGNALS):
         return 0
+    shortcut.create()
     children = _Children(hung_after_s)
     for arguments in argument_lists:
         children.fork(arguments)

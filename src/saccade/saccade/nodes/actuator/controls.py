@@ -159,17 +159,18 @@ class Controls:
             name, Trigger, lambda *_: act, lambda why: partial(_refuse, why)
         )
         for service in services:
-            service.send_response = partial(_respond, service.send_response)
+            service.send_response = partial(self._respond, service.send_response)
         return services
+
+    def _respond(self, send_response: Callable[..., None], act: Act, header: Any) -> None:
+        try:
+            with self._node.port.turn:
+                message = act(header.source_timestamp / 1e9)
+            response = Trigger.Response(success=True, message=message)
+        except BadInput as refusal:
+            response = Trigger.Response(success=False, message=str(refusal))
+        send_response(response, header)
 
 
 def _refuse(why: str, sent_unix_s: float) -> str:
     raise BadInput(why)
-
-
-def _respond(send_response: Callable[..., None], act: Act, header: Any) -> None:
-    try:
-        response = Trigger.Response(success=True, message=act(header.source_timestamp / 1e9))
-    except BadInput as refusal:
-        response = Trigger.Response(success=False, message=str(refusal))
-    send_response(response, header)

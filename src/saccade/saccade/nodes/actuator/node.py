@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,6 +29,7 @@ from saccade.nodes.actuator.results import Results
 from saccade.nodes.actuator.scripts import Scripts
 from saccade.nodes.actuator.speakers import Speakers
 from saccade.nodes.run_clock import RunClock
+from saccade.ros import shortcut
 from saccade.ros.node import AgentNode
 from saccade.settings import Settings
 from saccade_core import acting, clx
@@ -93,8 +95,19 @@ class Actuator(AgentNode):
             self.send("demands", self._sent_demand)
             self.send("speaking", Speaking(""))
         self._performer.start()
+        self.spawn(self._serve_shortcut)
         if outlets := self._performer.robot.outlets:
             self.send("live_names", LiveNames(tuple(it.target for it in outlets)))
+
+    def _serve_shortcut(self) -> None:
+        """Commands are performed on this thread too, so whatever touches the gate or a device
+        must hold `port.turn`."""
+        executor_came = threading.Semaphore(0)
+        for data in shortcut.received():
+            if self.port.take_from_shortcut(data):
+                # It times the release or the lapse, and serves a stop. If it hangs, so must this.
+                self.post(executor_came.release)
+                executor_came.acquire()
 
     def wants_past(self, topic: Topic) -> bool:
         """An alert that came while it was dead is still to be spoken."""
