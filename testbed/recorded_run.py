@@ -1,10 +1,11 @@
 """Writes a bag of whatever frames and lines it is given, with the real writer and no agent."""
 
+from saccade.bag.picture_choice import PictureChoice
 from saccade.bag.writer import BagWriter
 from saccade.graph.messages import Circumstances, Phase, Run
 from saccade.graph.topics import TOPICS
 from saccade.models.pictures import jpeg
-from saccade.nodes.recorder.topic_storage import keep
+from saccade.nodes.recorder.topic_storage import keep_thinned
 from saccade.ros import codec
 from saccade.settings import Settings
 from saccade_core.attention.events import Frame, digest_of
@@ -20,12 +21,13 @@ class RecordedRun:
         self.folder, self._sources = home / "bags" / name, sources or (camera(),)
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         self.bag = BagWriter(self.folder, Settings(run_id=name, **settings), print)
+        self._choice = PictureChoice(Settings())
         self.send("run", Run(Phase.RUNNING, self._sources))
 
     def send(self, topic, payload):
         message = codec.encode(payload)
         message.meta.run = self.folder.name
-        keep(self.bag, TOPICS[topic], message)
+        keep_thinned(self.bag, self._choice, TOPICS[topic], message)
         self.bag.flush()
         return self
 

@@ -124,8 +124,9 @@ def test_a_window_of_time_holds_what_was_still_to_be_seen_in_it(tmp_path):
     assert (it.t, it.unix_ns) == (30.0, window["since_ns"])
 
 
-def test_noise_is_no_difference_and_a_small_new_thing_is(tmp_path, embedded):
-    run = RecordedRun(tmp_path, "a")
+@pytest.mark.parametrize("sense", ["camera", "screen"])  # only a camera's bag is thinned
+def test_noise_is_no_difference_and_a_small_new_thing_is(tmp_path, embedded, sense):
+    run = RecordedRun(tmp_path, "a", camera(senses=(sense,)))
     for at in range(12):
         run.show(at, room("red" * (at >= 8), side=6, seed=at))
     assert places(searched(tmp_path).moments("a red box")) == [("a", 8.0), ("a", 0.0)]

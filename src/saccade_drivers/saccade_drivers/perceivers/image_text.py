@@ -4,6 +4,7 @@ Its halves load apart, so that what only indexes pictures does without the large
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +15,20 @@ from saccade_drivers.networks.network import Network
 from saccade_drivers.networks.store import Recipe, converted, is_converted
 from saccade_drivers.sensors import Pixels
 
-TOKENIZER, EMBEDDINGS = "tokenizer.json", "embeddings.npy"
+TOKENIZER, EMBEDDINGS, COMMONPLACE = "tokenizer.json", "embeddings.npy", "commonplace.npy"
 MODEL = HubModel(
     "google/siglip2-base-patch16-224",
     revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
     files=("config.json", TOKENIZER, WEIGHTS),
     weights_sha256="612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
 )
-RECIPE = Recipe("saccade_drivers.perceivers.image_text_export", version=1)
+RECIPE = Recipe("saccade_drivers.perceivers.image_text_export", version=2)
 SIDE_PX = 224  # every picture is squeezed into a square, as in training
 TOKENS = 64  # every text is cut or padded to these, as in training
 FEATURES = 768
+# Some pictures are near to every caption. This much of a commonplace caption's vector is taken from
+# a text's, which leaves what is particular to it.
+COMMONPLACE_SHARE = 0.75
 
 Vector = NDArray[np.float32]  # of length 1
 
@@ -40,6 +44,15 @@ def is_fetched() -> bool:
 
 def unit(vector: NDArray[np.floating]) -> Vector:
     return np.asarray(vector / np.linalg.norm(vector), np.float32)
+
+
+def tokenizer_in(folder: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    tokenizer.enable_truncation(TOKENS)
+    tokenizer.enable_padding(length=TOKENS)
+    return tokenizer
 
 
 class ImageHalf:
@@ -59,13 +72,10 @@ class TextHalf:
         self._network = Network(folder / "text", threads, gpu=False)
         # Half of the model's weights are this table, of which a text needs a few rows.
         self._embeddings = np.load(folder / EMBEDDINGS, mmap_mode="r")
-
-        from tokenizers import Tokenizer
-
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._tokenizer.enable_truncation(TOKENS)
-        self._tokenizer.enable_padding(length=TOKENS)
+        self._commonplace = np.load(folder / COMMONPLACE)
+        self._tokenizer = tokenizer_in(folder)
 
     def __call__(self, text: str) -> Vector:
         ids = self._tokenizer.encode(text.lower()).ids  # it was trained on lower case alone
-        return unit(self._network.run(tokens=self._embeddings[ids][None].astype(np.float32))[0][0])
+        [[vector]] = self._network.run(tokens=self._embeddings[ids][None].astype(np.float32))
+        return unit(unit(vector) - COMMONPLACE_SHARE * self._commonplace)

@@ -12,11 +12,23 @@ from transformers import SiglipTextModel, SiglipVisionModel
 from saccade_drivers.networks import mixing
 from saccade_drivers.networks.export import save_network
 from saccade_drivers.networks.fused_attention import FUSED
-from saccade_drivers.perceivers.image_text import EMBEDDINGS, FEATURES, SIDE_PX, TOKENIZER, TOKENS
+from saccade_drivers.perceivers.image_text import (
+    COMMONPLACE,
+    EMBEDDINGS,
+    SIDE_PX,
+    TOKENIZER,
+    tokenizer_in,
+)
 
 # These layers' inputs have a few huge values, beside which 8 bits leave little of the rest: their
 # error is 11% to 49%, where the others' is mostly under 4%.
 EXACT = (*(f"/layers.{it}/mlp/fc2/" for it in (5, 9, 10)), "/head/")
+CAPTIONS = (
+    *("a photo", "a camera view", "a screen", "an indoor scene", "a room", "a wall", "a street"),
+    *("an empty place", "an object", "something on the floor", "a machine", "a vehicle"),
+    *("an animal", "people", "a person", "a man", "a woman"),
+    *("a person standing", "a person sitting", "a person walking"),
+)
 
 
 class _Image(torch.nn.Module):  # type: ignore[misc]
@@ -58,5 +70,9 @@ def _save_image_half(source: Path, target: Path) -> None:
 def _save_text_half(source: Path, target: Path) -> None:
     """In 32 bits: it runs once for a search."""
     model = SiglipTextModel.from_pretrained(source, attn_implementation=FUSED)
-    np.save(target / EMBEDDINGS, model.embeddings.token_embedding.weight.detach().half().numpy())
-    save_network(_Text(model), {"tokens": torch.zeros(1, TOKENS, FEATURES)}, target / "text")
+    table, text = model.embeddings.token_embedding.weight.detach(), _Text(model)
+    np.save(target / EMBEDDINGS, table.half().numpy())
+    tokens = table[torch.tensor([it.ids for it in tokenizer_in(source).encode_batch(CAPTIONS)])]
+    with torch.no_grad():
+        np.save(target / COMMONPLACE, torch.nn.functional.normalize(text(tokens)).mean(0).numpy())
+    save_network(text, {"tokens": tokens[:1]}, target / "text")

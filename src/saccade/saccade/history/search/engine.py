@@ -24,7 +24,6 @@ from saccade_drivers.sensors import Pixels
 
 REPORT_PERIOD_S = 0.25
 LONGEST_QUERY = 2000  # characters; the model reads about fifty words
-WORDINGS = ("{}", "this is a photo of {}.")  # whose vectors are averaged
 
 Report = Callable[[Progress], None]
 
@@ -196,9 +195,7 @@ class Search:
     def _embed_words(self, words: str) -> Vector:
         with self._loading:
             half = self._text_half = self._text_half or image_text.TextHalf()
-        bare = " ".join(words.split()).strip(phrases.QUOTES + ".?! ")
-        first, *others = (half(it.format(bare)) for it in WORDINGS)
-        return image_text.unit(sum(others, first))
+        return half(" ".join(words.split()).strip(phrases.QUOTES + ".?! "))
 
 
 def _sensors(known: dict[int, sources.IndexedSource]) -> dict[int, int]:

@@ -10,7 +10,7 @@ from saccade.history.search.database import Database
 from saccade_drivers.perceivers.image_text import Vector
 
 CANDIDATES = 4000  # many may be twins
-TWINS_FROM = 0.97  # a cosine: pictures of one sensor this alike are one moment, whenever taken
+TWINS_FROM = 0.96  # a cosine: pictures of one sensor this alike are one moment, whenever taken
 NEIGHBOURS_FROM = 0.85  # and these, if they are close in time
 NEIGHBOURS_NS = 5 * 10**9
 
