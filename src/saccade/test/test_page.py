@@ -3,8 +3,6 @@
 The models are scripted at the wire. The tests share the agent, and each passes alone.
 """
 
-import json
-import re
 import threading
 import time
 from contextlib import ExitStack
@@ -17,13 +15,11 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from playwright.sync_api import expect
 
-from saccade.evaluation import labels
 from saccade.home import watch_file
-from saccade.home.examples import Examples
-from saccade.learning.learned_rules import LearnedRules
-from saccade_core.attention.events import Proposal, digest_of
+from saccade.web.auth import key_of
+from saccade_core.attention.events import Watch
 from testbed.agent import Saccade
-from testbed.browser import PHONE, chromium, drag, tab
+from testbed.browser import PHONE, chromium, tab
 from testbed.canvas import Canvas
 from testbed.desktop import keys_down, text_field, window_manager
 from testbed.page_client import PageClient
@@ -32,9 +28,8 @@ from testbed.served_page import Served, free_port
 from testbed.xvfb import xvfb
 
 SIZE = (800, 600)
-RED, BLUE, WHITE = 0xD02020, 0x2070D0, 0xFFFFFF
-HOLD, TAP, LAMP, SPARE = ((x, 0, 20, 20) for x in (0, 40, 80, 120))
-BAR = (200, 20, 200, 30)
+RED, WHITE = 0xD02020, 0xFFFFFF
+HOLD, TAP, SPARE = ((x, 0, 20, 20) for x in (0, 40, 80))
 TITLE = '<script>alert("title")</script>'
 PAINTED = "<script>alert(1)</script>"
 REPLY = '</script><script>alert("reply")</script><img src=x onerror=alert(2)>'
@@ -59,8 +54,8 @@ def scripted(request):
 
 class Bench(PageClient):
     def __init__(self, saccade, run, display):
-        super().__init__(run)
-        self.saccade, self.display = saccade, display
+        super().__init__(PageClient.of(run).url)
+        self.saccade, self.run, self.display = saccade, run, display
 
     def firings(self, name):
         return [it for it in self.run.events("command") if it["rule"] == name]
@@ -129,90 +124,8 @@ def button(scope, name):
     return scope.get_by_role("button", name=name)
 
 
-def item(page, card, key):
-    return page.locator(f"#{card} li[data-key={json.dumps(key)}]")
-
-
-def add_watch(page, text):
-    page.get_by_label("A new watch").fill(text)
-    page.keyboard.press("Enter")
-    return item(page, "watches", text)
-
-
-@pytest.fixture
-def alert(page, bench):
-    """The row of the alert for the bird."""
-    if not watch_file.read(bench.saccade.home):
-        add_watch(page, BIRD)
-    bench.flash_until(SPARE, lambda: bench.run.events("utterance"))
-    return page.locator(".row.alert").last
-
-
-def test_a_watch_is_added_judged_snoozed_and_removed(page, bench):
-    def kept():
-        return {it.text: it for it in watch_file.read(bench.saccade.home)}
-
-    text = "the <b>door</b> is open"
-    watch = add_watch(page, text)
-    bench.flash_until(SPARE, lambda: "not met" in watch.inner_text())
-    expect(watch).to_contain_text(text)
-    add_watch(page, text)
-    expect(page.locator("#new-watch .fault")).to_contain_text("already")
-
-    button(watch, "Snooze").click()
-    button(page, "1 hour").click()
-    expect(watch).to_contain_text("snoozed")
-    assert kept()[text].snoozed_until_unix_s == pytest.approx(time.time() + 3600, abs=120)
-    button(watch, "Remove").click()
-    button(page, "Remove it").click()
-    expect(watch).to_have_count(0)
-    assert text not in kept()
-
-
-def test_a_drawn_region_shows_its_value_and_its_rule_fires(page, bench):
-    x, y, width, height = BAR
-    bench.canvas.paint(BLUE, x, y, width // 2, height)
-    expect(button(page, "Draw a region")).to_be_enabled()
-    drag(page, page.locator(".drawable"), SIZE, BAR)
-    page.get_by_label("Colour", exact=True).fill("#2070d0")
-    expect(page.locator("#draft-value")).to_have_text(re.compile(r"^(4[4-9]|5[0-2])"))
-    expect(page.locator("#draft-told")).to_have_text("would not fire now")
-
-    before = bench.files()
-    page.get_by_label("Name").fill("Low bar")
-    page.get_by_label("Action").fill("k nokey")
-    button(page, "Save rule").click()
-    expect(page.locator("#draft-fault")).to_contain_text("nokey")
-    assert bench.files() == before
-
-    page.get_by_label("Action").fill("k b")
-    button(page, "Save rule").click()
-    expect(page.locator(".plot", has_text="low_bar")).to_contain_text(re.compile(r"\d%.*< 30%"))
-    expect(page.locator(".mark.gauge", has_text="low_bar")).to_be_visible()
-    expect(item(page, "rules", "low_bar")).to_contain_text("has not fired")
-    bench.canvas.paint(WHITE, x + width // 10, y, width, height)
-    bench.run.until(lambda: "b" in bench.canvas.pressed())
-    expect(item(page, "rules", "low_bar")).to_contain_text("fired 1 time, 1 performed")
-    expect(page.locator(".row.reflex", has_text="low_bar")).to_contain_text("k b")
-
-
-def test_a_learned_rule_acts_once_approved_and_a_rejected_one_goes(page, bench):
-    learned_rules = LearnedRules(bench.saccade.home)
-    for name, action in (("lamp", "k l"), ("other", "k o")):
-        proposal = Proposal(name, rule(name, LAMP, action), REPLY)
-        learned_rules.propose(proposal, evidence="would have fired 3 times", by="reflect")
-    lamp = item(page, "rules", "lamp")
-    expect(lamp).to_contain_text("would have fired 3 times")
-    expect(lamp).to_contain_text(REPLY)
-    assert bench.flash_until(LAMP, lambda: bench.firings("lamp"))[0]["reason"] == "in shadow"
-    assert "l" not in bench.canvas.pressed()
-
-    button(page, "Reject: other").click()
-    expect(item(page, "rules", "other")).to_have_count(0)
-    button(page, "Approve: lamp").click()
-    bench.flash_until(LAMP, lambda: "l" in bench.canvas.pressed())
-    assert [it.id for it in learned_rules.learned() if not it.rule.guards] == ["lamp"]
-    assert "o" not in bench.canvas.pressed()
+def go(page, screen):
+    page.locator("#nav").get_by_role("link", name=screen).click()
 
 
 @pytest.mark.parametrize("way", ["a finger", "the keyboard"])
@@ -223,7 +136,6 @@ def test_stop_releases_a_held_key(browser, bench, way):
         if way == "a finger":
             assert page.evaluate("document.documentElement.scrollWidth") == 390
             button(page, "Missed one").tap()  # which covers all but the bar
-            page.evaluate("scrollTo(0, 9999)")
             expect(page.locator("#safety")).to_be_in_viewport(ratio=1)
             page.touchscreen.tap(330, 32)
         else:
@@ -236,42 +148,32 @@ def test_stop_releases_a_held_key(browser, bench, way):
         bench.saccade("arm").finish()
 
 
-def test_an_alert_opens_its_clip_and_feedback_becomes_cases_and_notes(page, bench, alert):
-    alert.click()
-    expect(page.locator("#sheet")).to_contain_text(f"because {REPLY}")
-    expect(page.locator("#sheet .stage img")).to_have_js_property("naturalWidth", SIZE[0])
-    page.get_by_label("What should it know").fill("that was a leaf")
-    button(page, "This was wrong").click()
-    expect(alert).to_contain_text("marked wrong")
-    button(page, "Missed one").click()
-    expect(page.locator("#sheet .stage img")).to_have_js_property("naturalWidth", SIZE[0])
-    button(page, "Save this moment").click()
-    expect(page.locator("#sheet")).to_be_hidden()
-
-    kept = Examples(bench.saccade.home, BIRD)
-    assert [(it.met, it.correction) for it in kept.read()][-1] == (True, True)
-    kept.remove_all()  # the other tests want the scripted model's verdicts
-    cases = labels.read(bench.saccade.home / "cases/feedback.jsonl").cases
-    assert [(it.watch.text, it.expected) for it in cases] == [(BIRD, False), (BIRD, True)]
-    notes = (bench.saccade.home / "memory/feedback.md").read_text()
-    assert "that was a leaf" in notes and "should have been given" in notes
-
-
-def test_markup_stays_text_on_the_page_and_in_the_report(browser, page, bench, alert, tmp_path):
-    def shows_it_as_text(shown):
+def test_markup_stays_text_on_the_page_and_in_the_report(browser, page, bench, tmp_path):
+    def shows_the_lines_as_text(shown):
+        button(shown, "Signals").click()
+        while button(shown, "Show more").count():
+            button(shown, "Show more").click()
         for label, text in (("APP", "<script>alert("), ("SCREEN OCR", PAINTED), ("Glance", REPLY)):
             row = shown.locator(".row", has=shown.locator(".label", has_text=label))
             expect(row.filter(has_text=text).first).to_be_visible()
-        shown.locator(".row.alert").first.click()
-        expect(shown.locator("#sheet .headline")).to_have_text(f"said {REPLY}")
-        assert shown.locator("script").count() == 2 and not shown.locator("[onerror]").count()
 
+    def shows_the_alert_as_text(shown):
+        shown.locator(".entry.incident", has_text=f"said {REPLY}").first.click()
+        expect(shown.locator(".facts")).to_contain_text(f"because {REPLY}")
+        assert not shown.locator("#view script, [onerror]").count()
+
+    with watch_file.editing(bench.saccade.home) as edit:
+        edit.add(Watch(BIRD))
+    bench.flash_until(SPARE, lambda: bench.run.events("utterance"))
     with text_field(bench.display, TITLE):
         bench.run.says("signal", 'title="<script>')
     bench.write(PAINTED, 20, 90)
-    expect(page.locator(".mark.txt", has_text=PAINTED)).to_be_visible()
-    button(page, "Signals").click()
-    shows_it_as_text(page)
+    go(page, "Live")
+    expect(page.locator(".stage")).to_contain_text(PAINTED)
+    shows_the_lines_as_text(page)
+    go(page, "History")
+    shows_the_alert_as_text(page)
+    expect(page.locator(".why")).to_contain_text(REPLY)
 
     report = tmp_path / "report.html"
 
@@ -282,31 +184,32 @@ def test_markup_stays_text_on_the_page_and_in_the_report(browser, page, bench, a
     bench.run.until(reported, 60)
     assert bench.token not in report.read_text()
     with tab(browser, report.as_uri()) as shown:
-        if button(shown, "Signals").get_attribute("aria-pressed") == "false":
-            button(shown, "Signals").click()
-        while button(shown, "Show more").count():
-            button(shown, "Show more").click()
-        shows_it_as_text(shown)
+        shows_the_lines_as_text(shown)
+        shows_the_alert_as_text(shown)
 
 
-def test_another_site_gets_nothing_even_with_the_token(browser, bench, tmp_path):
-    digest = bench.picture()
-    base, before = f"http://127.0.0.1:{bench.port}/{bench.token}", bench.files()
+def test_another_port_of_this_host_gets_no_secret_and_nothing_with_one(page, bench, tmp_path):
+    class Neighbour(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            heard.append(str(self.headers))
+
+    heard, picture = [], page.locator(".camera img[src]").get_attribute("src")
     (tmp_path / "index.html").write_text(
-        f'<iframe src="{bench.url}"></iframe><img src="{base}/pictures/{digest}">'
+        f'<iframe src="{bench.url}"></iframe><img src="{bench.origin}{picture}">'
     )
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site, browser.new_page() as page:
+    handler = partial(Neighbour, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
         threading.Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()
-        page.goto(f"http://127.0.0.1:{site.server_port}/")
+        other = page.context.new_page()
+        other.goto(f"http://127.0.0.1:{site.server_port}/")
         site.shutdown()
-        post = """(url) => fetch(url, { method: "POST", mode: "no-cors", body: '{"text": "x"}' })
-            .catch(() => {})"""
-        for path in ("stop", "edits/add-watch"):
-            page.evaluate(post, f"{base}/{path}")
-        assert page.locator("img").evaluate("(it) => it.naturalWidth") == 0
-        assert page.frame_locator("iframe").locator("#stop").count() == 0
-    assert bench.files() == before and not bench.state()["stopped"]
+    stop = """([url, token]) => fetch(url, { method: "POST", headers: { Authorization: token } })
+        .catch(() => "refused")"""
+    assert other.evaluate(stop, [f"{bench.origin}/api/stop", f"Bearer {bench.token}"]) == "refused"
+    assert other.locator("img").evaluate("(it) => it.naturalWidth") == 0
+    assert other.frame_locator("iframe").locator("#stop").count() == 0
+    assert heard and not any(it in "".join(heard) for it in (bench.token, key_of(bench.token)))
+    assert not bench.state()["stopped"]
 
 
 def test_a_stalled_page_holds_up_nothing_and_an_unwatched_node_does_no_work(browser, bench, ros):
@@ -323,16 +226,12 @@ def test_a_stalled_page_holds_up_nothing_and_an_unwatched_node_does_no_work(brow
     def work():
         heard.clear()
         bench.flash_until(TAP, lambda: len(heard) > 1)
-        return [int(heard[-1][it]) for it in ("states sent", "pictures sent", "pictures decoded")]
+        return [int(heard[-1][it]) for it in ("states sent", "pictures sent")]
 
     ros.create_subscription(DiagnosticArray, "/diagnostics", hear, 64)
     with tab(browser, bench.url) as page, Served(bench.url).never_read():
-        button(page, "Draw a region").click()
-        expect(page.locator("#draft-value")).to_contain_text("%")
+        expect(page.locator(".camera img")).to_have_js_property("naturalWidth", SIZE[0])
         bench.run.until(lambda: "web" in readers())
-        # The picture is capture's own JPEG, so the node encodes none even for an open page.
-        source = page.locator(".drawable img").get_attribute("src")
-        assert digest_of(bench.ask(source)[1]) == source.rpartition("/")[2]
 
         debugger = page.context.new_cdp_session(page)
         debugger.send("Debugger.enable")

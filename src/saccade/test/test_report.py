@@ -7,8 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from saccade.cli.report import report
+from saccade.history.entries import Kind
+from saccade.history.extraction import read_bag
 from saccade_core.errors import BadInput
-from testbed.browser import PHONE, chromium, tab
+from testbed.browser import PHONE, assert_fits, chromium, tab
 from testbed.regression_bag import ALERT, BAG
 
 EVENTS = [json.loads(line) for line in (BAG / "events.jsonl").read_text().splitlines()]
@@ -32,21 +34,24 @@ def test_one_file_tells_the_run_and_loads_nothing(saccade, tmp_path):
         page.goto(path.as_uri())
         expect(page.locator(".row.reflex")).to_have_count(len(times("command")))
         expect(page.locator(".plot", has_text="coolant")).to_contain_text("< 30%")
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
-        page.locator(".row.alert", has_text=ALERT).tap()
-        expect(page.locator("#sheet")).to_contain_text("it was grey before")
-        expect(page.locator(".still")).to_contain_text(["before", "the moment", "after"])
-        expect(page.locator("#sheet .stage img")).to_have_js_property("naturalWidth", 640)
+        assert_fits(page)
+        page.locator(".entry.incident", has_text=ALERT).tap()
+        expect(page.locator(".sheet")).to_contain_text("it was grey before")
+        image, slider = page.locator(".sheet .stage img"), page.get_by_role("slider")
+        expect(image).to_have_js_property("naturalWidth", 640)
+        at_the_moment = image.get_attribute("src")
+        slider.fill(slider.get_attribute("min"))
+        expect(image).not_to_have_attribute("src", at_the_moment)
     assert [url for url in loaded if not url.startswith("data:")] == [path.as_uri()]
 
 
 def test_start_and_end_choose_a_stretch(tmp_path):
-    (alerted,) = times("utterance")
+    (alerted,) = (it.t for it, _ in read_bag(BAG)[1] if it.kind is Kind.INCIDENT)
     report(BAG, tmp_path / "early.html", end=alerted - 0.5)
     report(BAG, tmp_path / "late.html", start=alerted - 0.5)
-    early, late = (data_of(tmp_path / name)["events"] for name in ("early.html", "late.html"))
-    assert (early.get("alert", 0), late["alert"]) == (0, 1)
-    assert early["reflex"] + late["reflex"] == len(times("command"))
+    early, late = (data_of(tmp_path / name)["counts"] for name in ("early.html", "late.html"))
+    assert (early["incidents"], late["incidents"]) == (0, 1)
+    assert early["reflexes"] + late["reflexes"] == len(times("command"))
 
 
 def test_a_torn_bag_is_reported_as_far_as_it_goes(tmp_path):

@@ -7,7 +7,7 @@ import { useLive } from "./live.js";
 import { ModelTable } from "./models.js";
 import { NotLive } from "./now.js";
 import { toast } from "./toasts.js";
-import { offerToken } from "./token.js";
+import { keepToken } from "./token.js";
 import { Badge, Card, Facts, Fault, html, useState } from "./ui.js";
 
 function Meter({ name, used, limit, words }) {
@@ -30,7 +30,7 @@ function Renewal({ onClose }) {
   const [fault, setFault] = useState("");
   async function renew() {
     try {
-      offerToken((await post("token/renew")).token);
+      keepToken((await post("token/renew")).token);
       toast("The token is renewed. `saccade page --address` prints the new address.");
       onClose();
     } catch (error) {

@@ -24,11 +24,15 @@ export function offerToken(token) {
   offered = token;
 }
 
+export function keepToken(token) {
+  storage()?.setItem(NAME, token);
+  offered = storage() ? null : token;
+}
+
 // It throws an Error in words for the user: `locked` if the token is refused, `silent` if no
 // answer came. `read` names the method that reads the answer.
 export async function request(path, body, { patience = PATIENCE_MS, priority = "auto", read = "json", signal } = {}) {
-  const kept = storage()?.getItem(NAME);
-  const token = offered ?? kept ?? "";
+  const token = offered ?? storage()?.getItem(NAME) ?? "";
   const headers = { Authorization: `Bearer ${encodeURIComponent(token)}` };
   const timeout = AbortSignal.timeout(patience);
   const options = { signal: signal ? AbortSignal.any([timeout, signal]) : timeout, priority, headers };
@@ -42,14 +46,12 @@ export async function request(path, body, { patience = PATIENCE_MS, priority = "
     throw Object.assign(new Error("saccade does not answer."), { silent: true });
   }
   if (response.ok) {
-    if (token === offered && storage()) {
-      storage().setItem(NAME, token);
-      offered = null;
-    }
+    if (token === offered) keepToken(token);
     return answer;
   }
+  const kept = storage()?.getItem(NAME);
   if (answer.locked && kept && token !== kept) {
-    offered = null;
+    if (token === offered) offered = null;
     return request(path, body, { patience, priority, read, signal });
   }
   const message = answer.error ?? `The request failed: ${response.status} ${response.statusText}.`;
