@@ -45,10 +45,10 @@ def rig(text=WIRE, watches=(PERSON,), sources=(CAMERA,), **changes):
     return made
 
 
-def test_a_guarded_watch_is_still_looked_at_every_15_s():
+def test_a_guarded_watch_is_still_looked_at_every_minute():
     guarded = rig()
-    guarded.run(40, guarded.see)
-    assert guarded.times(Role.GLANCE) == [0.5, 15.5, 30.5]
+    guarded.run(130, guarded.see)
+    assert guarded.times(Role.GLANCE) == [0.5, 60.5, 120.5]
 
 
 @pytest.mark.parametrize(

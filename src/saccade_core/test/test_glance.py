@@ -32,7 +32,7 @@ def test_an_incident_opens_after_two_misses_and_only_then(verdicts):
     ("wish_s", "times"), [(0, [0.5, 1.5, 2.5]), (4, [0.5, 4.5, 8.5]), (999, [0.5, 15.5, 30.5])]
 )
 def test_the_model_chooses_its_next_look_within_the_bounds(wish_s, times):
-    rig = Rig(PERSON)
+    rig = Rig(PERSON, max_interval_s=15)
     rig.run(31, lambda: rig.see(next_look_s=wish_s))
     assert rig.times(GLANCE)[:3] == times
     assert "from 1 to 15" in rig.requests(GLANCE)[0].prompt
