@@ -107,9 +107,8 @@ def test_rollback_goes_back_step_by_step_and_keeps_later_edits_of_the_user(learn
     learned_rules.approve("p")
     learned_rules.score("p", 10, 10)
     learned_rules.propose(proposal("q", "y"), evidence="", by="test")
-    learned_rules.add_own(
-        '[[rule]]\nid = "late"\ntrigger = { hp = "==0" }\naction = "k c"', "drawn"
-    )
+    late = '[[rule]]\nid = "late"\ntrigger = { hp = "==0" }\naction = "k c"\n'
+    learned_rules.path.write_text(learned_rules.file().text + late)
     assert learned_rules.learned()[0].rule.confidence == 0.92
     for expected in ({"p": "live"}, {"p": "shadow"}, {}):
         learned_rules.roll_back()

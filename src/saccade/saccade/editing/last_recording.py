@@ -1,6 +1,7 @@
 """The last pictures and readings that a home has recorded, for editing while no agent runs."""
 
 import contextlib
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,6 +14,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import ProbeKey, Reading, Source
 
 FRAMES_KEPT = 12  # of each source, for a gauge of change
+REREAD_S = 30
 OBSERVATIONS_KEPT = 2000  # all readings are restated every few seconds
 
 
@@ -31,15 +33,21 @@ def last_recording(home: Path) -> Recording:
     newest = Recording()
     for path in reversed(latest_parts(home)):
         with contextlib.suppress(BadInput, OSError):
-            found = _read(path, path.stat().st_size)
+            found = _read(path, edition(path))
             if found.frames:
                 return found
             newest = newest if newest.run else found
     return newest
 
 
+def edition(path: Path) -> object:
+    """Changes as a part does, though only now and then while it is being written."""
+    found, now = path.stat(), time.time()
+    return ("open", now // REREAD_S) if now - found.st_mtime < REREAD_S else found.st_size
+
+
 @lru_cache(maxsize=3)
-def _read(path: Path, size: int) -> Recording:
+def _read(path: Path, edition: object) -> Recording:
     bag = Bag(path)
     recording = Recording(bag.run_id, bag.sources)
     frames: dict[str, deque[BagMessage]] = {}

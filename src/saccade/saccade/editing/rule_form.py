@@ -98,7 +98,7 @@ def set_fields(table: Any, fields: Fields) -> None:
 
 def _inline(value: object) -> str:
     if not isinstance(value, dict):
-        return tomlkit.item(value).as_string()  # type: ignore[call-overload,no-any-return]
+        return tomlkit.item(value).as_string()
     pairs = (f"{tomlkit.key(key).as_string()} = {_inline(it)}" for key, it in value.items())
     return f"{{ {', '.join(pairs)} }}"
 

@@ -84,7 +84,7 @@ def change(
             for position in reversed(own[1:]):
                 edit.remove(position)
 
-    return _edited(settings, f"Changed the watch {quoted(name)}", changed)
+    return _edited(settings, f"Changed {_called(settings, name)}", changed)
 
 
 def snooze(settings: Settings, name: str, for_s: float) -> Change:
@@ -95,8 +95,9 @@ def snooze(settings: Settings, name: str, for_s: float) -> Change:
         for position in _positions(name, edit):
             edit.snooze(position, until)
 
-    rests = f"Snoozed the watch {quoted(name)} for {duration_text(for_s)}"
-    return _edited(settings, rests if for_s else f"Woke the watch {quoted(name)}", snoozed)
+    called = _called(settings, name)
+    rests = f"Snoozed {called} for {duration_text(for_s)}"
+    return _edited(settings, rests if for_s else f"Woke {called}", snoozed)
 
 
 def remove(settings: Settings, name: str) -> Change:
@@ -106,7 +107,13 @@ def remove(settings: Settings, name: str) -> Change:
         for position in reversed(_positions(name, edit)):
             edit.remove(position)
 
-    return _edited(settings, f"Removed the watch {quoted(name)}", removed)
+    return _edited(settings, f"Removed {_called(settings, name)}", removed)
+
+
+def _called(settings: Settings, name: str) -> str:
+    """By its words, without the numbers of its place."""
+    kept = watch_file.read(Path(settings.home))
+    return f"the watch {quoted(next((it.text for it in kept if it.name == name), name))}"
 
 
 def _positions(name: str, edit: watch_file.Edit) -> list[int]:

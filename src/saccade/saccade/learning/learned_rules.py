@@ -132,12 +132,6 @@ class LearnedRules:
             self._set(about, "confidence", f"{max(0.01, score.confidence):.2f}")
         return score
 
-    def add_own(self, text: str, reason: str) -> Version | None:
-        """Appends a person's own gauges and rules."""
-        ids = [rule.id for rule in parse_table((RuleFile("the new rule", text),)).rules if rule.id]
-        about = Version(act="add", by=USER, subjects=ids, reason=reason)
-        return self._change(about, lambda file: editing.appended(file, text))
-
     def roll_back(self, number: int | None = None, only: str = "") -> Version | None:
         """Makes the learned rules, or `only` that one, what they were in a version; by default,
         before their last change. The user's own rules stay as they are now."""

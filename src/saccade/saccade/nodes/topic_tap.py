@@ -31,7 +31,8 @@ class TopicTap:
         self._gauges = TopicGauges(settings, self._report, self._note, sources)
         self._lock = threading.Lock()
         self._wanted: _Plan = ((), ())
-        self._planned, self._asked_at = self._wanted, -math.inf
+        self._planned: _Plan = ((), ())
+        self._asked_at = -math.inf
         self._subscribed: set[str] = set()
         self._readings: dict[ProbeKey, Reading] = {}
         self._notes: dict[str, str] = {}

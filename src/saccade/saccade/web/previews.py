@@ -21,6 +21,7 @@ from saccade_core.rules import Rule, Table
 from saccade_core.rules.expressions import Reference, keys_read, timed_parts, window_s
 from saccade_core.rules.gauge_values import GaugeValues
 from saccade_core.rules.thinning import thresholds
+from saccade_core.topic_probes import is_topic
 from saccade_drivers import registry
 from saccade_drivers.perceivers import pixels as gauges
 from saccade_drivers.sensors import Pixels
@@ -54,7 +55,7 @@ class Previews:
         table = Table(rules=(rule,))
         plots, notes = plots_of(table), list[str]()
         probes = [it.probe for it in rule.measured]
-        of_topics = [it for it in probes if it.kind is Kind.TOPIC] if tap else []
+        of_topics = [it for it in probes if tap and it.kind is Kind.TOPIC and is_topic(it.source)]
         readings = dict(scene.readings)
         if tap and of_topics:
             heard, notes = tap.read(of_topics, thresholds(table))

@@ -23,7 +23,7 @@ from saccade.web.scene import cameras, scene_of
 from saccade.web.site import Site
 from saccade.web.trial_process import Task, TrialProcess
 from saccade_core.errors import BadInput
-from saccade_core.observations import Region
+from saccade_core.observations import Region, Source
 from saccade_core.rules import RuleFile, State, parse_table
 from saccade_core.rules.ranges import threshold_faults
 
@@ -159,8 +159,14 @@ def check(site: Site, asked: Edited) -> Json:
     }
 
 
+@lru_cache(maxsize=2)  # a preview asks again and again, and a long table is slow to parse
+def _checked(site: Site, asked: str, sources: tuple[Source, ...], saved: object) -> Checked:
+    return rule_drafts.check(site.settings, Draft.model_validate_json(asked), sources)
+
+
 def _valid(site: Site, asked: Edited) -> Checked:
-    checked = rule_drafts.check(site.settings, asked.draft(), scene_of(site).sources)
+    saved = rule_drafts.table_files(site.settings)
+    checked = _checked(site, asked.draft().model_dump_json(), scene_of(site).sources, saved)
     if checked.errors or len(checked.rules) != 1:
         raise BadInput(str(checked.errors[0]) if checked.errors else "that takes a single rule")
     return checked

@@ -90,16 +90,11 @@ def least_sure(site: Site, asked: OfWatch) -> Json:
     known = store.read()
     decides, seen = Teaching.by(about(known, place)[0]).decides, {it.id for it in known}
     found = []
-    for doubt in doubts(site.home, watch, DOUBTS_JUDGED):
-        if len(found) == DOUBTS_SHOWN and not decides:
-            break
-        try:
-            image = frame_at(site, _moment(doubt)).image
-        except BadInput:  # it has been pruned
-            continue
-        if (example_id := id_of(image, place)) not in seen:
+    for doubt, frame in doubts(site.home, watch, DOUBTS_JUDGED):
+        if (example_id := id_of(frame.image, place)) not in seen:
             seen.add(example_id)
-            found.append(_judged(site, watch, doubt, image) if decides else doubt)
+            site.frames.keep(doubt.run, [frame])  # or each picture would be a search of its bag
+            found.append(_judged(site, watch, doubt, frame.image) if decides else doubt)
     shown: list[Json] = [{"offered": it.stem, "score": None} for it in reversed(store.unlabelled())]
     del shown[DOUBTS_SHOWN // 2 :]
     for doubt in sorted(found, key=lambda it: it.sureness)[: DOUBTS_SHOWN - len(shown)]:

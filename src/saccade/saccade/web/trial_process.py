@@ -34,7 +34,9 @@ class TrialProcess:
     def __init__(self, task: Task) -> None:
         self.latest: Json = {"done": False, "share_done": 0.0}
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen([sys.executable, "-m", __name__], stdin=pipe, stdout=pipe)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__], stdin=pipe, stdout=pipe
+        )
         os.setpriority(os.PRIO_PROCESS, self._process.pid, LOWEST_PRIORITY)
         threading.Thread(target=self._follow, args=(task,), name="trial", daemon=True).start()
 

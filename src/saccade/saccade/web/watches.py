@@ -13,16 +13,15 @@ from saccade.web.run_state import RunState
 from saccade.web.site import Site
 from saccade_core.attention.events import Role, Today, Verdict, Watch
 from saccade_core.attention.plan import duration_text
-from saccade_core.attention.twins import identity, wording_key
+from saccade_core.attention.twins import identity
 from saccade_core.errors import BadInput, quoted
 from saccade_core.observations import Source
 
 
 def named(site: Site, name: str) -> Watch:
     """As it is written."""
-    key, known = wording_key(name), briefing.watches(site.settings)
-    exact = (it for it in known if identity(it) == key)
-    if not (watch := next(exact, None)):
+    written = (*watch_file.read(site.home), *map(Watch, site.settings.watch))
+    if not (watch := next((it for it in written if it.name == name), None)):
         raise BadInput(f"{quoted(name)} is no watch any more")
     return watch
 

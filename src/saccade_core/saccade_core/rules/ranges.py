@@ -6,6 +6,8 @@ from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
+from saccade_core import clx
+from saccade_core.clx.statements import ScanStatement
 from saccade_core.errors import quoted
 from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.observations import Kind, Probe
@@ -52,19 +54,26 @@ def range_of(expression: Expression) -> Range:
 def threshold_faults(rule: Rule) -> list[tuple[Place, str]]:
     """Comparisons that no reading can change, and pairs that none can meet together."""
     faults: list[tuple[Place, str]] = []
-    for conditions in filter(None, (rule.trigger, rule.expect and rule.expect.conditions)):
+    for conditions in filter(None, (rule.trigger, rule.expect.conditions if rule.expect else ())):
         whole = range_of(Operation("and", tuple(it.expression for it in conditions)))
         for condition in conditions:
             causes = _settled(condition, at_edge_too=whole.low == whole.high)
             faults += ((condition.place, cause) for cause in causes)
         faults = faults or list(_contradictions(conditions))
-    return faults
+    return [*faults, *((rule.action.place, it) for it in _of_scans(rule.action.script))]
 
 
 def check_thresholds(rule: Rule) -> None:
     """For a rule that is being written. A file that has such a one still loads, with a warning."""
     for place, cause in threshold_faults(rule):
         raise place.error(cause)
+
+
+def _of_scans(script: clx.Script) -> Iterator[str]:
+    for scan in (it for it in clx.walk(script) if isinstance(it, ScanStatement)):
+        match *scan.region[2:], scan.pixels:
+            case (int() | float() as x, int() | float() as y, int() | float() as n) if n >= x * y:
+                yield f"dark>{n:g} can never be met, as the scan's region has {x * y:g} pixels"
 
 
 def _of_probe(probe: Probe) -> Range:

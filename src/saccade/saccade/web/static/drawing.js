@@ -37,8 +37,9 @@ export function CameraCard({ camera, marks, hint, footer, children }) {
 }
 
 // It lies on a `Stage`. With `polygon`, a tap adds a corner; else a drag draws the `region` anew.
-// Each corner can be dragged.
-export function Drawing({ size, region, polygon, onChange, onEnd }) {
+// Each corner can be dragged. With `scrolls`, a finger that goes up or down scrolls the page, so
+// that a saved place is not drawn anew by mistake.
+export function Drawing({ size, region, polygon, scrolls, onChange, onEnd }) {
   const [surface, drag] = [useRef(), useRef()];
   const corners = polygon ?? (region ? cornersOf(region) : []);
 
@@ -60,7 +61,7 @@ export function Drawing({ size, region, polygon, onChange, onEnd }) {
       shapeAt = (to) => corners.toSpliced(after ?? corners.length, 0, to);
       onChange(shapeAt(point(event)));
     }
-    drag.current = { shapeAt, x: event.clientX, y: event.clientY };
+    drag.current = { shapeAt, before: polygon ?? region, x: event.clientX, y: event.clientY };
   }
 
   function move(event) {
@@ -74,10 +75,15 @@ export function Drawing({ size, region, polygon, onChange, onEnd }) {
     drag.current = null;
   }
 
+  function cancel() {
+    if (drag.current) onChange(drag.current.before);
+    drag.current = null;
+  }
+
   const handle = (kind, [x, y], what) =>
     html`<i class="handle ${kind}" style=${{ left: `${(100 * x) / size[0]}%`, top: `${(100 * y) / size[1]}%` }} onPointerDown=${(event) => start(event, what)}></i>`;
   const halfway = (at) => corners[at].map((it, axis) => (it + corners[(at + 1) % corners.length][axis]) / 2);
-  return html`<div class="drawing" ref=${surface} onPointerDown=${(event) => start(event, {})} onPointerMove=${move} onPointerUp=${end} onPointerCancel=${end}>
+  return html`<div class="drawing ${scrolls ? "scrolls" : ""}" ref=${surface} onPointerDown=${(event) => start(event, {})} onPointerMove=${move} onPointerUp=${end} onPointerCancel=${cancel}>
     <svg viewBox="0 0 ${size[0]} ${size[1]}" preserveAspectRatio="none" aria-hidden="true">
       ${corners.length > 2 && html`<path class="outside" d="M0 0H${size[0]}V${size[1]}H0ZM${corners.join(" ")}Z" />`}
       <polygon class="mark-edge" points=${corners.join(" ")} />

@@ -3,9 +3,10 @@
 import { act, momentUrl, pictureUrl, useAnswer } from "./api.js";
 import { Stage } from "./stage.js";
 import { PATIENCE_MS, YesNo, useExamples } from "./teach.js";
-import { Badge, Card, Empty, Fault, Icon, html, useState } from "./ui.js";
+import { Badge, Card, Empty, Fault, Icon, html, useRef, useState } from "./ui.js";
 
 const THUMBNAIL_PX = 480;
+const PLACES = 8;
 const AT_FIRST = 24;
 
 export const marksOf = ({ fields: { region, polygon }, text }, isLabelled) =>
@@ -13,18 +14,31 @@ export const marksOf = ({ fields: { region, polygon }, text }, isLabelled) =>
 
 const exampleUrl = (watch, id) => pictureUrl("example", { watch: watch.name, id });
 
+const keyOf = ({ moment, offered }) => offered ?? JSON.stringify(moment);
+
+// Each frame keeps its place until it is answered, so that a quick click never lands on another.
+function useSteady(shown = []) {
+  const own = useRef({ places: [], answered: new Set() }).current;
+  const now = new Map(shown.map((it) => [keyOf(it), it]));
+  const fresh = shown.filter((it) => !own.places.some((place) => keyOf(place) === keyOf(it)));
+  const kept = own.places.map((it) => now.get(keyOf(it)) ?? (own.answered.delete(keyOf(it)) ? fresh.shift() : it));
+  own.places = [...kept.filter(Boolean), ...fresh].slice(0, PLACES);
+  return [own.places, (key) => own.answered.add(key)];
+}
+
 export function LeastSure({ watch, size }) {
   const { answer, error } = useAnswer("examples/doubts", { watch: watch.name }, { patience: PATIENCE_MS });
+  const [shown, answered] = useSteady(answer?.shown);
   const doubt = ({ moment, offered, score }) =>
-    html`<li key=${offered ?? JSON.stringify(moment)}>
+    html`<li key=${keyOf({ moment, offered })}>
       <${Stage} size=${size} src=${moment ? momentUrl(moment, THUMBNAIL_PX) : exampleUrl(watch, offered)} marks=${marksOf(watch)} alt="A recorded frame" />
       <small>${offered ? "unlike any example" : score == null ? "not judged" : `scored ${score.toFixed(2)}`}</small>
-      <${YesNo} watch=${watch} picture=${{ moment, offered }} />
+      <${YesNo} watch=${watch} picture=${{ moment, offered }} onAnswered=${() => answered(keyOf({ moment, offered }))} />
     </li>`;
   return html`<${Card} title="Least sure" class="least-sure" actions=${html`<small>Is it true in these?</small>`}>
     ${error && html`<div class="pad"><${Fault} error=${error} /></div>`}
-    ${!error && !answer?.shown.length && html`<${Empty}>${answer ? "The latest recordings have no further frame to label." : "Looking through the latest recordings…"}<//>`}
-    ${answer?.shown.length > 0 && html`<ul class="pad frames">${answer.shown.map(doubt)}</ul>`}
+    ${!error && !shown.length && html`<${Empty}>${answer ? "The latest recordings have no further frame to label." : "Looking through the latest recordings…"}<//>`}
+    ${shown.length > 0 && html`<ul class="pad frames">${shown.map(doubt)}</ul>`}
   <//>`;
 }
 

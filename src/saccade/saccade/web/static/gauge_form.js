@@ -7,20 +7,20 @@ import { Icon, html } from "./ui.js";
 // By the key that says what it measures. Each has its name, a usual comparison and its fields,
 // which are a key, a label, a first value and an example.
 const MEASURES = {
-  color: { name: "The share of a colour", seen: true, usually: "< 30%", fields: [["color", "Colour", "#d02020"], ["tolerance", "Tolerance, of 255", "", "40"]] },
-  dark: { name: "The share of dark pixels", seen: true, usually: "> 50%", fields: [["dark", "Darker than, of 255", 80]] },
-  change: { name: "How much changes", seen: true, usually: "> 5%", fields: [["change", "Within", "1s"]] },
-  read: { name: "A number on a display", seen: true, usually: "> 100", fields: [["read", "", "number"]] },
-  count: { name: "A count of objects", seen: true, usually: ">= 1", fields: [["count", "Of", "person"]] },
-  taught: { name: "A taught watch, by its examples", seen: true, usually: "== 1", fields: [["taught", "Its words", "", "the fume hood is open"]] },
+  color: { name: "Colour share", seen: true, usually: "< 30%", fields: [["color", "Colour", "#d02020"], ["tolerance", "Tolerance, of 255", "", "40"]] },
+  dark: { name: "Dark share", seen: true, usually: "> 50%", fields: [["dark", "Darker than, of 255", 80]] },
+  change: { name: "Change", seen: true, usually: "> 5%", fields: [["change", "Within", "1s"]] },
+  read: { name: "Number, by OCR", seen: true, usually: "> 100", fields: [["read", "", "number"]] },
+  count: { name: "Object count", seen: true, usually: ">= 1", fields: [["count", "Of", "person"]] },
+  taught: { name: "Taught watch", seen: true, usually: "== 1", fields: [["taught", "Its words", "", "the fume hood is open"]] },
   topic: {
-    name: "A field of a topic",
+    name: "Topic field",
     usually: "< 0.2",
     fields: [["topic", "Topic", "", "/battery"], ["field", "Field", "", "percentage"], ["equals", "Equals, for text", "", ""], ["max_age", "A reading lasts", "", "automatic"]],
   },
-  expr: { name: "An expression of other gauges", usually: "> 0.05", fields: [["expr", "Expression", "", "abs(cmd - speed)"]] },
-  watch: { name: "Whether a watch is met", usually: "== 1", fields: [["watch", "Its words", "", "a person is in view"]] },
-  max_age: { name: "What another node publishes", usually: "> 0.5", fields: [["max_age", "A reading lasts", "2s"]] },
+  expr: { name: "Expression", usually: "> 0.05", fields: [["expr", "Expression", "", "abs(cmd - speed)"]] },
+  watch: { name: "Watch is met", usually: "== 1", fields: [["watch", "Its words", "", "a person is in view"]] },
+  max_age: { name: "Another node's", usually: "> 0.5", fields: [["max_age", "A reading lasts", "2s"]] },
 };
 const WHOLE_NUMBERS = ["tolerance", "dark"];
 

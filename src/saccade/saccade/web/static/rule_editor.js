@@ -145,25 +145,27 @@ function Editor({ opened, sources, name }) {
       ${camera &&
       html`<${CameraCard} camera=${camera} marks=${marks} hint=${hintFor(place)}>
         ${(place.region || place.polygon) &&
-        html`<${Drawing} size=${camera.size} ...${place} onChange=${(it) => setFields(drawnAt, { [place.polygon ? "polygon" : "region"]: it })} onEnd=${(it) => pickColour(drawnAt, drawn, it)} />`}
+        html`<${Drawing} scrolls=${Boolean(drawn.was)} size=${camera.size} ...${place} onChange=${(it) => setFields(drawnAt, { [place.polygon ? "polygon" : "region"]: it })} onEnd=${(it) => pickColour(drawnAt, drawn, it)} />`}
       <//>`}
       <${Preview} key="preview" draft=${valid} />
       <${Trial} key="trial" draft=${valid} camera=${camera} name=${name} />
     </div>`}
-    <${Card} class="writing" title=${whole ? "The file" : "The rule"} actions=${!whole && tabs}>
-      ${form
-        ? html`${form.gauges.map((gauge, at) =>
-              html`<${GaugeForm} gauge=${gauge} cameras=${sources.cameras} problemsOf=${problemsOf} alsoReadBy=${shared[gauge.name]} isDrawn=${at === drawnAt && gauges.filter(isSeen).length > 1}
-                onFocus=${() => setFocused(at)} onChange=${(it) => setForm((now) => withGauge(now, at, it))}
-                onRemove=${() => setForm((now) => ({ ...now, gauges: now.gauges.toSpliced(at, 1) }))} />`)}
-            <div class="adding">
-              <button type="button" class="quiet" onClick=${() => (setFocused(gauges.length), setForm((it) => ({ ...it, gauges: [...it.gauges, newGauge(sources, it.gauges)] })))}><${Icon} name="plus" />Add a gauge</button>
-            </div>
-            <${RuleFields} rule=${form.rule} isNew=${!name} gauges=${sources.gauges.filter((it) => !gauges.some((own) => own.name === it)).slice(0, 20)}
-              problemsOf=${problemsOf} onChange=${(rule) => setForm((it) => ({ ...it, rule }))} />`
-        : html`<${TextForm} text=${draft.text} problems=${problems} onChange=${(text) => (setFault(""), setDraft({ ...draft, text }))} />`}
-      <datalist id="topics">${Object.entries(sources.topics).map(([topic, type]) => html`<option value=${topic}>${type}</option>`)}</datalist>
-      <div class="saving">
+    <div class="stack beside">
+      <${Card} class="writing" title=${whole ? "The file" : "The rule"} actions=${!whole && tabs}>
+        ${form
+          ? html`${form.gauges.map((gauge, at) =>
+                html`<${GaugeForm} gauge=${gauge} cameras=${sources.cameras} problemsOf=${problemsOf} alsoReadBy=${shared[gauge.name]} isDrawn=${at === drawnAt && gauges.filter(isSeen).length > 1}
+                  onFocus=${() => setFocused(at)} onChange=${(it) => setForm((now) => withGauge(now, at, it))}
+                  onRemove=${() => setForm((now) => ({ ...now, gauges: now.gauges.toSpliced(at, 1) }))} />`)}
+              <div class="adding">
+                <button type="button" class="quiet" onClick=${() => (setFocused(gauges.length), setForm((it) => ({ ...it, gauges: [...it.gauges, newGauge(sources, it.gauges)] })))}><${Icon} name="plus" />Add a gauge</button>
+              </div>
+              <${RuleFields} rule=${form.rule} isNew=${!name} gauges=${sources.gauges.filter((it) => !gauges.some((own) => own.name === it)).slice(0, 20)}
+                problemsOf=${problemsOf} onChange=${(rule) => setForm((it) => ({ ...it, rule }))} />`
+          : html`<${TextForm} text=${draft.text} problems=${problems} onChange=${(text) => (setFault(""), setDraft({ ...draft, text }))} />`}
+        <datalist id="topics">${Object.entries(sources.topics).map(([topic, type]) => html`<option value=${topic}>${type}</option>`)}</datalist>
+      <//>
+      <div class="card saving">
         ${form && html`<${Problems} problems=${problems.filter((it) => !isPlaced(it))} />`}
         <${Fault} error=${fault || checked.error} />
         <footer>
@@ -172,7 +174,7 @@ function Editor({ opened, sources, name }) {
           <button class="primary" disabled=${checked.isFresh && errors.length > 0}>Save</button>
         </footer>
       </div>
-    <//>
+    </div>
   </form>`;
 }
 

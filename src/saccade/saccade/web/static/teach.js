@@ -29,7 +29,7 @@ export function progressOf({ yes, no, decides, isEnough, accuracy }) {
 }
 
 // `picture` has a `moment`, or is `offered`.
-export function YesNo({ watch, picture }) {
+export function YesNo({ watch, picture, onAnswered }) {
   const [isBusy, setBusy] = useState(false);
   async function teach(met) {
     setBusy(true);
@@ -40,6 +40,7 @@ export function YesNo({ watch, picture }) {
       toast(error.message, { tone: "bad" });
     }
     setBusy(false);
+    onAnswered?.();
     reload();
   }
   return html`<div class="yes-no" aria-busy=${isBusy}>

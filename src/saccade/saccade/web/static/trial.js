@@ -11,10 +11,10 @@ const THUMBNAIL_PX = 240;
 
 const lately = (seconds) => () => [Date.now() / 1000 - seconds, Date.now() / 1000];
 const SPANS = {
-  "In the last 24 hours": lately(86_400),
+  "Last 24 hours": lately(86_400),
   Yesterday: () => [-1, 0].map((days) => startOf(dayOf(Date.now() / 1000), { days })),
-  "In the last hour": lately(3600),
-  "In the last 7 days": lately(7 * 86_400),
+  "Last hour": lately(3600),
+  "Last 7 days": lately(7 * 86_400),
 };
 
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;

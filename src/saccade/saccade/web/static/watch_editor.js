@@ -36,7 +36,7 @@ export function WatchEditor({ watch, cameras }) {
       ${camera &&
       html`<div class="stack beside">
         <${CameraCard} camera=${camera} hint=${hintFor(place)} footer=${html`<div class="rule-form"><${PlaceFields} size=${camera.size} ...${place} takesPolygon onChange=${set} /></div>`}>
-          ${(place.region || place.polygon) && html`<${Drawing} size=${camera.size} ...${place} onChange=${(it) => set({ [place.polygon ? "polygon" : "region"]: it })} />`}
+          ${(place.region || place.polygon) && html`<${Drawing} scrolls=${Boolean(watch)} size=${camera.size} ...${place} onChange=${(it) => set({ [place.polygon ? "polygon" : "region"]: it })} />`}
         <//>
       </div>`}
       <${Card} class="writing" title="The watch">

@@ -20,7 +20,7 @@ const State = ({ watch: { state } }) => state && html`<${Badge} tone=${TONES[sta
 const notesOf = (watch) =>
   [
     watch.note,
-    watch.state === "snoozed" && `until ${onTheClock(watch.snoozed_until_unix_s)}`,
+    watch.state === "snoozed" && `snoozed until ${onTheClock(watch.snoozed_until_unix_s)}`,
     watch.score != null && `score ${watch.score.toFixed(2)}`,
     watch.alerts != null && `${counted(watch.alerts, "alert")} in this run`,
     watch.twins.length > 0 && `also written as “${watch.twins.join("”, “")}”`,
