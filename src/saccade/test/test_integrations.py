@@ -12,6 +12,7 @@ from pathlib import Path
 
 import anyio
 import httpx
+import numpy as np
 import psutil
 import pytest
 from mcp import Client, StdioServerParameters
@@ -22,6 +23,7 @@ from saccade.integrations.mcp import explaining, looking, past, proposals
 from saccade.integrations.mcp.session import Session
 from saccade.models import pictures
 from saccade_core.errors import BadInput
+from saccade_drivers.perceivers import image_text
 from testbed.agent import START_S, UNDER_LOAD, Saccade
 from testbed.desktop import eventually
 from testbed.finding import RED, write_video
@@ -199,7 +201,9 @@ def test_a_restarted_recorder_counts_no_incident_again(run):
     assert scraped(run, "saccade_incidents_total", rule="low") == [0]
 
 
-def test_once_it_has_ended_its_past_is_shared_but_for_the_local_only_sensor(run, tmp_path):
+def test_once_it_has_ended_its_past_is_shared_but_for_the_local_only_sensor(
+    run, tmp_path, monkeypatch
+):
     run.process.send_signal(signal.SIGINT)
     run.process.wait(START_S)  # with any code, as the kill may have left the bag short
 
@@ -214,7 +218,15 @@ def test_once_it_has_ended_its_past_is_shared_but_for_the_local_only_sensor(run,
     account = explaining.why(session(), *moment)
     tried = proposals.backtest_rule(session(), HALF.replace("'half'", "'other'"), "", "")
     assert not status["running"] and status["stopped"] and tried["fired"]
-    assert "rule low fired" in str(account)
+    assert "coolant read" in str(account)
+    alike = image_text.unit(np.ones(image_text.FEATURES))  # to a model that tells nothing apart
+    for half in ("ImageHalf", "TextHalf"):
+        monkeypatch.setattr(image_text, half, lambda: lambda given: alike)
+    monkeypatch.setattr(image_text, "is_fetched", lambda: True)
+    moments = past.search(session(), "coolant bleeds", "", "", 100)["moments"]
+    assert {it["source"] for it in moments} - {""} == {"stub"}
+    assert "coolant low" in str(past.search(session(), "coolant low", "", "", 100))
+    assert "bleeds" not in str(past.search(session(), "the patient bleeds", "", "", 100))
     assert not any(word in str((status, incidents, account)) for word in ("bleeds", "secret"))
     with pytest.raises(BadInput, match="local-only"):
         looking.look(session(), "file", *moment)

@@ -7,7 +7,7 @@ import socket
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -179,7 +179,7 @@ class Metrics(Collector):
         kinds = [(it.name, "", it.severity) for it in rules if it.action.speaks]
         self._renew("incidents_total", kinds, stays=lambda labels: labels[0] in ("", SCAN_PREFIX))
 
-    def _renew(self, name: str, series: list[Labels], stays: Callable[[Labels], bool]) -> None:
+    def _renew(self, name: str, series: Sequence[Labels], stays: Callable[[Labels], bool]) -> None:
         """Each starts at 0, or `increase` would miss its first count."""
         before = self._counts[name]
         self._counts[name] = Counter({it: before[it] for it in (*filter(stays, before), *series)})

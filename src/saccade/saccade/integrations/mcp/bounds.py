@@ -11,7 +11,7 @@ MOST_KEYS = 100
 
 def bounded(result: dict[str, Any]) -> dict[str, Any]:
     """Lists lose their ends, the largest list first. `left_out` counts that, by key."""
-    result = _cleaned(result)
+    result = dict(_cleaned(result))
     sizes = {key: [*map(_size, it)] for key, it in result.items() if isinstance(it, list) and it}
     totals = {key: sum(it) for key, it in sizes.items()}
     excess = _size(result) + _size(dict.fromkeys([*sizes, "left_out"], 10**9)) - MOST_CHARACTERS

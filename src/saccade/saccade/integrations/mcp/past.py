@@ -13,7 +13,7 @@ PAGE = 200
 def history(
     session: Session, since: str, until: str, watch: str, rule: str, limit: int
 ) -> dict[str, Any]:
-    from saccade.history.entries import Filter, Kind
+    from saccade.history.entries import Entry, Filter, Kind
     from saccade.history.index import History
     from saccade.history.printing import entry_json
 
@@ -36,7 +36,7 @@ def history(
             return not session.settings.local_only
         return session.marked(run.sources) == tuple(run.sources)
 
-    shared, after = [], ""
+    shared, after = list[Entry](), ""
     while len(shared) <= limit and (page := index.entries(wanted, PAGE, after)):
         shared += [it for it in page if not it.local_only and is_marked_rightly(it.run)]
         after = page[-1].cursor
