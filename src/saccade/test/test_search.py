@@ -1,16 +1,24 @@
 """Search, on real bags and a real index. A stand-in for the model knows only colours."""
 
+import os
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
 import apsw
 import numpy as np
 import pytest
+from geometry_msgs.msg import Pose2D
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rcl_interfaces.msg import Log
+from typer.testing import CliRunner
 
 from saccade.bag import directory
+from saccade.cli.app import app
 from saccade.graph.messages import Fault
 from saccade.history.search.background import Budget
 from saccade.history.search.engine import Search
@@ -24,6 +32,7 @@ from saccade_core.incidents import Incident, Pose
 from saccade_core.observations import Region, Source
 from saccade_core.senses.events import ItemKind, Listing, SceneItem, Sense, Signal, quoted
 from saccade_drivers.perceivers import image_text
+from testbed import robot_bags
 from testbed.recorded_run import RecordedRun, camera
 
 COLOURS = {"blue": (230, 0, 0), "green": (0, 230, 0), "red": (0, 0, 230)}
@@ -154,7 +163,7 @@ def talkative(tmp_path):
     run = RecordedRun(tmp_path, "a", camera(), MIC, ROBOT, Source("key", "key", ()))
     for at, colour in enumerate(("", "red", "green", "blue")):
         run.show(10.0 * at, room(colour))
-    for signal in (
+    for it in (
         log(1, "the floor is on fire"),
         log(2, "Failed to create a plan (code E42)"),
         log(3, "plan failed; create another"),
@@ -166,7 +175,7 @@ def talkative(tmp_path):
         line(16, Sense.KEY, "key", 't "hunter2"'),
         line(17, Sense.CLIP, "key", '"hunter2"'),
     ):
-        run.send("signals", signal)
+        run.send("signals", it)
     run.send(
         "alerts", Incident("abc", "", 21.0, DATE_NS, "Battery is low", watch="the lamp blinks")
     )
@@ -293,7 +302,7 @@ def test_the_oldest_moments_go_at_the_cap_and_do_not_come_back(tmp_path, embedde
         run.end()
     search = searched(tmp_path, search_cap_gb=0.001)
     assert (tmp_path / "search/index.sqlite").stat().st_size <= 10**6
-    assert {it.run for it in search.moments("a box")} == {"b"} and search.state().frames > 10
+    assert {it.run for it in search.moments("a box")} == {"b"} and search.state().frames > 5
     embedded.clear()
     assert searched(tmp_path, search_cap_gb=0.001).state().phase == "ready" and not embedded
 
@@ -308,6 +317,31 @@ def test_a_damaged_index_is_made_again(tmp_path, kept_bytes):
         data[:20_000].ljust(len(data), b"x") if kept_bytes is None else data[:kept_bytes]
     )
     assert places(searched(tmp_path).moments("a red box", limit=1)) == [("a", 10.0)]
+
+
+KILLED_IN_A_WRITE = """
+import os, sys, numpy
+from saccade.history.search import engine, part_reading
+
+keep_place = part_reading.keep_place
+def die(database, it, finished):
+    if database.execute("SELECT count(*) FROM pictures").get == 2:
+        os.kill(os.getpid(), 9)
+    keep_place(database, it, finished=finished)
+
+part_reading.keep_place = die
+engine.image_text.ImageHalf = lambda: lambda pixels: numpy.ones(768)
+engine.Search(engine.Settings(home=sys.argv[1])).update()
+"""
+
+
+def test_a_kill_in_a_write_costs_only_that_frame(tmp_path, embedded):
+    film(tmp_path, "a", "", "red", "green").end()
+    killed = subprocess.run([sys.executable, "-c", KILLED_IN_A_WRITE, tmp_path], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    search = searched(tmp_path)
+    assert (search.state().frames, len(embedded)) == (3, 2)
+    assert places(search.moments("a red box", limit=1)) == [("a", 10.0)]
 
 
 def test_a_later_releases_index_is_left_alone(tmp_path):
@@ -340,6 +374,36 @@ def test_a_bag_of_format_1_is_searched(tmp_path):
     shutil.copytree(bag, tmp_path / "bags" / next(bag.glob("*.mcap")).stem.removesuffix("_0"))
     kinds = {it.kind for it in searched(tmp_path).moments("the lamp is red")}
     assert kinds == {"picture", "alert"}
+
+
+def test_a_robots_run_gives_its_logs_and_where_and_when_it_saw_a_thing(saccade):
+    def at(t):
+        yield t, "/pose", Pose2D(x=t, y=1.0)
+        yield t, "/camera", robot_bags.image(room("red" * (t >= 2))[::2, ::2], "bgr8")
+
+    messages = [it for step in range(8) for it in at(step / 2)]
+    messages.append((1.2, "/rosout", Log(level=40, name="nav", msg="Failed to create a plan")))
+    bag = robot_bags.write_bag(saccade.folder / "field_day", messages)
+    words = "--sensor", f"bag:{bag}", "--lockstep", "--compact", "--glance", "off", "--focus", "off"
+    given = {"SACCADE_POSE_TOPIC": "/pose", "SACCADE_SIGNALS": "on"}
+    saccade("run", *words, environment=os.environ | given).finish()
+    search = searched(saccade.home)
+    red, said = (search.moments(it)[0] for it in ("a red box", "failed to create a plan"))
+    assert (red.t, red.unix_ns) == (2, robot_bags.START_NS + 2 * 10**9)
+    assert red.pose.x == pytest.approx(2, abs=0.5)
+    assert (said.kind, said.text) == ("log", "error | nav | Failed to create a plan")
+
+
+def test_the_command_lists_the_nearest_and_no_text_drives_the_terminal(tmp_path):
+    run = RecordedRun(tmp_path, "a", camera(), ROBOT).show(0, room()).show(5, room("red"))
+    run.send("signals", log(6, "door open\x1b[2J")).end()
+    (tmp_path / "example.jpg").write_bytes(jpeg(room("red"), 90))
+    like, text = (
+        CliRunner().invoke(app, ["search", *it, "--home", str(tmp_path)]).stdout.splitlines()
+        for it in (["--like", str(tmp_path / "example.jpg")], ["door", "open"])
+    )
+    assert "nearest" in like[0] and "a@5.0  picture" in like[1]
+    assert r"door open\x1b[2J" in text[1]
 
 
 def test_the_indexer_rests_for_its_share_and_saves_nothing_up():

@@ -49,10 +49,6 @@ def test_a_search_turns_the_agents_indexer_on_which_dies_with_it(saccade):
     agent.node("recorder").kill()
     eventually(lambda: not indexer.is_running() or indexer.status() == psutil.STATUS_ZOMBIE, 60)
     agent.interrupt()
-    example = saccade.folder / "example.png"
-    cv2.imwrite(str(example), drawn("circle")[20:, 40:])
-    done = saccade("search", "--like", example, "--no-update", "--home", saccade.home).finish()
-    assert "nearest" in done.out and "shapes@0.0" in done.out.splitlines()[1]
 
 
 @pytest.mark.parametrize(

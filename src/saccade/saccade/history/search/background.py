@@ -78,7 +78,12 @@ def follow(settings: Settings) -> None:
         return True
 
     while folder_of(home).is_dir():
-        idle = is_hurried(home) or with_database(folder_of(home), is_caught_up)
+        try:
+            idle = is_hurried(home) or with_database(folder_of(home), is_caught_up)
+        except (BadInput, OSError):
+            if folder_of(home).is_dir():
+                raise
+            return
         time.sleep(budget.rest_s(LOOK_PERIOD_S * idle))
 
 

@@ -33,7 +33,7 @@ def note_bags(database: Database, bags: list[Path]) -> None:
     known = {bag for (bag,) in database.execute("SELECT DISTINCT bag FROM sources")}
     for folder in bags:
         if folder.name not in known:
-            with suppress(BadInput, OSError):  # the indexer meets the same, and names it
+            with suppress(BadInput, OSError, ValueError):  # the indexer names what is damaged
                 _note_bag(database, Bag(folder))
 
 
