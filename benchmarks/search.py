@@ -2,12 +2,12 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
 import numpy as np
 import psutil
 
@@ -31,7 +31,8 @@ LOG = ("motor {} is too hot", "battery at {} percent", "goal {} reached", "the d
 
 
 def run(rounds: int = 8) -> Report:
-    encoding = _time_encoding(rounds)
+    half = image_text.ImageHalf(threads=1, gpu=False)
+    encoding = _cpu_time("a frame's vector: CPU", lambda at: half(draw(at)), rounds)
     with TemporaryDirectory() as home:
         folder = folder_of(Path(home))
         folder.mkdir()
@@ -43,14 +44,13 @@ def run(rounds: int = 8) -> Report:
         def ask(at: int, since_ns: int = 0) -> None:
             assert len(search.moments(QUERIES[at % len(QUERIES)], since_ns=since_ns)) == 10
 
-        calls = {
+        calls: dict[str, Callable[[int], object]] = {
             "words, all days": ask,
             "words, the last day": partial(ask, since_ns=FIRST_NS + (DAYS - 1) * DAY_NS),
             "like a moment": lambda at: search.moments(like_id=at + 1),
         }
-        used_s = time.process_time()
         timings = time_in_turns(calls, rounds)
-        used_ms = (time.process_time() - used_s) * 1000 / (len(calls) * (rounds + 1))
+        timings.append(_cpu_time("words, all days: CPU", ask, len(QUERIES)))
         grown_mb = (psutil.Process().memory_info().rss - before) / 1e6
     taken_ms = timings[0].median_ms
     claim = f"a search takes {taken_ms:.0f} ms (target: under {TARGET_MS} ms)"
@@ -60,17 +60,16 @@ def run(rounds: int = 8) -> Report:
         [Target(claim, taken_ms < TARGET_MS)],
         [
             "The frames' vectors are synthetic, so this shows speed and nothing of what is found.",
-            f"A search took {used_ms:.0f} ms of CPU time on average.",
             f"Loading the text half took {load_s:.1f} s. The searches added {grown_mb:.0f} MB.",
         ],
     )
 
 
-def _time_encoding(rounds: int) -> Timing:
-    half, timing = image_text.ImageHalf(threads=1, gpu=False), Timing("a frame's vector, CPU", [])
+def _cpu_time(name: str, call: Callable[[int], object], rounds: int) -> Timing:
+    timing = Timing(name, [])
     for at in range(rounds):
-        pixels, started = cv2.resize(draw(at), (640, 360)), time.process_time()
-        half(pixels)
+        started = time.process_time()
+        call(at)
         timing.samples_ms.append((time.process_time() - started) * 1000)
     return timing
 

@@ -18,7 +18,7 @@ from saccade_core.incidents import Pose
 NAME = "index.sqlite"
 VERSION = 1  # raised with the tables or the model
 BUSY_MS = 120_000  # another writer may be of the lowest priority, on a busy machine
-PAGE_BYTES = 16384
+PAGE_BYTES = 8192  # smaller ones slow a search; larger ones waste room round each picture
 DROPPED_AT_ONCE = 10
 
 T = TypeVar("T")

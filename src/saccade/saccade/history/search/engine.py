@@ -179,7 +179,7 @@ class Search:
             stored = "SELECT vector FROM frames WHERE id = ? AND NOT stale"
             if not 0 < like_id < 2**63 or not (vector := value(database, stored, like_id)):
                 raise BadInput("that picture is no longer in the index")
-            parts.append(vectors.unpacked(vector))
+            parts.append(vectors.unpacked([vector])[0])
         if value(database, "SELECT 1 FROM frames LIMIT 1") and image_text.is_fetched():
             if example is not None:
                 parts.append(self._embed_picture(example))

@@ -12,7 +12,7 @@ from saccade.history.search.vectors import Hit, Scope
 
 MOST_WORDS = 32
 MOST_FOR_PARTS = 8  # a longer query is looked for only with all its words
-MOST_ROWS = 20_000  # of one match: the newest
+MOST_TEXTS = 2000  # of one match: the newest
 SHOWN_CHARACTERS = 300
 _COMMON = """
 a about an and any are as at be been by did do does for from had has have he her his i in into is
@@ -24,11 +24,16 @@ COMMON = frozenset(_COMMON.split())
 _WORD = re.compile(r"[^\W_]+")
 QUOTES = "\"'“”„‘’«»"
 _CODE = re.compile(r"\d|\w[_/:.]\w|^/|[a-z][A-Z]|^[A-Z]{3,}$")  # E42, map_server, NullPointer, IMU
+# Each text once. With a lone `max`, SQLite takes `id` from the row that has it.
 _MATCHING = """
-SELECT id, texts.text, unix_ns FROM words CROSS JOIN texts ON id = words.rowid
-WHERE words MATCH :match AND NOT stale AND unix_ns BETWEEN :since AND :until
-  AND source NOT IN (SELECT value FROM json_each(:hidden)) AND NOT (:shared AND local_only)
-ORDER BY log_ns DESC LIMIT :rows"""
+WITH matches AS MATERIALIZED (
+  SELECT id, texts.text, unix_ns FROM words CROSS JOIN texts ON id = words.rowid
+  WHERE words MATCH :match AND NOT stale AND unix_ns BETWEEN :since AND :until
+    AND source NOT IN (SELECT value FROM json_each(:hidden)) AND NOT (:shared AND local_only))
+SELECT text, count, first_ns, last_ns, id
+FROM (SELECT text, id, max(unix_ns) AS last_ns FROM matches GROUP BY text)
+JOIN (SELECT text, count(*) AS count, min(unix_ns) AS first_ns FROM matches GROUP BY text)
+USING (text) ORDER BY last_ns DESC LIMIT :count"""
 
 
 class Match(IntEnum):
@@ -50,16 +55,14 @@ def matching(
 ) -> list[TextHit]:
     """The surest first, and then the newest. A text that recurs is given once, as last seen."""
     found: dict[str, TextHit] = {}
-    taken: set[int] = set()
+    taken: set[str] = set()
     words = _telling(_words(query))
     for match, expression in _expressions(query):
-        arguments = {"match": expression, "shared": shared_only, "rows": MOST_ROWS}
-        shown_of: dict[str, str] = {}
-        for id_, text, unix_ns in database.execute(_MATCHING, scope.arguments | arguments):
-            if id_ not in taken:
-                taken.add(id_)
-                shown = shown_of[text] = shown_of.get(text) or _shown(text, words)
-                new = TextHit(Hit(id_, 0.0, 1, unix_ns, unix_ns), match, shown)
+        arguments = {"match": expression, "shared": shared_only, "count": MOST_TEXTS}
+        for text, *seen, id_ in database.execute(_MATCHING, scope.arguments | arguments):
+            if text not in taken:
+                taken.add(text)
+                new = TextHit(Hit(id_, 0.0, *seen), match, shown := _shown(text, words))
                 found[shown] = _merged(found[shown], new) if shown in found else new
         if len(found) >= limit:
             break
@@ -69,7 +72,7 @@ def matching(
 def _merged(one: TextHit, other: TextHit) -> TextHit:
     hits = one.hit, other.hit
     last, first_ns = max(hits, key=lambda it: it.last_ns), min(it.first_ns for it in hits)
-    return one._replace(hit=last._replace(twins=one.hit.twins + 1, first_ns=first_ns))
+    return one._replace(hit=last._replace(twins=sum(it.twins for it in hits), first_ns=first_ns))
 
 
 def _expressions(query: str) -> Iterable[tuple[Match, str]]:

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from saccade.history.search.database import Database
 from saccade_drivers.perceivers.image_text import Vector
 
-CANDIDATES = 4000  # many may be twins
+CANDIDATES = 2000  # many may be twins
 TWINS_FROM = 0.96  # a cosine: pictures of one sensor this alike are one moment, whenever taken
 NEIGHBOURS_FROM = 0.85  # and these, if they are close in time
 NEIGHBOURS_NS = 5 * 10**9
@@ -47,9 +48,10 @@ def packed(vector: Vector) -> bytes:
     return np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes()
 
 
-def unpacked(stored: bytes) -> Vector:
-    vector = np.frombuffer(stored, np.int8).astype(np.float32)
-    return np.asarray(vector / np.linalg.norm(vector))
+def unpacked(stored: list[bytes]) -> NDArray[np.float32]:
+    """A row for each, of length 1."""
+    vectors = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), -1).astype(np.float32)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 def nearest(
@@ -62,7 +64,7 @@ def nearest(
         return
     ids, sources, first_ns, last_ns = np.array([it[:4] for it in rows], np.int64).T
     sensor = np.array([sensors[it] for it in sources.tolist()])
-    vectors = np.stack([unpacked(it[4]) for it in rows])
+    vectors = unpacked([it[4] for it in rows])
     scores, left = vectors @ query, np.ones(len(rows), bool)
     for best in np.lexsort((-first_ns, -scores)):
         if left[best]:
