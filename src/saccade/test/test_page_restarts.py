@@ -13,7 +13,7 @@ from testbed.browser import PHONE, assert_fits, chromium, tab
 from testbed.served_page import free_port
 
 LAMP = "the lamp is red"
-SCRIPTED = ("--glance", "stub", "--focus", "stub", "--reflect", "off", "--compact")
+SCRIPTED = ("--glance", "stub", "--focus", "stub", "--reflect", "off")
 RULES = """
 gauge.coolant = { region = [120, 400, 400, 30], color = "#2070d0" }
 rule = [{ id = "low", trigger = { coolant = "<0.3" }, action = "k left" }]

@@ -83,7 +83,7 @@ export function HistoryScreen() {
       <${SearchBox} />
       <button onClick=${() => setMissing(true)}><${Icon} name="flag" />Missed one</button>
     </div>
-    <${Overview} day=${day} hour=${hour} filter=${filter} choose=${choose} />
+    <${Overview} day=${day} hour=${hour} newest=${answer?.entries.find((it) => it.kind === "incident")} filter=${filter} choose=${choose} />
     <${Filters} query=${query} subjects=${answer} choose=${choose} span=${span} />
     <${Fault} error=${asked.error} />
     ${answer &&

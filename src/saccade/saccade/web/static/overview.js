@@ -29,9 +29,10 @@ function Bars({ spans, answer, label, onChoose }) {
   </div>`;
 }
 
-export function Overview({ day, hour, filter, choose }) {
+// With no day chosen it shows the present, unless even the `newest` entry is from before that.
+export function Overview({ day, hour, newest, filter, choose }) {
   const today = dayOf(Date.now() / 1000);
-  const shownDay = day ?? today;
+  const shownDay = day ?? (newest && newest.unix_s < startOf(today, { days: 1 - DAYS }) ? dayOf(newest.unix_s) : today);
   const daysBack = Math.round((startOf(today) - startOf(shownDay)) / (24 * HOUR_S));
   const first = dayOf(startOf(today, { days: 1 - DAYS * (1 + Math.floor(daysBack / DAYS)) }));
   const range = { since: startOf(first), until: startOf(first, { days: DAYS }) };

@@ -37,11 +37,13 @@ function notesOf({ kind, state, live }) {
   if (kind === "lost" && state && !state.live) return [["", `The page is no longer served. ${reconnects}`]];
   if (kind === "lost") return [["warn", "The agent does not answer: it was killed, or it is out of reach. Trying again."]];
   if (kind !== "served") return [];
-  const ill = [...(live?.nodes ?? []), ...(live?.sensors ?? [])].filter((it) => it.tone === "bad");
+  // Without the seconds, which a screen reader would read out at each change.
+  const ailing = (what, parts = []) =>
+    parts.filter((it) => it.tone === "bad").map((it) => `${what} \`${it.name}\`: ${it.state.replace(/ for \d+ s/, "")}`);
+  const ill = [...ailing("Node", live?.nodes), ...ailing("Sensor", live?.sensors)];
   return [
     (live ? live.stopped : state.stopped) && ["bad", RESUME],
-    // Without the seconds, which a screen reader would read out at each change.
-    ill.length > 0 && ["warn", ill.map((it) => `${it.name}: ${it.state.replace(/ for \d+ s/, "")}`).join(" · ")],
+    ill.length > 0 && ["warn", ill.join(" · ")],
     state.note && ["", state.note],
   ].filter(Boolean);
 }
