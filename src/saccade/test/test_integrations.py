@@ -197,7 +197,8 @@ def test_an_assistant_stops_it_despite_a_typo_in_the_settings(run):
 def test_a_restarted_recorder_counts_no_incident_again(run):
     run.node("recorder").kill()
     run.until(lambda: scraped(run, "saccade_node_restarts_total", node="recorder") == [1], START_S)
-    run.until(lambda: scraped(run, "saccade_reading", gauge="coolant"), START_S)
+    run.says("warning", "is back", START_S)  # which queues behind the past that it is sent again
+    run.until(lambda: scraped(run, "saccade_incidents_total", rule="low"), START_S)
     assert scraped(run, "saccade_incidents_total", rule="low") == [0]
 
 
