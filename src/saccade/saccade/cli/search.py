@@ -134,12 +134,12 @@ def _print_table(moments: "list[Moment]") -> None:
         return
     print("The nearest moments, which need not show what you asked for:")
     places = [f"{it.run}@{it.t:.1f}" for it in moments]
+    width = max(map(len, places))
     for it, place in zip(moments, places, strict=True):
         details = [it.sensor] * bool(it.sensor) + [f"at {it.pose}"] * bool(it.pose)
         details += [f"incident {it.incident}"] * bool(it.incident)
         details += [f"{it.twins} alike"] * (it.twins > 1)
         details += [f"last seen {date(it.last_ns)}"] * (it.last_ns - it.unix_ns > 60e9)
         details += ["local-only"] * it.local_only + ["pruned"] * (not it.recorded)
-        what = " ".join(filter(None, (it.text, details and f"({', '.join(details)})")))
-        place = place.ljust(max(map(len, places)))  # noqa: PLW2901
-        print(printable(f"  {date(it.unix_ns)}  {place}  {it.kind:<7}  {what}"))
+        what = " ".join(filter(None, (it.text, f"({', '.join(details)})" * bool(details))))
+        print(printable(f"  {date(it.unix_ns)}  {place:<{width}}  {it.kind:<7}  {what}"))

@@ -94,7 +94,9 @@ def _opened(path: Path) -> Iterator[Database]:
         database.enable_load_extension(True)
         database.load_extension(sqlite_vec.loadable_path())
         database.enable_load_extension(False)
-        database.create_scalar_function("spaced", lambda it: spaced(str(it)), 1, deterministic=True)
+        database.create_scalar_function(
+            "spaced", lambda *it: spaced(str(it[0])), 1, deterministic=True
+        )
         if (version := database.pragma("user_version")) > VERSION:
             raise Unavailable(f"{path}: is of a later release: upgrade saccade, or delete it")
         if not version:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from saccade.bag.part import Part, summary_of
 from saccade.bag.reader import Bag, BagMessage
 from saccade.history.search.backlog import Pass, keep_place
 from saccade.history.search.database import Database, horizon_ns, value, writing
@@ -21,6 +22,7 @@ class PartReading:
         self.place = self._start = it
         self.poses: dict[str, Pose | None] = {}  # by the digests of the latest frames
         self._last_pose: tuple[int, Pose | None] = 0, None
+        self._last_ns = summary_of(it.path).last_ns if Part(it.path).finished else it.changed_ns
         self._first_ns, self._origin_ns = 0, it.origin_ns
         self._at_ns = max(it.after_ns, horizon_ns(database))
 
@@ -56,7 +58,7 @@ class PartReading:
     @contextmanager
     def step(self, *, finished: bool = False, again_from_ns: int | None = None) -> Iterator[None]:
         """What is inserted in it stands for all messages so far, or for those before a stamp."""
-        read = (self._at_ns - self._first_ns) / max(1, self._start.changed_ns - self._first_ns)
+        read = (self._at_ns - self._first_ns) / max(1, self._last_ns - self._first_ns)
         share = self._start.share + (1 - self._start.share) * (1 if finished else min(read, 1))
         after_ns = self._at_ns if again_from_ns is None else again_from_ns - 1
         place = self._start._replace(after_ns=after_ns, origin_ns=self._origin_ns, share=share)

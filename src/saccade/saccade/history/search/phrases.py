@@ -58,8 +58,8 @@ def matching(
     taken: set[str] = set()
     words = _telling(_words(query))
     for match, expression in _expressions(query):
-        arguments = {"match": expression, "shared": shared_only, "count": MOST_TEXTS}
-        for text, *seen, id_ in database.execute(_MATCHING, scope.arguments | arguments):
+        arguments = scope.arguments(match=expression, shared=shared_only, count=MOST_TEXTS)
+        for text, *seen, id_ in database.execute(_MATCHING, arguments):
             if text not in taken:
                 taken.add(text)
                 new = TextHit(Hit(id_, 0.0, *seen), match, shown := _shown(text, words))

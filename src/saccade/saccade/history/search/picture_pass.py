@@ -11,7 +11,7 @@ from saccade.bag.part import Part
 from saccade.bag.storage import Stored
 from saccade.history.search import thumbnails
 from saccade.history.search.backlog import Pass
-from saccade.history.search.database import Database, stored_pose, writing
+from saccade.history.search.database import Database, rows, stored_pose, writing
 from saccade.history.search.part_reading import PartReading
 from saccade.history.search.sampling import BURST, RESUMED_BURST, Sampler
 from saccade.history.search.sources import masks_now
@@ -126,8 +126,8 @@ def mask_stale_pictures(database: Database, embed: Embed) -> Iterator[None]:
     """From the index's own copies, as their bags may be gone."""
     query = """SELECT id, source, width, height, jpeg FROM frames JOIN pictures USING (id)
         WHERE stale ORDER BY id DESC LIMIT 1"""
-    while rows := database.execute(query).fetchall():
-        id_, source, width, height, jpeg = rows[0]
+    while found := rows(database, query):
+        id_, source, width, height, jpeg = found[0]
         masks = masks_now(database, source)
         try:
             pixels = thumbnails.seen(jpeg, masks, Region(0, 0, width, height))

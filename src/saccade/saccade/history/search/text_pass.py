@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from saccade.history.search import lines
-from saccade.history.search.database import Database, stored_pose, writing
+from saccade.history.search.database import Database, rows, stored_pose, writing
 from saccade.history.search.moments import Kind
 from saccade.history.search.part_reading import PartReading
 from saccade.history.search.sources import IndexedSource, masks_now
@@ -16,13 +16,13 @@ MESSAGES_A_STEP = 500
 
 def index_text(reading: PartReading) -> Iterator[None]:
     """It may be left after any step."""
-    rows: list[tuple[IndexedSource, dict[str, Any]]] = []
+    found: list[tuple[IndexedSource, dict[str, Any]]] = []
 
     def write(*, finished: bool) -> None:
         with reading.step(finished=finished):
-            for source, row in rows:
+            for source, row in found:
                 reading.insert("texts", source, **row)
-        rows.clear()
+        found.clear()
 
     # A warning may quote any sensor.
     has_private = any(it.source.local_only for it in reading.sources.values())
@@ -46,7 +46,7 @@ def index_text(reading: PartReading) -> Iterator[None]:
                 "local_only": line.local_only or (line.kind is Kind.WARNING and has_private),
             }
             if text.strip():
-                rows.append((source, row))
+                found.append((source, row))
         if count % MESSAGES_A_STEP == 0:
             write(finished=False)
             yield
@@ -56,9 +56,9 @@ def index_text(reading: PartReading) -> Iterator[None]:
 
 def mask_stale_text(database: Database) -> Iterator[None]:
     query = "SELECT id, source, text, boxes FROM texts WHERE stale LIMIT ?"
-    while database.execute(query, (1,)).fetchall():
+    while rows(database, query, 1):
         with writing(database):
-            for id_, source, text, boxes in database.execute(query, (MESSAGES_A_STEP,)).fetchall():
+            for id_, source, text, boxes in rows(database, query, MESSAGES_A_STEP):
                 regions = [it and Region(*it) for it in json.loads(boxes)]
                 left, kept = lines.unmasked(text, regions, masks_now(database, source))
                 database.execute(

@@ -29,10 +29,9 @@ class Scope(NamedTuple):
     until_ns: float
     hidden: Collection[int] = ()  # sources
 
-    @property
-    def arguments(self) -> dict[str, Any]:
+    def arguments(self, **more: Any) -> dict[str, Any]:
         hidden = json.dumps(list(self.hidden))
-        return {"since": self.since_ns, "until": self.until_ns, "hidden": hidden}
+        return {"since": self.since_ns, "until": self.until_ns, "hidden": hidden, **more}
 
 
 class Hit(NamedTuple):
@@ -45,7 +44,7 @@ class Hit(NamedTuple):
 
 def packed(vector: Vector) -> bytes:
     """A byte for each feature. Its scale is lost, which a cosine does not need."""
-    return np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes()
+    return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8))
 
 
 def unpacked(stored: list[bytes]) -> NDArray[np.float32]:
@@ -58,8 +57,8 @@ def nearest(
     database: Database, query: Vector, scope: Scope, sensors: dict[int, int]
 ) -> Iterator[Hit]:
     """The best first. `sensors` gives the sources of one sensor the same number."""
-    arguments = scope.arguments | {"query": packed(query), "count": CANDIDATES}
-    rows = [it for it in database.execute(_NEAREST, arguments) if it[1] in sensors]
+    arguments = scope.arguments(query=packed(query), count=CANDIDATES)
+    rows: list[Any] = [it for it in database.execute(_NEAREST, arguments) if it[1] in sensors]
     if not rows:
         return
     ids, sources, first_ns, last_ns = np.array([it[:4] for it in rows], np.int64).T
