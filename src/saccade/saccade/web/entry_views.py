@@ -18,7 +18,8 @@ def entry(it: Entry) -> Json:
     return {name: getattr(it, name) for name in _AS_THEY_ARE} | {
         "kind": "missed" if _is_missed(it) else it.kind,
         "text": _headline(it),
-        "t": moment_of(it),
+        "t": it.t,
+        "picture_t": it.picture_t if it.judged and it.source else None,
         "unix_s": it.unix_ns / 1e9,
         "source": it.source,
         "region": it.region,
@@ -28,11 +29,6 @@ def entry(it: Entry) -> Json:
         "correctable": it.judged,
         "correction": it.correction and correction(it.correction),
     }
-
-
-def moment_of(it: Entry) -> float:
-    """A decision to stay quiet comes a while after the picture that it is about."""
-    return it.picture_t if it.kind is Kind.QUIET and it.source else it.t
 
 
 def correction(it: Correction) -> Json:

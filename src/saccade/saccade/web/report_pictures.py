@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from saccade.history.entries import Entry, Kind
 from saccade.models import pictures
-from saccade.web.entry_views import moment_of
 from saccade.web.routing import Json
 from saccade_core.attention.events import EARLY_S, Frame, digest_of
 from saccade_core.observations import Source
@@ -28,7 +27,9 @@ class ReportPictures:
         self.is_cut = False
         self._entries = entries
         self._private = {it.name for it in sources if it.local_only}
-        self._moments = sorted(moment_of(it) for it, _ in entries if it.kind in _PICTURED)
+        self._moments = sorted(
+            t for it, _ in entries if it.kind in _PICTURED for t in {it.t, _pictured_at(it)}
+        )
         self._frames: dict[str, list[Frame]] = {}
         self._last: dict[str, Frame] = {}
         self._images: dict[str, str] = {}
@@ -51,7 +52,7 @@ class ReportPictures:
         for (entry, snapshot), about in pairs:
             if entry.snapshot_local_only or entry.source in self._private:
                 continue
-            standing = self._clip(entry, about["t"], about["t"])
+            standing = self._clip(entry, _pictured_at(entry), _pictured_at(entry))
             if image := snapshot or b"".join(it.image for it in standing[-1:]):
                 about["picture"] = self._include(image)
         for (entry, _), about in pairs:
@@ -103,3 +104,7 @@ class ReportPictures:
             self._room -= len(small)
             self._images[digest] = "data:image/jpeg;base64," + base64.b64encode(small).decode()
         return digest
+
+
+def _pictured_at(entry: Entry) -> float:
+    return entry.picture_t if entry.judged and entry.source else entry.t

@@ -8,7 +8,7 @@ const LINES_SHOWN = 3;
 const SEVERITY_TONES = { info: "", error: "bad", critical: "bad" };
 const LINE_ICONS = { warning: "warning", run: "power" };
 
-const subjectOf = (entry) => (entry.rule ? `rule ${entry.rule}` : entry.watch);
+const subjectOf = (entry) => entry.rule || entry.watch;
 
 const valuesOf = (entry) =>
   Object.entries(entry.values ?? {}).map(([name, value]) => `${name} ${reading(value)}`).join(" · ");

@@ -25,7 +25,7 @@ function Opened({ entry }) {
     <p class="when"><time>${dated(entry.unix_s)}</time><${EntryBadges} entry=${entry} /></p>
     <div class=${picture ? "split review" : ""}>
       ${clip
-        ? html`<${Player} clip=${clip} t=${t} setT=${setT} moment=${entry.t} pictureOf=${(frame) => run.pictures[frame.digest]} />`
+        ? html`<${Player} clip=${clip} t=${t} setT=${setT} moment=${entry.t} pictureOf=${(frame) => run.pictures[t === entry.t ? picture : frame.digest]} />`
         : picture && html`<img class="kept" src=${run.pictures[picture]} alt="Its picture" />`}
       <${Facts} facts=${[...factsOf(entry), ["Correction", entry.correction && correctionText(entry)]]} />
     </div>

@@ -52,7 +52,7 @@ function IndexProgress({ index }) {
     ${isBusy(index) &&
     html`<p>${index.line}</p>
       <progress aria-label="Indexed so far" ...${index.phase === "indexing" ? { value: index.share } : {}} key=${index.phase}></progress>
-      <small>The newest recordings come first. The results below grow meanwhile.</small>`}
+      <small>The results below grow meanwhile. You can leave this screen.</small>`}
     <${Fault} error=${!isBusy(index) && index.fault} />
     ${!isBusy(index) && html`<button onClick=${() => act("search/begin")}>Try again</button>`}
   </div>`;
