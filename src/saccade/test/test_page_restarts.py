@@ -77,8 +77,9 @@ def test_a_tab_outlasts_every_server_and_stop_works_with_each(saccade, browser):
         expect(safety).to_have_text("Running")
         button(page, "Stop").tap()
         pageless.until(lambda: [it for it in pageless.events("safety") if it["stopped"]])
-        expect(toast).not_to_contain_text("NOT")
+        expect(toast).to_contain_text("Stopped")
         pageless.interrupt()
+        expect(safety).to_have_text("Ended")
         stand_in.interrupt()
         expect(safety).to_have_text("Closed")
 

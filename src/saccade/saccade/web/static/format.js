@@ -44,7 +44,11 @@ export function onTheClock(unixSeconds) {
   return `${shortDate(unixSeconds)} ${timeOfDay(unixSeconds, 2)}`;
 }
 
-export const shortDate = (unixSeconds) => dateOf(unixSeconds).toLocaleDateString([], { month: "short", day: "numeric" });
+export function shortDate(unixSeconds) {
+  const date = dateOf(unixSeconds);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleDateString([], { year, month: "short", day: "numeric" });
+}
 
 export const dated = (unixSeconds) =>
   `${dateOf(unixSeconds).toLocaleDateString([], { dateStyle: "medium" })}, ${timeOfDay(unixSeconds)}`;

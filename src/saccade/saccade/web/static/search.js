@@ -2,7 +2,7 @@
 
 import { act, pictureUrl, useAnswer, withQuery } from "./api.js";
 import { poseOf } from "./entries.js";
-import { counted, onTheClock } from "./format.js";
+import { onTheClock } from "./format.js";
 import { Link, navigate, useRoute } from "./router.js";
 import { Badge, Empty, Fault, Icon, html, useEffect } from "./ui.js";
 
@@ -33,13 +33,13 @@ function Hit({ hit }) {
   const to = hit.incident
     ? `/incidents/${hit.incident}`
     : withQuery(`/moments/${encodeURIComponent(hit.run)}/${hit.t}`, { source: hit.source, picture: hit.picture });
-  const seen = hit.twins > 1 && `${counted(hit.twins, "like moment")}, the last at ${onTheClock(hit.last_unix_s)}`;
+  const seen = hit.twins > 1 && `Last seen ${onTheClock(hit.last_unix_s)}`;
   return html`<${Link} class="entry hit" to=${to}>
     <span class="shot">${hit.picture == null ? html`<${Icon} name="text" />` : html`<img src=${searchPicture(hit.picture)} alt="" />`}</span>
     <span class="words">
       <span class="when"><time>${onTheClock(hit.unix_s)}</time>${KINDS[hit.kind] && html`<${Badge}>${KINDS[hit.kind]}<//>`}</span>
       ${hit.text && html`<b>${hit.text}</b>`}
-      ${[hit.source, poseOf(hit), seen].filter(Boolean).map((text) => html`<small><span>${text}</span></small>`)}
+      ${[[hit.source, hit.twins > 1 && `${hit.twins} alike`].filter(Boolean).join(" · "), poseOf(hit), seen].filter(Boolean).map((text) => html`<small><span>${text}</span></small>`)}
     </span>
   <//>`;
 }
