@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import anyio
@@ -28,6 +29,7 @@ from testbed.agent import START_S, UNDER_LOAD, Saccade
 from testbed.desktop import eventually
 from testbed.finding import RED, write_video
 from testbed.mosquitto import free_port
+from testbed.robot_bags import START_NS
 
 pytestmark = pytest.mark.integration
 
@@ -52,7 +54,7 @@ TOOLS |= {"check_rule", "backtest_rule", "propose_rule"}
 def run(tmp_path_factory):
     """Its masks and its local-only sensor are in its own variables alone."""
     saccade = Saccade(tmp_path_factory.mktemp("integrations"))
-    video, port = write_video(saccade.folder / "ward.mp4", 3, [0, 1, 2], dated=False), free_port()
+    video, port = write_video(saccade.folder / "ward.mp4", 3, [0, 1, 2]), free_port()
     variables = {"METRICS_PORT": str(port), "LOCAL_ONLY": "file", "MASKS": "stub 0 0 64 64"}
     variables |= {"ADAPTIVE_CADENCE": "false", "SHADOW_S": "0", "APPROVE_LEARNED_INPUT": "true"}
     run = saccade(
@@ -215,6 +217,9 @@ def test_once_it_has_ended_its_past_is_shared_but_for_the_local_only_sensor(
     status = agent_tools.status(session())
     incidents = past.history(session(), "", "", "", "", 20)["incidents"]
     (low,) = (it for it in incidents if it["rule"] == "low")
+    assert datetime.fromisoformat(low["time"]).timestamp() == pytest.approx(
+        START_NS / 1e9 + low["t"], abs=0.01
+    )
     moment = low["run"], str(low["t"])
     account = explaining.why(session(), *moment)
     tried = proposals.backtest_rule(session(), HALF.replace("'half'", "'other'"), "", "")
@@ -242,6 +247,9 @@ def test_once_it_has_ended_its_past_is_shared_but_for_the_local_only_sensor(
     assert shown[390:450, 110:530].max() < 9
     assert "coolant" not in str(explaining.why(session(masked), *moment))
     assert not proposals.backtest_rule(session(masked), HALF.replace("half", "b"), "", "")["fired"]
+    hidden = past.history(session(masked), "", "", "", "", 20)
+    assert hidden == {"incidents": [], "note": past.UNMASKED}
+    assert "coolant low" not in str(past.search(session(masked), "coolant low", "", "", 100))
     assert past.history(session("SACCADE_LOCAL_ONLY=stub"), "", "", "", "", 20)["incidents"] == []
 
 

@@ -134,6 +134,7 @@ def test_a_watch_that_no_rule_reads_is_added(home):
         ('topic = "/camera"\nfield = "data[90]"', {"masks": "0 0 9 9"}),
         ('topic = "/camera"\nfield = "mean(data[0:9])"', {"masks": "0 0 9 9"}),
         ('topic = "/saccade/observations"\nfield = "readings[0].value"', {"local_only": "mic"}),
+        ('topic = "gauge/other"\nfield = "value"', {"masks": "0 0 9 9"}),
         ('topic = "gauge/other"\nfield = "value"', {"local_only": "mic"}),
     ],
 )

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import time
 from urllib.parse import quote
 
@@ -13,6 +14,7 @@ from saccade.settings import Settings
 from saccade_core.attention.events import Utterance
 from saccade_core.errors import BadInput
 from saccade_core.incidents import Incident
+from saccade_drivers.mqtt.connection import Connection
 from saccade_drivers.mqtt.topics import Topics, slug
 from saccade_drivers.speakers.mqtt import MqttSpeaker
 from testbed.desktop import eventually
@@ -149,6 +151,20 @@ def test_a_bad_address_is_refused_and_not_shown(url, monkeypatch):
     with pytest.raises(BadInput, match="SACCADE_MQTT_URL") as refusal:
         check(Settings(speaker=["mqtt"]))
     assert "secret" not in str(refusal.value)
+
+
+def test_a_broker_that_speaks_only_mqtt_3_is_named_as_that(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        monkeypatch.setenv("SACCADE_MQTT_URL", f"mqtt://127.0.0.1:{server.getsockname()[1]}")
+        problems = []
+        connection = Connection("", problems.append, print)
+        connection.start()
+        with server.accept()[0] as peer:
+            peer.recv(1024)
+            peer.sendall(bytes([0x20, 2, 0, 1]))  # its CONNACK: unacceptable protocol version
+            eventually(lambda: problems)
+        connection.close()
+    assert "must speak MQTT 5" in problems[0]
 
 
 def test_agents_and_watches_that_differ_have_topics_that_differ():

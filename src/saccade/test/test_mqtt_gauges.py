@@ -67,7 +67,7 @@ def test_a_payload_is_read_or_is_unknown_with_the_cause(keys, payload, value, wa
     assert check_sources(parsed, ()) == [] and kept_topics(parsed.probes, (), Settings()) == {}
     rules = RobotRules(text(keys))
     hear(rules, payload, 1)
-    assert course(rules) == [(1, str(float(value)))]
+    assert course(rules)[0] == (1, str(float(value)))
     assert [warning in it for it in rules.warnings] == [True] * bool(warning)
 
 
@@ -90,13 +90,33 @@ def test_a_probe_that_stops_reporting_is_unknown_and_a_door_keeps_its_state():
 
 
 def test_a_retained_value_is_of_unknown_age():
-    lasting, ageing = RobotRules(text()), RobotRules(text('max_age = "10s"'))
+    lasting, ageing = RobotRules(text('max_age = "never"')), RobotRules(text('max_age = "10s"'))
     for rules in (lasting, ageing):
         hear(rules, "1", 1, retained=True)
         hear(rules, "2", 5)
         hear(rules, "2", 30, retained=True)
     assert course(lasting) == [(1.1, "1.0"), (5, "2.0")]
     assert course(ageing) == [(1.1, "nan"), (5, "2.0"), (15, "nan")]
+
+
+@pytest.mark.parametrize(
+    ("keys", "payload", "value"),
+    [("", "-80", "nan"), ("", "0", "nan"), ("", "true", "1.0"), ('equals = "1"', "1", "1.0")],
+)
+def test_by_default_a_retained_number_is_unknown_and_a_retained_state_stands(keys, payload, value):
+    rules = RobotRules(text(keys))
+    hear(rules, payload, 1, retained=True)
+    assert course(rules) == [(1.1, value)]
+    assert rules.gauges.has_stopped(TOPIC, 600) is None
+
+
+def test_a_probe_with_no_steady_pace_is_unknown_and_down_after_two_hours():
+    probe, door = RobotRules(text()), RobotRules(text('equals = "-80"'))
+    for rules in (probe, door):
+        hear(rules, "-80", 10)
+    assert [probe.gauges.has_stopped(TOPIC, t) for t in (7200, 7220)] == [False, True]
+    assert course(probe) == [(10, "-80.0"), (7210, "nan")]
+    assert course(door) == [(10, "1.0")] and door.gauges.has_stopped(TOPIC, 1e7) is False
 
 
 def test_without_the_broker_a_gauge_is_unknown_until_its_next_message():

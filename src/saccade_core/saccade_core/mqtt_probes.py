@@ -47,8 +47,7 @@ def read_payload(payload: str, test: FieldTest) -> float:
     if isinstance(value, dict | list):
         keys = ", ".join(map(quoted, list(value)[:8])) if isinstance(value, dict) else "[0]"
         raise BadInput(f"it has parts: give a field that ends in one of {keys}")
-    text = " ".join((value if isinstance(value, str) else json.dumps(value)).split()).casefold()
-    words = test.words.casefold()
+    text, words = _text(value), test.words.casefold()
     if value is None or (text in NO_STATE and text != (words or None)):
         return math.nan
     if test.test:
@@ -58,6 +57,20 @@ def read_payload(payload: str, test: FieldTest) -> float:
     if _NUMBER.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
     raise BadInput('it is no number: for text, add equals = "..." or contains = "..." to the gauge')
+
+
+def is_measurement(payload: str, test: FieldTest) -> bool:
+    """A number, which grows old. A state, such as a door's, stands until it changes."""
+    try:
+        return not test.test and bool(
+            _NUMBER.fullmatch(_text(_part(payload, parse_path(test.field))))
+        )
+    except BadInput:
+        return False
+
+
+def _text(value: object) -> str:
+    return " ".join((value if isinstance(value, str) else json.dumps(value)).split()).casefold()
 
 
 def _part(payload: str, path: list[str | int]) -> object:

@@ -1,5 +1,6 @@
 """Decides when people are told that a sensor, a model or a node is down, and that it is back."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +9,8 @@ SILENT_S = 10.0  # a node that has sent no report for this long is down
 STEADY_SHARE = 1 / 3  # of `after_s`: how long a part must work before it counts as back
 RELAPSE_FACTOR = 4  # each relapse makes that this much longer
 SETTLED_S = 3600.0  # of work, after which its past is forgotten
+# Of `after_s`. The nodes of a process go and come some seconds apart, and share one notice.
+TOGETHER_SHARE = 1 / 6
 
 
 class Part(NamedTuple):
@@ -115,16 +118,25 @@ class Outages:
             if it.up_s >= self._after_s:
                 it.down_s = 0.0
 
+    def _wait_s(self, it: _Record) -> float:
+        """Until people are told of it, if it stays as it is."""
+        if it.down == it.told:
+            return math.inf
+        if it.down:
+            return self._after_s - it.down_s
+        return min(self._after_s * STEADY_SHARE * RELAPSE_FACTOR**it.returns, SETTLED_S) - it.up_s
+
     def _notices(self) -> list[Notice]:
         """One for all that went down together, as the nodes of a process do."""
         gone: dict[str, list[str]] = {}
         back = []
+        due = {it.down for it in self._records.values() if self._wait_s(it) <= 0}
         for name, it in self._records.items():
-            steady_s = self._after_s * STEADY_SHARE * RELAPSE_FACTOR**it.returns
-            if it.down and not it.told and it.down_s >= self._after_s:
+            tells = it.down in due and self._wait_s(it) <= self._after_s * TOGETHER_SHARE
+            if tells and it.down:
                 it.told = True
                 gone.setdefault(it.cause, []).append(name)
-            elif it.told and not it.down and it.up_s >= min(steady_s, SETTLED_S):
+            elif tells:
                 it.told, it.down_s, it.returns = False, 0.0, it.returns + 1
                 back.append(name)
             elif it.up_s >= SETTLED_S:

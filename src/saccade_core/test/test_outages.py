@@ -53,6 +53,23 @@ def test_the_nodes_of_a_dead_process_are_one_notice_that_stands_for_their_parts(
     ]
 
 
+def test_nodes_that_go_and_come_some_seconds_apart_share_their_notices():
+    first, second = Health("glance"), Health("focus")
+    spells = (5, first, second), (2, second), (100,), (6, first), (30, first, second)
+    assert [text for _, text in told(*spells)] == [
+        "The focus node and the glance node have been down for 60 s.",
+        "The focus node and the glance node are back.",
+    ]
+
+
+def test_each_cause_has_its_own_notice():
+    capped = Part("the hosted model", True, "the daily token cap is reached")
+    assert told((60, camera(True), Health("glance", (capped,)))) == [
+        (60, DOWN),
+        (60, "The hosted model has been down for 60 s: the daily token cap is reached."),
+    ]
+
+
 def test_a_node_that_never_came_up_is_told():
     assert told((99,), core=Outages(60, ("capture",))) == [
         (60, "The capture node has been down for 60 s.")

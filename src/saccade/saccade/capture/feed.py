@@ -32,6 +32,7 @@ from saccade_core.observations import (
     Region,
     Source,
 )
+from saccade_core.outages import Part
 from saccade_core.senses.events import Sense
 from saccade_drivers.perceivers.pixels import is_slow, thinned
 from saccade_drivers.perceivers.stillness import is_noise
@@ -237,6 +238,13 @@ class Feed:
             self._stale_views.clear()
             self._send_unknown(t, self._probes)
             self.encoder.blank_out(t)
+
+    def part(self) -> Part:
+        """A camera that is frozen or black is as good as down."""
+        name, frame = f"the sensor {self.source.name}", self.encoder.frame
+        if self.streams_live and not self.down and frame and frame.doubt in (FROZEN, "black"):
+            return Part(name, True, f"its picture is {frame.doubt}")
+        return Part(name, self.down if self.begun else None)
 
     def has_news(self) -> bool:
         """The slow lane should not wait for its next round."""

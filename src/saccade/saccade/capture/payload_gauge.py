@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 
 from saccade_core.errors import BadInput, quoted
-from saccade_core.mqtt_probes import read_payload
+from saccade_core.mqtt_probes import is_measurement, read_payload
 from saccade_core.topic_probes import FieldTest
 
 PAYLOAD = "mqtt"  # the type of such a `Message`, which reads as text; `latched` if it is retained
+MEASUREMENT_LASTS_S = 7200.0  # at no steady pace: probes that send on change also send each hour
 
 
 class PayloadGauge:
@@ -22,6 +23,10 @@ class PayloadGauge:
 
     def concerns(self, payload: str, t: float | None = None) -> bool:
         return True
+
+    def lasts_s(self, payload: str) -> float:
+        """Where neither a `max_age` nor the topic's pace says."""
+        return MEASUREMENT_LASTS_S if is_measurement(payload, self._test) else math.inf
 
     def read(self, payload: str) -> float:
         try:

@@ -72,6 +72,10 @@ class TopicGauges:
             meters = filter(None, map(self._meters.get, topics))
             self._send([[it for meter in meters for it in meter.forget()]], t)
 
+    def has_stopped(self, topic: str, t: float) -> bool | None:
+        with self._lock:
+            return meter.has_stopped(t) if (meter := self._meters.get(topic)) else None
+
     def _waited_s(self) -> float:
         return 0.0 if self._waiting_since is None else time.monotonic() - self._waiting_since
 

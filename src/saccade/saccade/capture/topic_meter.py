@@ -63,7 +63,10 @@ class _Series:
             self.freshness.shift(-LONG_AGO_S)
 
     def expires_t(self, probe: Probe) -> float:
-        return self.freshness.expires_t(probe.level)
+        expires_t, field = self.freshness.expires_t(probe.level), self._field
+        if isinstance(field, PayloadGauge) and self.last and expires_t == math.inf:
+            return self.freshness.expires_t(probe.level or field.lasts_s(self.last.read()))
+        return expires_t
 
 
 class TopicMeter:
@@ -199,6 +202,12 @@ class TopicMeter:
             it for series in self._series.values() if not series.last for it in series.probes
         )
         return self.throttle.overwrite({it.key: math.nan for it in unheard})
+
+    def has_stopped(self, t: float) -> bool | None:
+        """Whether a reading has expired. None until a message has come whose age is known."""
+        heard = [it for it in self._series.values() if it.last and it.heard_t > -math.inf]
+        expired = (t >= it.expires_t(probe) for it in heard for probe in it.probes)
+        return any(expired) if heard else None
 
     def forget(self) -> Row:
         for series in self._series.values():

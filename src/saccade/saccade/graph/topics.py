@@ -71,7 +71,7 @@ _ROWS = (
     _row("_run", wiring.Run, "capture", "all", 4),
     _row("_ticks", attention.Tick, "capture",
          "perception senses glance focus actuator reflect web recorder"),
-    _row("_recording_clock", attention.Tick, "capture", "recorder"),
+    _row("_recording_clock", attention.Tick, "capture", "actuator recorder"),
     _row("_wakes", wiring.Wake, "rule_executor actuator focus", "capture", 1),
     _row("_status", wiring.Status, "all", "capture", 1),
     _row("_warnings", wiring.Fault, "all", "web recorder"),

@@ -114,6 +114,7 @@ class Run(Record):
     ending: Ending = Ending.RUNNING
     sources: tuple[Source, ...] = ()
     watches: tuple[RunWatch, ...] = ()  # each that it has had
+    masks: tuple[str, ...] = ()  # as in its settings
     glance_reads: bool = False
     origin_ns: int = 0  # what its entries' clock read at its time 0
 

@@ -50,7 +50,8 @@ class Progress(BaseModel):
 
     @classmethod
     def start(cls, bag: Bag) -> "Progress":
-        return cls(run=Run(id=bag.run_id, agent=bag.settings.get("agent_name") or bag.namespace))
+        agent = bag.settings.get("agent_name") or bag.namespace
+        return cls(run=Run(id=bag.run_id, agent=agent, masks=bag.settings.get("masks", ())))
 
     def has_read(self, name: str, size_bytes: int) -> bool:
         return name in self.parts and self.parts[name][0] in (size_bytes, WHOLE)

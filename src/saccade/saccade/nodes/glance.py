@@ -49,6 +49,7 @@ class GlanceNode(ModelNode):
         self._attention: Attention | None = None
         self._today: Today | None = None
         self._latest_previews: dict[str, Frame] = {}  # by source
+        self._latest_frames: dict[str, Frame] = {}
         self._watch_states = WatchStates()
         self._doubts: list[str] = []
         self._cap = self._spent = 0
@@ -66,6 +67,7 @@ class GlanceNode(ModelNode):
         return DetectionPublisher(self.ros, self.name)
 
     def on_frames(self, frame: Frame, meta: Meta) -> None:
+        self._latest_frames[frame.source] = frame
         self._headers.append((frame.source, frame.t, frame.header))
 
     def _publish_objects(self, shot: Shot, objects: Sequence[Tracked]) -> None:
@@ -82,12 +84,12 @@ class GlanceNode(ModelNode):
         return super().health() | figures
 
     def parts(self) -> list[Part]:
-        if not self._cap:
-            return super().parts()
+        watches = self._attention.watches if self._attention and self._attention.glance else ()
+        views = [blindness.view_part(it, watches) for it in self._latest_frames.values()]
         capped = Part(
             "the hosted model", self._spent >= self._cap, "the daily token cap is reached"
         )
-        return [*super().parts(), capped]
+        return [*super().parts(), *views, *[capped] * bool(self._cap)]
 
     def _ros_outputs(self) -> tuple[str, ...]:
         """As Focus is told of them."""

@@ -33,6 +33,7 @@ class Look:
 class Say:
     text: str
     command: Command | None = field(default=None, compare=False)  # whose statement it is
+    after_s: float = field(default=0.0, compare=False)  # that its script had taken, by design
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,7 +73,7 @@ def _request(run: RunningScript, statement: st.RequestStatement) -> Output:
         case st.LookStatement():
             return Look()
         case st.SayStatement(text):
-            return Say(str(text), run.command)
+            return Say(str(text), run.command, run.context.now - run.begun)
         case st.ScanStopStatement(name):
             return Scan(name, "", run.command.origin)
     bound = clx.render((bind(statement, run.variables),))

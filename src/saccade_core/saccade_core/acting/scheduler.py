@@ -92,6 +92,7 @@ class Scheduler:
         ended = []
         for task in tasks:
             run = task.run
+            run.begun += max(0.0, self._context.now - task.due)
             try:
                 task.due = next(task.steps)
             except StopIteration:

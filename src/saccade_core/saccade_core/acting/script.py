@@ -72,6 +72,7 @@ class RunningScript:
         self.replies: deque[str] = deque(maxlen=_REPLIES_KEPT)
         self.last_match: Region | None = None
         self.taps = 0
+        self.begun = context.now  # moved on by each delay that the script did not ask for
         self._allowance = float(BURST_STEPS)
         self._stepped = context.now
 

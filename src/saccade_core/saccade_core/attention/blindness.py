@@ -1,9 +1,10 @@
 """Which watches cannot be judged, because a camera that they need shows nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from saccade_core.attention.events import Attention, Frame, Verdict, Watch
 from saccade_core.attention.plan import NO_PLAN
+from saccade_core.outages import Part
 
 COVERED, FROZEN, FIRST_PICTURE = "covered", "frozen", "on its first picture"  # a frame's doubts
 FIRST_PICTURE_S = 10.0  # before a camera that has given none is worth a warning
@@ -37,6 +38,20 @@ def cause(watch: Watch, latest: Mapping[str, Frame], settings: Attention) -> str
         if not ((frame := latest.get(name)) and serves(frame, watch))
     ]
     return "; ".join(causes) if watch.plan.is_absence or len(causes) == len(cameras) else ""
+
+
+def view_part(frame: Frame, watches: Sequence[Watch]) -> Part:
+    """Down while a working camera shows its watches nothing. A dark room is ordinary, unless a
+    watch is unknown for it."""
+    name = f"the view of {_SENSOR}{frame.source}"
+    if frame.blank or frame.doubt in (FROZEN, FIRST_PICTURE):  # capture tells of the sensor itself
+        return Part(name, None)
+    blinds = (
+        not serves(frame, it) or (frame.doubt == COVERED and not it.plan.taught)
+        for it in watches
+        if it.sensor in ("", frame.source)
+    )
+    return Part(name, any(blinds), f"it is {frame.doubt}" if frame.doubt else "")
 
 
 def warning(verdict: Verdict, t: float) -> str:

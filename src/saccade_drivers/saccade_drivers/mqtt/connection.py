@@ -75,7 +75,9 @@ class Connection:
     def _on_connect(self, client: Client, _data: Any, _flags: Any, code: Any, _more: Any) -> None:
         self._refused = code.is_failure
         if code.is_failure:
-            self._enter(f"refuses the connection ({code}): check {USER} and {PASSWORD}")
+            too_old = code == "Unsupported protocol version"
+            advice = "it must speak MQTT 5" if too_old else f"check {USER} and {PASSWORD}"
+            self._enter(f"refuses the connection ({code}): {advice}")
             return
         if self.tried.is_set():
             self.returned_at = time.monotonic()

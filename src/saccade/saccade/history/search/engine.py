@@ -101,6 +101,10 @@ class Search:
             database.execute("BEGIN")  # what is dropped meanwhile can still be read
             newest = max(known, default=0)
             hidden = [it.id for it in known.values() if shared_only and it.local_only]
+            # An alert or a warning may tell of what a later mask covers.
+            masked = {it.bag for it in known.values() if shared_only and it.masks}
+            told = (it for it in known.values() if it.source.name == sources.RUN_ITSELF)
+            hidden += (it.id for it in told if it.bag in masked)
             hidden += (
                 it for (it,) in database.execute("SELECT id FROM sources WHERE id > ?", (newest,))
             )

@@ -7,6 +7,9 @@ from saccade.integrations.mcp.session import Session, window_of
 from saccade_core.errors import BadInput
 
 NEAREST = "These are the nearest moments, which need not show the thing: check one with `look`"
+UNMASKED = (
+    "Incidents of runs that lack a mask which is set now are left out: the user can list them"
+)
 PAGE = 200
 
 
@@ -36,13 +39,26 @@ def history(
             return not session.settings.local_only
         return session.marked(run.sources) == tuple(run.sources)
 
-    shared, after = list[Entry](), ""
+    @cache
+    def lacks_a_mask(run_id: str) -> bool:
+        """Then an incident's words and values may tell of what the mask covers."""
+        run = index.run(run_id)
+        if not (run and run.sources):
+            return bool(session.settings.masks)
+        recorded = {"masks": list(run.masks)}
+        return any(session.later_masks(it, recorded) for it in run.sources if it.pictured)
+
+    shared, after, notes = list[Entry](), "", dict[str, str]()
     while len(shared) <= limit and (page := index.entries(wanted, PAGE, after)):
-        shared += [it for it in page if not it.local_only and is_marked_rightly(it.run)]
+        public = [it for it in page if not it.local_only and is_marked_rightly(it.run)]
+        shared += [it for it in public if not lacks_a_mask(it.run)]
         after = page[-1].cursor
     incidents = [entry_json(it, index.bag(it.run)) for it in shared[:limit]]
-    more = "There are earlier ones: call again with the last one's time as `until`"
-    return {"incidents": incidents} | ({"more": more} if shared[limit:] else {})
+    if shared[limit:]:
+        notes["more"] = "There are earlier ones: call again with the last one's time as `until`"
+    if any(lacks_a_mask(it.id) for it in index.runs() if session.settings.masks):
+        notes["note"] = UNMASKED  # whatever was asked for, or the note itself would answer
+    return {"incidents": incidents, **notes}
 
 
 def search(session: Session, words: str, since: str, until: str, limit: int) -> dict[str, Any]:

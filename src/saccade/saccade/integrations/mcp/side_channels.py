@@ -19,10 +19,10 @@ def refuse_side_channels(rules: Iterable[Rule], settings: Settings) -> None:
     """Raises `BadInput`."""
     for gauge in (it for rule in rules for it in rule.measured if it.probe.kind is Kind.TOPIC):
         probe = gauge.probe
-        if settings.local_only and _is_the_agents(probe.source, settings):
+        if (settings.local_only or settings.masks) and _is_the_agents(probe.source, settings):
             raise gauge.place.error(
                 f"the agent itself publishes on {probe.source}, and may tell there of a local-only "
-                "sensor: read the robot's own topic"
+                "sensor, or of what was masked later: read the robot's own topic"
             )
         # A topic's type is not known beforehand, so this holds for all of them.
         if settings.masks and not is_mqtt(probe.source) and _indexes_data(probe.text):

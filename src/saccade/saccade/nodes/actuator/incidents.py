@@ -10,14 +10,14 @@ from saccade.graph.messages import Circumstances, Inquiry, Meta
 from saccade.nodes.run_clock import RunClock
 from saccade.ros.codec import wire_text
 from saccade.ros.node import AgentNode
-from saccade_core.attention.events import Utterance
+from saccade_core.attention.events import Tick, Utterance
 from saccade_core.commands import Command, Origin
 from saccade_core.incidents import Incident, Severity, incident_id
 from saccade_core.observations import Header, Source
 from saccade_core.timeline import DATES_NS
 
 ANSWER_WITHIN_S = 1.5  # capture may be dead or cut off, and the alert matters more than its pose
-PROMPT_S = 1.0  # a `v` that comes later than this after its firing tells of its own moment
+PROMPT_S = 1.0  # a `v` that its script puts off for this long tells of its own moment
 
 
 @dataclass
@@ -47,12 +47,19 @@ class Incidents:
     ) -> None:
         self._node, self._clock, self._tell = node, clock, tell
         self._waiting: deque[_Waiting] = deque()
+        self._recorded_origin_ns = 0  # a played recording's clock at the run's time 0
 
     @property
     def busy(self) -> bool:
         return bool(self._waiting)
 
-    def add_statement(self, text: str, command: Command, *, local_only: bool) -> None:
+    def date_by(self, tick: Tick) -> None:
+        """Of a recording's clock, for the incidents about which capture answers too late."""
+        self._recorded_origin_ns = tick.stamp_ns and tick.stamp_ns - round(tick.t * 1e9)
+
+    def add_statement(
+        self, text: str, command: Command, after_s: float, *, local_only: bool
+    ) -> None:
         """A goal's `v` is only spoken. A person's marks the moment, if an agent is running."""
         severity, now = "", self._clock.now()
         if command.rule:
@@ -65,7 +72,7 @@ class Incidents:
             reason=command.trigger,
             local_only=local_only,
             severity=severity,
-            seen_t=command.t if now - command.t < PROMPT_S else now,
+            seen_t=command.t if command.rule and after_s < PROMPT_S else now,
             values=command.values,
         )
         self.add(said, self._node.send("rule_utterances", said), command)
@@ -77,7 +84,8 @@ class Incidents:
             return
         settings, t = self._node.settings, utterance.seen_t
         camera = camera_for(command.camera, self._node.sources) if command else None
-        stamp_ns = self._clock.stamp_ns(t)
+        origin_ns = self._recorded_origin_ns
+        stamp_ns = origin_ns + round(t * 1e9) if origin_ns else self._clock.stamp_ns(t)
         incident = Incident(
             incident_id(meta.run, meta.node, meta.epoch, meta.number),
             wire_text(settings.agent_name or settings.namespace),

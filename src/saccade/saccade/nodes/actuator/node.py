@@ -190,6 +190,9 @@ class Actuator(AgentNode):
         if [meta.epoch, meta.number] > self.node_state.get(f"said {meta.node}", []):
             self._incidents.add(utterance, meta)
 
+    def on_recording_clock(self, tick: Tick, meta: Meta) -> None:
+        self._incidents.date_by(tick)
+
     def on_circumstances(self, found: Circumstances, meta: Meta) -> None:
         self._incidents.complete(found)
 
@@ -237,9 +240,9 @@ class Actuator(AgentNode):
                 self._results.note(output)
             case acting.Look():
                 self.send("looks", messages.Look(self._clock.now()))
-            case acting.Say(text, Command() as command):
+            case acting.Say(text, Command() as command, after_s):
                 private = self._private_rules.includes(command.rule, self.sources)
-                self._incidents.add_statement(text, command, local_only=private)
+                self._incidents.add_statement(text, command, after_s, local_only=private)
             case Scan():
                 self.send("scans", output)
             case acting.Notice(text):

@@ -33,7 +33,13 @@ class MqttRoutes:
 
     def parts(self) -> list[Part]:
         down = not self._connection or bool(self._connection.problem)
-        return [Part("the MQTT broker", down)] if self._topics else []
+        topics = [
+            Part(
+                f"the MQTT topic {it.removeprefix(MQTT)}", self._gauges.has_stopped(it, self._now())
+            )
+            for it in self._topics
+        ]
+        return [Part("the MQTT broker", down), *topics] if topics else []
 
     def plan(self, topics: set[str]) -> None:
         before, self._topics = self._topics, topics

@@ -189,10 +189,7 @@ class Capture(AgentNode):
         return [
             Part("the agent", starting, "it has not started, as a model may still be loading"),
             *(Part(node_name(node), down=True) for node in self._phases.liveness.awaited),
-            *(
-                Part(f"the sensor {name}", feed.down if feed.begun else None)
-                for name, feed in self._loop.feeds.items()
-            ),
+            *(feed.part() for feed in self._loop.feeds.values()),
             *self._routes.parts(),
         ]
 

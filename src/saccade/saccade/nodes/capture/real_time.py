@@ -117,6 +117,7 @@ class RealTimeLoop(SensorLoop):
             return  # it may have waited in the camera's buffer, and the next is on its way
         while self._hangs.is_hung() and not self.stopping.wait(HUNG_POLL_S):
             pass
+        self.router.recording_clock.start_together(name, sample)
         urgent = self.router.accept(name, sample, t)
         if not isinstance(sample, Alive):
             urgent |= self._idle.on_sample()

@@ -21,7 +21,7 @@ def account(evidence: Evidence) -> Iterator[str]:
     if not events:
         yield from ("", f"No command and no alert within {NEAR_S:g} s of it.")
 
-    fired = {command.rule for command in evidence.near("commands")}
+    fired = {command.rule for command in (*evidence.near("commands"), *_speaking_late(evidence))}
     quiet = [rule for rule in evidence.rules if rule.name not in fired]
     quiet.sort(key=lambda rule: rule.name not in evidence.stretches)  # those that came nearest
     lines = [f"{it.name} (`{it.action.text}`): {reflexes.silence(it, evidence)}" for it in quiet]
@@ -51,9 +51,17 @@ def calls(evidence: Evidence) -> list[watches.Call]:
 def _commands(evidence: Evidence) -> list[Command]:
     """The nearest of each rule. Those of the command line are known from the gate alone."""
     nearest: dict[tuple[str, str], Command] = {}
-    for command in (*evidence.near("commands"), *(it.command for it in evidence.near("outcomes"))):
+    gated = (it.command for it in evidence.near("outcomes"))
+    for command in (*evidence.near("commands"), *gated, *_speaking_late(evidence)):
         nearest.setdefault((command.origin, command.rule or command.clx), command)
     return [*nearest.values()][:EVENTS_TOLD]
+
+
+def _speaking_late(evidence: Evidence) -> Iterator[Command]:
+    """The firings whose scripts had waited, and came to a `v` near the moment."""
+    for said in evidence.near("rule_utterances"):
+        fired = (it for it in evidence.of("commands") if it.t <= said.seen_t)
+        yield from [it for it in fired if it.trigger and it.trigger == said.reason][-1:]
 
 
 def _block(title: str, lines: Iterable[str]) -> Iterator[str]:
