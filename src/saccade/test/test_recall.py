@@ -1,12 +1,16 @@
 """Recall by meaning, with the real sentence model."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 
 from saccade.bag.reader import Bag
 from saccade.home.memory import LIST_END, LIST_START
-from saccade.home.memory_search import MemorySearch
+from saccade.home.memory_search import MemorySearch, search_of
+from saccade.nodes.recall import Recaller
+from saccade.settings import Settings
+from saccade_core.attention.events import Question, Recall
 from saccade_core.errors import Unavailable
 from saccade_drivers.networks import hub, sentences
 from testbed.providers import quiet_answer
@@ -74,6 +78,16 @@ def test_notes_that_all_fit_a_prompt_need_no_model(tmp_path):
     library = MemorySearch(tmp_path)
     library.refresh()
     assert REX in str(library.recall("the dog")) and not library.lacks_meanings
+
+
+def test_an_incident_recalls_by_its_watchs_words_and_a_local_only_one_chooses_nothing(tmp_path):
+    crowded(tmp_path / "memory")
+    search_of(tmp_path).refresh()
+    recaller = Recaller(SimpleNamespace(settings=Settings(home=str(tmp_path))))
+    opened = [Question("pet", text="a retriever is in view")]
+    assert REX in str(recaller.for_incident(opened, "pet: yes", secret=False))
+    assert REX not in str(recaller.for_incident([Question("pet")], "pet: yes", secret=False))
+    assert recaller.for_incident(opened, "a retriever", secret=True) == Recall()
 
 
 def sees_something(request):

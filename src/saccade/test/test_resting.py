@@ -1,6 +1,7 @@
 """Resting saves calls, and opens the very incidents that glancing at the full rate opens."""
 
 import json
+import math
 import os
 from dataclasses import replace
 
@@ -27,14 +28,28 @@ from saccade_core.attention.events import (
     Watch,
     digest_of,
 )
-from saccade_core.observations import Region
+from saccade_core.observations import PICTURE_KINDS, Region
+from saccade_core.rules import RuleFile, RuleTable
 from saccade_core.senses.events import Sense
 from saccade_drivers.perceivers.likeness import look_alike
 from testbed import glance_cadence
-from testbed.attending import CAMERA, MIC, PERSON, Rig
+from testbed.attending import CAMERA, MIC, PERSON, SCORER, Rig
 from testbed.footage import Room
 from testbed.providers import quiet_answer
 from testbed.still_camera import StillCamera
+
+WIRED_CAMERA = replace(CAMERA, kinds=tuple(PICTURE_KINDS))
+WIRE = f"""
+gauge.moved = {{ source = "webcam", change = "glance" }}
+gauge.met = {{ watch = "{PERSON.text}" }}
+
+[[rule]]
+id = "wire"
+trigger = {{ moved = ">0.01", met = "==0" }}
+action = "look"
+origin = "learned"
+state = "live"
+"""
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RESTING_SEEDS", "10"))))
@@ -126,6 +141,34 @@ def test_a_model_that_never_rests_is_not_asked_about_noise_at_every_beat(reads, 
             opened_t += (it.t for it in cores.step(event) if isinstance(it, Percept) and it.opened)
     assert len([t for t in asked_t if 100 <= t < 220]) == 2
     assert opened_t == [250] and {252, 253} <= set(asked_t)
+
+
+def glanced_t(seconds, *, trips=(), moves=(), doubts_from=math.inf):
+    """Of an embedded model that always says no, on a still camera. Trips are of a tripwire."""
+    rig = Rig(PERSON, glance=SCORER, focus=None, sources=(WIRED_CAMERA,))
+    if trips:
+        rig.feed(RuleTable(1, (RuleFile("live.toml", WIRE),)))
+    for t in range(seconds):
+        rig.looks_alike = t not in moves
+        rig.tick(t, look=t in trips)
+        wanted = rig.glance.to_compare(ModelReply(t, Role.GLANCE, 0, ""))
+        if wanted and rig.looks_alike:
+            rig.glance.step(wanted[0])
+        rig.see(next_look_s=0.001 * (t >= doubts_from))
+    return rig.times(Role.GLANCE)
+
+
+def test_a_tripwire_is_heeded_unless_it_keeps_tripping_for_nothing():
+    seldom = range(100, 1000, 100)
+    assert set(seldom) <= set(glanced_t(1000, trips=seldom))
+    noisy_then_quiet = [*range(5, 130, 5), 270]
+    assert glanced_t(280, trips=noisy_then_quiet) == [0, 5, 10, 15, 75, 135, 195, 255, 270]
+
+
+def test_a_model_in_doubt_about_a_new_picture_earns_its_rests_afresh():
+    sure, unsure = (glanced_t(360, moves=[300], doubts_from=it) for it in (math.inf, 300))
+    assert [t for t in sure if t >= 300] == [300, 301, 302]
+    assert [t for t in unsure if t >= 300] == [*range(300, 311), 320, 340]
 
 
 def test_a_region_is_compared_alone_and_at_its_own_scale():

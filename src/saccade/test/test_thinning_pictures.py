@@ -15,6 +15,7 @@ from saccade.graph.messages import Phase, Run
 from saccade.graph.topics import TOPICS
 from saccade.models.pictures import decoded, jpeg
 from saccade.nodes.recorder.topic_storage import keep_thinned
+from saccade.nodes.reflect import ReflectNode
 from saccade.robot.bag_sensor import BagSensor
 from saccade.ros import codec
 from saccade.settings import Settings
@@ -48,14 +49,20 @@ def request_for(frame):
 
 class Recording:
     def __init__(self, home, **settings):
-        settings = Settings(run_id="run", **settings)
+        self._settings = settings = Settings(run_id="run", **settings)
         self.folder, self.frames = home / "run", {}
         self._bag, self._choice = BagWriter(self.folder, settings, print), PictureChoice(settings)
         self.camera, self.t = StillCamera(WIDTH, HEIGHT), 0.0
         self.send("run", Run(Phase.RUNNING, (CAMERA,)))
 
-    def send(self, topic, payload):
-        keep_thinned(self._bag, self._choice, TOPICS[topic], codec.encode(payload))
+    def send(self, topic, payload, again=False):
+        keep_thinned(self._bag, self._choice, TOPICS[topic], codec.encode(payload), again=again)
+
+    def restart(self):
+        self._bag.close(60)
+        self._bag = BagWriter(self.folder, self._settings, print)
+        self._choice = PictureChoice(self._settings)
+        self.send("run", Run(Phase.RUNNING, (CAMERA,)), again=True)
 
     def film(self, seconds, **scene):
         for _ in range(round(2 * seconds)):
@@ -103,9 +110,9 @@ def test_what_models_saw_and_each_incidents_clip_stay_exact_and_nothing_else(tmp
     run = Recording(tmp_path, bag_split_mb=split_mb)
     run.film(10)
     run.send("model_requests", request_for(run.frames[4.0]))
-    run.film(80)
+    run.film(109)
     run.send("percepts", Percept(60.0, "", 1.0, True, ("a",), ("a",), ()))  # of a slow model
-    run.film(30)
+    run.film(1)
     run.send("alerts", Incident("i", "agent", 119.5, 0, "by a rule"))
     run.film(20)
     bag = run.end()
@@ -115,6 +122,21 @@ def test_what_models_saw_and_each_incidents_clip_stay_exact_and_nothing_else(tmp
     assert [(it.t, it.digest) for it in read] == [(t, it.digest) for t, it in run.frames.items()]
     alone = set().union(*(run.exact_t(bag.only([file])) for file in bag.files))
     assert alone == {0.0, 4.0} | clips
+
+
+@pytest.mark.parametrize("requests_first", [True, False])
+def test_a_restarted_recorder_stores_what_a_model_saw_meanwhile(tmp_path, requests_first):
+    run = Recording(tmp_path)
+    run.film(10)
+    run.restart()
+    requests = [("model_requests", request_for(run.frames[t])) for t in (5.0, 9.0)]
+    repeated = [("frames", it, True) for t, it in run.frames.items() if t >= 5]
+    for message in requests + repeated if requests_first else repeated + requests:
+        run.send(*message)
+    run.film(5)
+    bag = run.end()
+    assert run.exact_t(bag) == {0.0, 5.0, 9.0}
+    assert [it.payload.t for it in bag.entries({"frames"})] == list(run.frames)
 
 
 def test_a_request_may_come_before_its_frame_or_long_after_its_camera_stopped():
@@ -166,3 +188,11 @@ def test_a_cameras_noise_makes_no_crops(source, expected):
         feed.accept(Picture.of(camera.picture(lamp=lamp)), t)
         feed.send_snippets()
     assert [it.t for topic, it in sent if topic == "snippets"] == expected
+
+
+@pytest.mark.parametrize(("source", "noise"), [(CAMERA, True), (SCREEN, False)])
+def test_reflect_passes_over_noise_only_until_the_picture_changes(source, noise):
+    camera, node = StillCamera(WIDTH, HEIGHT), ReflectNode.__new__(ReflectNode)  # with no graph
+    shown, *later = (frame_of(camera.picture(lamp=t == 2), t) for t in range(4))
+    node.sources, node._shown = (source,), {"cam": shown.image}
+    assert [node._is_noise(it) for it in later] == [noise, False, False]

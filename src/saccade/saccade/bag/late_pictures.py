@@ -10,12 +10,12 @@ from saccade.bag.part import Part, Stored
 
 TOPIC, TYPE = "_late_frames", "saccade_msgs/msg/Frame"
 CLIP_REACH_S = 3.0  # of the page's clip, to each side of an incident
-SLOWEST_MODEL_S = 40.0  # from a frame to the word that an incident opens with it
+SPARE_S = 10.0  # besides the model's call, from a frame to the word that an incident opens with it
 
 
-def held_s(before_s: float) -> float:
+def held_s(before_s: float, model_timeout_s: float) -> float:
     """How late a picture can be, in a run whose black box reaches that far back."""
-    return max(before_s, CLIP_REACH_S) + SLOWEST_MODEL_S
+    return max(before_s, CLIP_REACH_S) + model_timeout_s + SPARE_S
 
 
 class LatePictures:

@@ -33,7 +33,7 @@ class PictureChoice:
     def __init__(self, settings: Settings) -> None:
         self._before_s = max(settings.black_box_before_s, CLIP_REACH_S)
         self._after_s = max(settings.black_box_after_s, CLIP_REACH_S)
-        self._held_s = held_s(settings.black_box_before_s)
+        self._held_s = held_s(settings.black_box_before_s, settings.model_timeout_s)
         self._thinned: set[str] = set()  # a screen has no noise, so its least change is news
         self._cameras: dict[str, _Camera] = {}
         self._asked: deque[str] = deque(maxlen=ASKED_KEPT)  # digests

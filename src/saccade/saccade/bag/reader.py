@@ -153,7 +153,8 @@ class Bag:
 
     def _late_pictures(self, file: Path) -> LatePictures:
         files = (it for it in self._all_files if number_of(it) >= number_of(file))
-        late_s = held_s(self.settings.get("black_box_before_s", 0.0))
+        settings = self.settings
+        late_s = held_s(settings.get("black_box_before_s", 0), settings.get("model_timeout_s", 0))
         return LatePictures(files, self.namespace, late_s)
 
     def _filled(

@@ -10,7 +10,7 @@ from saccade.home.memory import PREFERENCES, Memory
 from saccade.home.unjudged_files import UnjudgedFiles
 from saccade.nodes.model_node import ModelNode
 from saccade.nodes.recall import Recaller
-from saccade_core.attention.events import Attention, Decision, Percept, Tick
+from saccade_core.attention.events import Attention, Decision, Percept, Question, Tick
 from saccade_core.attention.focus import CANNOT_KEEP
 from saccade_core.carryover import Carryover
 from saccade_core.errors import BadInput
@@ -91,7 +91,8 @@ class FocusNode(ModelNode):
             self._missed += [(percept, meta)] if percept.escalate else []
             return
         if percept.escalate:
-            self._recall(percept.opened, percept.summary, private=percept.local_only)
+            opened = [it for it in percept.questions if it.watch in percept.opened]
+            self._recall(opened, percept.summary, private=percept.local_only)
         super().dispatch("percepts", percept, meta)
         self._files.keep(self.core.unjudged(), self.clock.now())
         self.node_state.keep(LAST_PERCEPT, place)
@@ -100,17 +101,16 @@ class FocusNode(ModelNode):
         if self._reads:
             self._recaller.keep_up()
 
-    def _recall(self, watches: tuple[str, ...], summary: str, *, private: bool) -> None:
-        """The choice of notes would tell a hosted model what a local-only sensor had shown."""
+    def _recall(self, opened: list[Question], summary: str, *, private: bool) -> None:
         if self._reads:
-            told = "" if private and self._hosted else summary
-            self.submit("recalls", self._recaller.recall(*watches, told))
+            secret = private and self._hosted
+            self.submit("recalls", self._recaller.for_incident(opened, summary, secret=secret))
 
     def _restore(self, now: float) -> None:
         self._restored = True
         for incident in self._files.restore(now):
             self._files.adopt(incident)
-            self._recall((incident.question.watch,), incident.summary, private=incident.local_only)
+            self._recall([incident.question], incident.summary, private=incident.local_only)
             self.submit("unjudged", incident)
         missed, self._missed = self._missed or [], None
         for percept, meta in missed:

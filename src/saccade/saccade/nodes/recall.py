@@ -1,13 +1,14 @@
 """Keeps the meanings of the home's notes up to date for a node, without ever holding it up."""
 
 import time
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from saccade.home.memory_search import BY_WORDS_ALONE, search_of
 from saccade.ros.node import AgentNode
 from saccade.ros.worker import Worker
-from saccade_core.attention.events import Recall
+from saccade_core.attention.events import Question, Recall
 from saccade_core.errors import Unavailable
 
 RETRY_S = 600.0
@@ -33,6 +34,11 @@ class Recaller:
 
     def recall(self, *subjects: str) -> Recall:
         return Recall(self._library.recall(*subjects))
+
+    def for_incident(self, opened: Iterable[Question], summary: str, *, secret: bool) -> Recall:
+        """The choice of notes would give a `secret` one away. Focus then has its usual ones."""
+        words = (it.text or it.watch for it in opened)
+        return Recall() if secret else self.recall(*words, summary)
 
     def keep_up(self) -> None:
         """For a node whose model reads notes."""

@@ -186,13 +186,14 @@ class Glance:
         if not (view.request.shots or view.news):
             return self._see_nothing(view)
         tripped, self._woken, self._watches_changed = self._woken, False, False
+        self._rest.tripped |= tripped
         timing = not self._lasting.states().keys() <= self._misses.keys()
         if woken or not self._known:
             self._rest.end()
         elif self._rest.leaves_out(view, self._known[0], tripped=tripped, timing=timing):
             self._due, self._read_t = self._now + self._settings.interval_s, self._now
             return []
-        self._glanced_t, self._rest.tripped = self._now, tripped
+        self._glanced_t = self._now
         settled = self._known and all(verdict.settled for verdict in self._known[1].verdicts)
         if self._known and settled and not view.adds_to(self._known[0]):
             self._read_t = self._now
@@ -347,7 +348,9 @@ class Glance:
             wanted_s = (settings.checks_rests and wanted_s) or math.inf
         if not repeated or changed:
             unsure = changed or bool(opened) or not all(it.settled for it in seen.verdicts)
-            wanted_s = max(wanted_s, self._rest.earned_s(request.t, verdict_changed=unsure))
+            in_doubt = 0 < seen.next_look_s <= settings.interval_s
+            earned_s = self._rest.earned_s(request.t, verdict_changed=unsure, in_doubt=in_doubt)
+            wanted_s = max(wanted_s, earned_s)
         left_s = (
             awake[it.watch].plan.lasting_s - it.held_s
             for it in verdicts

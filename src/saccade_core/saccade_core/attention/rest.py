@@ -19,7 +19,7 @@ from saccade_core.senses.events import Signal
 DISTRUST_S = 600.0  # without rest, once a verdict has changed though its pictures had not
 STEADY_S = 10.0  # an answer must have stood this long to earn a rest, which is as long as it stood
 REPEATS = 2  # and have been given again this many times in a row, on pictures that looked the same
-FALSE_TRIPS = 3  # after which a tripwire is taken to measure noise, until the answer changes
+FALSE_TRIPS = 3  # in a row, after which a tripwire is taken to measure noise until it is quiet
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Rest:
         self._until = self._distrusted_until = -math.inf
         self._expects_same = False  # of the glance that has ended it
         self.repeated_t = math.nan  # of the last glance at pictures like those of the one before
-        self.tripped = False  # by a tripwire, before the last glance
+        self.tripped = False  # by a tripwire, since the answer that was last counted
         self._steady_since = math.inf
         self._repeats = self._false_trips = 0
 
@@ -101,14 +101,17 @@ class Rest:
         self.end()
         return False
 
-    def earned_s(self, t: float, *, verdict_changed: bool) -> float:
-        """Counts the model's answer of that time, and gives the rest that it has earned."""
+    def earned_s(self, t: float, *, verdict_changed: bool, in_doubt: bool) -> float:
+        """Counts the model's answer of that time, and gives the rest that it has earned.
+
+        A model that is `in_doubt` about a new picture starts from nothing.
+        """
         repeated = self.repeated_t == t and not verdict_changed
         self._repeats = self._repeats + 1 if repeated else 0
-        self._false_trips = (
-            0 if verdict_changed else self._false_trips + (repeated and self.tripped)
-        )
-        self._steady_since = t if verdict_changed else min(self._steady_since, t)
+        tripped, self.tripped = self.tripped, False
+        self._false_trips = self._false_trips + repeated if tripped and not verdict_changed else 0
+        afresh = verdict_changed or (in_doubt and not repeated)
+        self._steady_since = t if afresh else min(self._steady_since, t)
         steady_s = t - self._steady_since
         return steady_s if self._repeats >= REPEATS and steady_s >= STEADY_S - EARLY_S else 0.0
 

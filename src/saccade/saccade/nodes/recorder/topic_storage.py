@@ -25,14 +25,20 @@ def keep_thinned(
     """As `keep`, but for the pictures that `choice` leaves out."""
     payload = codec.decode(topic.payload, message) if topic.name in _CHOSEN_BY else None
     for frame in choice.take(payload):
-        late = codec.encode(frame)
-        late.image.header = late.header
-        bag.write((late_pictures.TOPIC, late_pictures.TYPE, serialize_message(late)))
+        _keep_late(bag, frame)
     if not isinstance(payload, Frame) or choice.stores(payload):
         keep(bag, topic, message, again=again)
+        if again and isinstance(payload, Frame):  # the recorder that died may have thinned it
+            _keep_late(bag, payload)
     elif not again:
         message.image.data = b""
         bag.write((topic.ros_name, topic.ros_type, serialize_message(message)))
+
+
+def _keep_late(bag: BagWriter, frame: Frame) -> None:
+    late = codec.encode(frame)
+    late.image.header = late.header
+    bag.write((late_pictures.TOPIC, late_pictures.TYPE, serialize_message(late)))
 
 
 def keep(bag: BagWriter, topic: Topic, message: Any, *, again: bool = False) -> None:
