@@ -136,6 +136,7 @@
             <topic>commands</topic>
             <topic>_run</topic>
             <topic>_ticks</topic>
+            <topic>_recording_clock</topic>
             <topic>_demands</topic>
             <topic>_awaited</topic>
             <topic>_rule_table</topic>
