@@ -8,8 +8,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any, TypeVar
 
-import apsw  # Python's own `sqlite3` is often built so that it loads no extension
-import sqlite_vec
+import apsw  # Python's own `sqlite3` is often too old to erase a deleted text from its index
 
 from saccade.home.files import locked
 from saccade_core.errors import Unavailable
@@ -91,9 +90,6 @@ def with_database(folder: Path, work: Callable[[Database], T]) -> T:
 def _opened(path: Path) -> Iterator[Database]:
     with closing(apsw.Connection(str(path))) as database:
         database.set_busy_timeout(BUSY_MS)
-        database.enable_load_extension(True)
-        database.load_extension(sqlite_vec.loadable_path())
-        database.enable_load_extension(False)
         database.create_scalar_function(
             "spaced", lambda *it: spaced(str(it[0])), 1, deterministic=True
         )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 from saccade.history.search.database import Database
@@ -14,14 +15,16 @@ CANDIDATES = 2000  # many may be twins
 TWINS_FROM = 0.96  # a cosine: pictures of one sensor this alike are one moment, whenever taken
 NEIGHBOURS_FROM = 0.85  # and these, if they are close in time
 NEIGHBOURS_NS = 5 * 10**9
+COMPARED_AT_ONCE = 512  # they fit in the processor's cache, and memory does not grow with the index
 
-# sqlite-vec compares the rows as they stream past, so that memory does not grow with them.
-_NEAREST = """
-SELECT id, source, unix_ns, last_ns, vector FROM frames WHERE id IN (
-  SELECT id FROM frames
-  WHERE NOT stale AND last_ns >= :since AND unix_ns <= :until
-    AND +source NOT IN (SELECT value FROM json_each(:hidden))
-  ORDER BY vec_distance_cosine(vec_int8(vector), vec_int8(:query)) LIMIT :count)"""
+# SQLite joins the rows, as handing them over one by one would take longer than comparing them.
+_IN_SCOPE = """SELECT json_group_array(id), CAST(group_concat(vector, '') AS BLOB) FROM frames
+WHERE id >= :first AND id < :first + :count AND NOT stale
+  AND last_ns >= :since AND unix_ns <= :until
+  AND +source NOT IN (SELECT value FROM json_each(:hidden))"""
+_SPAN = "SELECT (SELECT min(id) FROM frames), (SELECT max(id) FROM frames)"
+_CHOSEN = """SELECT id, source, unix_ns, last_ns, vector FROM frames
+WHERE id IN (SELECT value FROM json_each(?))"""
 
 
 class Scope(NamedTuple):
@@ -53,12 +56,28 @@ def unpacked(stored: list[bytes]) -> NDArray[np.float32]:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
+def _candidates(database: Database, query: Vector, scope: Scope) -> list[int]:
+    """The ids of the nearest frames. Each frame is compared, so none is missed."""
+    wanted = np.frombuffer(packed(query), np.int8)[None]
+    arguments = scope.arguments(count=COMPARED_AT_ONCE)
+    ids, distances = [np.empty(0, np.int64)], [np.empty(0)]
+    lowest, highest = database.execute(_SPAN).get
+    for first in range(lowest, highest + 1, COMPARED_AT_ONCE) if highest else ():
+        listed, joined = database.execute(_IN_SCOPE, arguments | {"first": first}).get
+        if joined:
+            vectors = np.frombuffer(joined, np.int8).reshape(-1, wanted.size)
+            ids.append(np.fromstring(listed[1:-1], np.int64, sep=","))
+            distances.append(np.ravel(np.asarray(simsimd.cdist(wanted, vectors, "cosine"))))
+    best = np.argsort(np.concatenate(distances)[::-1], kind="stable")[:CANDIDATES]
+    return list(np.concatenate(ids)[::-1][best].tolist())  # of equals, the last indexed
+
+
 def nearest(
     database: Database, query: Vector, scope: Scope, sensors: dict[int, int]
 ) -> Iterator[Hit]:
     """The best first. `sensors` gives the sources of one sensor the same number."""
-    arguments = scope.arguments(query=packed(query), count=CANDIDATES)
-    rows: list[Any] = [it for it in database.execute(_NEAREST, arguments) if it[1] in sensors]
+    chosen = json.dumps(_candidates(database, query, scope))
+    rows: list[Any] = [it for it in database.execute(_CHOSEN, (chosen,)) if it[1] in sensors]
     if not rows:
         return
     ids, sources, first_ns, last_ns = np.array([it[:4] for it in rows], np.int64).T
