@@ -15,13 +15,14 @@ from benchmarks.report import Report, Target
 from saccade.bag.part import Part
 from saccade.bag.reader import Bag
 from saccade.models.pictures import decoded, jpeg
+from saccade_core.errors import Unavailable
 from testbed.http_camera import CameraServer, http_camera, part
 from testbed.providers import provider_server
 from testbed.still_camera import StillCamera
 
 FPS = 10
 SETTLE_S, STILL_S = 100.0, 120.0  # the first is for Glance's rests to reach their full length
-LAG_S = 10.0  # for a busy machine to record what the camera has sent
+LAMP_FRAMES, LAMP_WITHIN_S = 4, 120.0  # it is lit, and then dark, until so many are recorded
 DIMMING_PER_S = 0.01 / 60
 TARGET_GB, DAY_S = 1.0, 86_400
 RULES = """
@@ -33,8 +34,12 @@ dark = 110
 region = [900, 500, 200, 150]
 change = "1s"
 
+[gauge.lamp]
+region = [{x}, {y}, 4, 4]
+dark = 75
+
 [[rule]]
-trigger = { dark = ">0.999", moved = ">0.9" }
+trigger = {{ dark = ">0.999", moved = ">0.9", lamp = "<0.5" }}
 action = "k left"
 """
 
@@ -53,24 +58,25 @@ def run() -> Report:
         provider_server() as provider,
         patch.dict(os.environ, provider.environment),
     ):
-        (rules := Path(folder, "rules.toml")).write_text(RULES)
+        x, y = camera.lamp_at
+        (rules := Path(folder, "rules.toml")).write_text(RULES.format(x=x, y=y))
         options = ["--sensor", f"http://{server.host}/stream", "--rules", str(rules)]
         options += ["--watch", "a person is in view"]
         options += [it for role in ("glance", "focus", "reflect") for it in (f"--{role}", "openai")]
         threading.Thread(target=_film, args=(camera, server, scene), daemon=True).start()
         with observed(options, "", Path(folder), events=False) as agent:
+            began = time.monotonic()
             time.sleep(SETTLE_S)
             (path,) = agent.home.glob("bags/*")
             from_ns, before = time.time_ns(), _size(path)
             time.sleep(STILL_S)
             to_ns, grown = time.time_ns(), _size(path) - before
-            scene.lamp = True
-            time.sleep(2)
-            scene.lamp = False
-            time.sleep(LAG_S)
-            unindexed = _size(path)
+            for lit in (True, False):
+                scene.lamp = lit
+                _await_lamp(path, camera, lit=lit)
+            unindexed, ran_s = _size(path), time.monotonic() - began
         scene.over = True
-        index_share = (_size(path) - unindexed) / (SETTLE_S + STILL_S + LAG_S)
+        index_share = (_size(path) - unindexed) / ran_s
         daily_gb = (grown / ((to_ns - from_ns) / 1e9) + index_share) * DAY_S / 1e9
         verdict = finished([*SACCADE, "replay", str(path), "--check", "--home", str(agent.home)])
         bag = Bag(path)
@@ -83,7 +89,7 @@ def run() -> Report:
         notes = _accounts(bag, from_ns, to_ns)
     return Report(
         f"Disk: {STILL_S:g} s of a still 720p camera at {FPS} fps that dims by 1% a minute, with a "
-        "watch, two pixel gauges, and a stand-in for hosted models that never asks to rest",
+        "watch, three pixel gauges, and a stand-in for hosted models that never asks to rest",
         [],
         targets,
         notes,
@@ -103,9 +109,30 @@ def _size(bag: Path) -> int:
     return sum(file.stat().st_size for file in bag.iterdir())
 
 
+def _await_lamp(path: Path, camera: StillCamera, *, lit: bool) -> None:
+    """On a busy machine, the agent may take no picture at all for seconds."""
+    deadline = time.monotonic() + LAMP_WITHIN_S
+    while [*_lamp_readings(Bag(path), camera).values()][-LAMP_FRAMES:] != [lit] * LAMP_FRAMES:
+        if time.monotonic() > deadline:
+            raise Unavailable(f"the agent has not seen the lamp change in {LAMP_WITHIN_S:g} s")
+        time.sleep(1)
+
+
+def _lamp_readings(bag: Bag, camera: StillCamera) -> dict[float, bool]:
+    """Whether it was lit at the time of each frame, by its gauge, which is never thinned."""
+    readings = [
+        (entry.payload.t, it.value < 0.5)
+        for entry in bag.entries({"observations"})
+        for it in entry.payload.readings
+        if it.probe.region[:2] == camera.lamp_at
+    ]
+    times = (it._replace(picture=None).decoded().payload.t for it in bag.messages({"frames"}))
+    return {t: next((lit for at, lit in reversed(readings) if at <= t), False) for t in times}
+
+
 def _truth(bag: Bag, camera: StillCamera) -> list[Target]:
     seen = {it.digest for entry in bag.entries({"model_requests"}) for it in entry.payload.shots}
-    own, lit, lamp, last = set(), 0, False, b""
+    own, shown, lamp, last = set(), {}, False, b""
     x, y = camera.lamp_at
     for message in bag.messages({"frames"}):
         frame = message.decoded().payload
@@ -113,12 +140,18 @@ def _truth(bag: Bag, camera: StillCamera) -> list[Target]:
             own.add(frame.digest)
         if frame.image != last:
             last, lamp = frame.image, decoded(frame.image)[y + 1, x + 1, 2] > 100
-        lit += lamp
+        shown[frame.t] = lamp
+    read = _lamp_readings(bag, camera)
+    wrong = sum(shown[t] != lit for t, lit in read.items())
     return [
         Target(
             f"{len(seen & own)} of the {len(seen)} frames that models saw are kept", seen <= own
         ),
-        Target(f"a lamp of 4x4 pixels, lit for 2 s, shows in {lit} frames", 1 <= lit <= 6),
+        Target(
+            f"a lamp of 4x4 pixels was lit in {sum(read.values())} of {len(read)} frames, and "
+            f"{wrong} show otherwise",
+            not wrong,
+        ),
     ]
 
 
