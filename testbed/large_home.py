@@ -121,7 +121,9 @@ class DatedRun:
         return self.at(t).send("capture", "warnings", Fault(text))
 
     def _incident(self, t, text, image, **fields):
-        id_ = incident_id(self.id, self._numbers["actuator", "alerts"])
+        said = ("actuator", "rule_utterances") if "rule" in fields else ("focus", "utterances")
+        self._numbers[said] += 1
+        id_ = incident_id(self.id, said[0], 0, self._numbers[said])  # as the actuator does
         private = dict.fromkeys(("local_only", "snapshot_local_only"), self._sources[0].local_only)
         unix_ns = self._started_ns + round(t * 1e9)
         incident = Incident(id_, "saccade", t, unix_ns, text, snapshot=image, **private, **fields)

@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 import testbed
 from saccade.bag import writer
 from saccade.cli.app import app
+from saccade.graph.messages import Fault
 from saccade.history.entries import Ending, Filter, Kind
 from saccade.history.extraction import read_bag
 from saccade.history.index import History
@@ -84,6 +85,18 @@ def test_it_has_each_incident_quiet_decision_warning_and_run(home):
     revision = history.revision()
     assert history.update()
     assert history.revision() == revision
+
+
+def test_messages_of_one_node_and_number_are_each_an_entry(tmp_path):
+    run = DatedRun(tmp_path, START_S)
+    run.stay_quiet(1.0, DOOR).send("focus", "warnings", Fault("the model is slow"))
+    alert = run.alert(5.0, DOOR)
+    run.send("actuator", "warnings", Fault("the webhook is down")).fire(9.0, "stuck")
+    run.end()
+    history = current(tmp_path)
+    kinds = sorted(it.kind for it in history.entries())
+    assert kinds == ["incident", "incident", "quiet", "run", "warning", "warning"]
+    assert history.entry(alert).kind is Kind.INCIDENT
 
 
 def test_a_bag_of_format_1_gives_its_alerts_as_incidents(tmp_path):
@@ -162,7 +175,10 @@ def test_an_open_history_outlives_damage_and_the_loss_of_its_files(home):
 def test_a_growing_bag_is_followed_until_its_recorder_dies(tmp_path):
     history, run = History(tmp_path), DatedRun(tmp_path, START_S)
     run.escalate(1.0, DOOR, picture(1)).escalate(2.0, DOOR, picture(2)).bag.flush()
+    (begun := run.folder / f"{run.id}_1.mcap").touch()
     history.update()
+    assert not history.count(Filter(kinds=(Kind.WARNING,)))
+    begun.unlink()
     run.send("focus", "decisions", Decision(3.0, False, "", "no", DOOR)).at(4000.0).bag.flush()
     history.update()
     run.send("focus", "decisions", Decision(4000.0, False, "", "no", DOOR)).bag.flush()
@@ -207,6 +223,29 @@ def test_a_line_that_a_kill_cut_short_harms_no_other(home):
     assert everything(home) == before
     shutil.rmtree(home / "bags")
     (home / "history.sqlite").unlink()
+    assert everything(home) == before
+
+
+def test_what_a_person_erases_leaves_no_trace_and_what_they_put_back_returns(home):
+    def traces(text):
+        return [it for it in home.rglob("*") if it.is_file() and text.encode() in it.read_bytes()]
+
+    history, before = current(home), everything(home)
+    stuck, door = history.entries(INCIDENTS)[1:]
+    saved = shutil.copytree(home / "history", home.parent / "saved")
+    shutil.rmtree(home / "bags" / door.run)
+    next(home.glob(f"history/*/*{door.id}.jpg")).unlink()
+    assert not current(home).entry(door.id).has_picture
+    (path,) = home.glob(f"history/*/{door.run}.jsonl")
+    path.write_text("".join(it for it in path.read_text().splitlines(True) if door.id not in it))
+    assert current(home).entries(INCIDENTS)[1:] == [stuck]
+    assert not traces(door.text)
+    for it in home.glob(f"history/*/{door.run}*"):
+        it.unlink()
+    history.update()
+    assert not traces(door.run)
+    assert not any(path.parent.iterdir())
+    shutil.copytree(saved, home / "history", dirs_exist_ok=True)
     assert everything(home) == before
 
 
@@ -310,6 +349,21 @@ def test_old_rule_versions_go_but_not_a_persons_nor_a_standing_rules(tmp_path, m
             rules.approve("busy")
     assert rules.history.numbers() == [1, 4, 5, 8, 9]
     assert {it.id: it.reason for it in rules.learned()} == {"old": "for a", "busy": "for h"}
+
+
+def test_a_rollback_after_pruning_undoes_only_the_last_change(tmp_path, monkeypatch):
+    monkeypatch.setattr(rule_history, "VERSIONS_KEPT", 1)
+    monkeypatch.setattr(learned_rules.files, "AT_REST_S", 0)
+    (tmp_path / "rules").mkdir()
+    rules = learned_rules.LearnedRules(tmp_path)
+    text = '[[rule]]\nid = "old"\ntrigger = { key = "a" }\naction = "look"\n'
+    rules.propose(Proposal("old", text, "for a"), evidence="", by="reflect")
+    rules.approve("old", by="reflect")
+    rules.suspend("old", "it fails", by="reflect")
+    rules.score("old", 9, 0)
+    rules.history.prune(["old"])
+    rules.roll_back(only="old")
+    assert [it.state for it in rules.learned()] == ["live"]
 
 
 def test_a_running_agent_keeps_the_index_current(saccade):

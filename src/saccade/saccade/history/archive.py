@@ -1,9 +1,10 @@
 """The plain files under the home's `history/`, by which entries outlive their bags.
 
-A folder for each day in UTC holds RUN.jsonl, with a line for each entry, and ID.jpg. Lines are only
-added, and a later one of a run replaces the earlier. Callers hold the folder's lock.
+A folder for each day in UTC holds RUN.jsonl, with a line for each entry, and RUN.ID.jpg. Lines are
+only added, and a later one of a run replaces the earlier. Writers hold the folder's lock.
 """
 
+import contextlib
 import logging
 import os
 import re
@@ -41,16 +42,22 @@ class Archive:
     def __init__(self, home: Path) -> None:
         self.folder = home / FOLDER
 
-    def days(self) -> set[str]:
-        return {it.name for it in self.folder.glob("*/") if _DAY.fullmatch(it.name)}
+    def days(self) -> dict[str, int]:
+        """Each with the time at which a file last came or went."""
+        found = {}
+        for it in self.folder.glob("*/"):
+            if _DAY.fullmatch(it.name):
+                with contextlib.suppress(FileNotFoundError):
+                    found[it.name] = it.stat().st_mtime_ns
+        return found
 
-    def picture_path(self, day: str, entry_id: str) -> Path:
-        return self.folder / day / f"{_UNFIT.sub('_', entry_id)}.jpg"
+    def picture_path(self, day: str, run_id: str, entry_id: str) -> Path:
+        return self.folder / day / f"{_UNFIT.sub('_', run_id)}.{_UNFIT.sub('_', entry_id)}.jpg"
 
-    def add_picture(self, entry: Entry, picture: bytes) -> None:
-        path = self.picture_path(day_of(entry.logged_ns), entry.id)
+    def add_picture(self, entry: Entry, picture: bytes, *, durable: bool) -> None:
+        path = self.picture_path(day_of(entry.logged_ns), entry.run, entry.id)
         path.parent.mkdir(exist_ok=True)
-        with replacing(path) as file:
+        with replacing(path, durable=durable) as file:
             file.write(picture)
 
     def add(self, day: str, run_id: str, records: Sequence[Entry | Run]) -> int:
@@ -86,6 +93,9 @@ class Archive:
 
     def line_bytes(self, day: str) -> int:
         return sum(it.stat().st_size for it in self._line_files(day))
+
+    def picture_count(self, day: str) -> int:
+        return sum(1 for _ in (self.folder / day).glob("[!.]*.jpg"))
 
     def remove(self, day: str) -> None:
         shutil.rmtree(self.folder / day)

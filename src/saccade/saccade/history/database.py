@@ -25,7 +25,7 @@ CREATE TABLE entries (
 );
 CREATE INDEX by_time ON entries (unix_ns, id, kind, watch_key, words_key, rule, severity, watch);
 CREATE INDEX by_run ON entries (run, t);
-CREATE INDEX pictures ON entries (logged_ns, picture_bytes) WHERE picture_bytes > 0;
+CREATE INDEX pictures ON entries (day, logged_ns, picture_bytes) WHERE picture_bytes > 0;
 CREATE TABLE runs (id TEXT PRIMARY KEY, started_ns INTEGER, last_ns INTEGER, day TEXT, json TEXT);
 CREATE TABLE corrections (id TEXT PRIMARY KEY, entry TEXT, run TEXT, unix_ns INTEGER, json TEXT);
 CREATE INDEX by_entry ON corrections (entry);

@@ -177,7 +177,9 @@ class PartReader:
             case _:
                 self._follow_clock()
                 meta = decoded.meta
-                id_ = incident_id(meta.run, meta.node, meta.epoch, meta.number)
+                # Each topic counts from 1, and an incident is named after its utterance.
+                topic = () if isinstance(payload, Utterance) else (message.topic,)
+                id_ = incident_id(meta.run, meta.node, meta.epoch, meta.number, *topic)
                 if isinstance(payload, Utterance) and meta.node == "actuator":
                     payload = self._said_by.get(payload.text), payload
                 clocks = progress.tick, progress.recorded_origin_ns

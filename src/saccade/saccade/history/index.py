@@ -164,7 +164,8 @@ class History:
         if entry.kind is Kind.CORRECTION:
             return correction_rows.picture_of(self.home, entry.id)
         with contextlib.suppress(OSError):
-            return self._archive.picture_path(day_of(entry.logged_ns), entry.id).read_bytes()
+            path = self._archive.picture_path(day_of(entry.logged_ns), entry.run, entry.id)
+            return path.read_bytes()
         return b""
 
     def place(self, entry: Entry) -> Place | None:

@@ -38,7 +38,8 @@ class BagOnDisk(NamedTuple):
             for it in listing:
                 if it.name.endswith(".mcap") and not it.name.startswith("."):
                     with contextlib.suppress(FileNotFoundError):
-                        sizes[it.name] = it.stat().st_size
+                        if size := it.stat().st_size:  # an empty one has only just been begun
+                            sizes[it.name] = size
         return cls(folder, sizes)
 
     @property
@@ -66,6 +67,7 @@ class Updater:
 
     def __init__(self, home: Path) -> None:
         self._bags, self._index, self._archive = home / "bags", home / database.NAME, Archive(home)
+        self._compared: dict[str, int] = {}  # the days, as they were when last compared
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -79,26 +81,44 @@ class Updater:
                 database.create(self._index)
 
     def load_archive(self) -> None:
-        """The days that the index lacks. If a person has deleted one, the index is built anew."""
+        """The days that differ from the index. Where a person has erased lines, it is built anew,
+        so that no word of them stays in its file."""
+        days = self._archive.days()
         with database.opened(self._index) as db:
-            if _days_in(db) == self._archive.days():
-                return
-        for day in sorted(self._archive.days(), reverse=True):
-            with self.writing() as db:
-                if day not in _days_in(db) and (self._archive.folder / day).is_dir():
+            known = _days_in(db)
+            due = [it for it in days if it not in known or days[it] != self._compared.get(it)]
+            differing = [it for it in due if not self._is_abreast(db, it)]
+        for day in sorted({*differing, *known.keys() - days.keys()}, reverse=True):
+            with self.writing() as db:  # another writer may have been half way
+                indexed_bytes = _days_in(db).get(day)
+                is_there = (self._archive.folder / day).is_dir()
+                if indexed_bytes is not None and (
+                    not is_there or self._archive.line_bytes(day) < indexed_bytes
+                ):
+                    raise database.Unusable(database.identity_of(self._index))
+                if is_there and not self._is_abreast(db, day):
                     self._load_day(db, day)
-        with self.writing() as db:
-            if _days_in(db) - self._archive.days():
-                raise database.Unusable(database.identity_of(self._index))
+        self._compared = days
+
+    def _is_abreast(self, db: sqlite3.Connection, day: str) -> bool:
+        indexed = db.execute("SELECT line_bytes FROM days WHERE name = ?", (day,)).fetchone()
+        pictured = "SELECT count(*) FROM entries WHERE picture_bytes > 0 AND day = ?"
+        with contextlib.suppress(FileNotFoundError):
+            return bool(
+                indexed == (self._archive.line_bytes(day),)
+                and db.execute(pictured, (day,)).fetchone()[0] <= self._archive.picture_count(day)
+            )
+        return False
 
     def _load_day(self, db: sqlite3.Connection, day: str) -> None:
         for it in self._archive.read(day):
             if isinstance(it, Entry):
-                picture = self._archive.picture_path(day, it.id)
+                picture = self._archive.picture_path(day, it.run, it.id)
                 database.put_entry(db, it, day, picture.stat().st_size if picture.exists() else 0)
             elif not (known := database.run_of(db, it.id)) or known.last_ns <= it.last_ns:
                 database.put_run(db, it, day)
-        db.execute("INSERT INTO days VALUES (?, ?)", (day, self._archive.line_bytes(day)))
+        row = day, self._archive.line_bytes(day)
+        db.execute("INSERT OR REPLACE INTO days VALUES (?, ?)", row)
         _changed(db, relink=True)
 
     def backlog(self) -> list[Changed]:
@@ -145,7 +165,7 @@ class Updater:
             unread = {name for name, size in sizes if not progress.has_read(name, size)}
             due = [it for it in bag.files if it.name in unread & names]
             for file in due[:1]:
-                self._add(db, PartReader(bag, file, progress).read(), relink=idle)
+                self._add(db, PartReader(bag, file, progress).read(), idle=idle)
                 done.add(file.name)
                 unread.remove(file.name)
             _put_bag(db, on_disk, progress, idle=idle, whole=not unread)
@@ -156,12 +176,12 @@ class Updater:
                 self._note_run(db, progress.run_so_far(idle=idle))
             return len(due) > 1
 
-    def _add(self, db: sqlite3.Connection, found: Iterable[Found], *, relink: bool) -> None:
+    def _add(self, db: sqlite3.Connection, found: Iterable[Found], *, idle: bool) -> None:
         new: dict[str, tuple[Entry, int]] = {}
         for entry, picture in found:
             if not db.execute("SELECT 1 FROM entries WHERE id = ?", (entry.id,)).fetchone():
-                if picture:
-                    self._archive.add_picture(entry, picture)
+                if picture:  # a power cut may follow an incident; old bags have too many to wait
+                    self._archive.add_picture(entry, picture, durable=not idle)
                 new.setdefault(entry.id, (entry, len(picture)))
         by_day = defaultdict(list)
         for entry, picture_bytes in new.values():
@@ -169,7 +189,7 @@ class Updater:
             database.put_entry(db, entry, day, picture_bytes)
         for (day, run_id), entries in by_day.items():
             _count(db, day, self._archive.add(day, run_id, entries))
-            _changed(db, relink=relink)
+            _changed(db, relink=idle)
 
     def _note_run(self, db: sqlite3.Connection, run: Run) -> None:
         """What is left of a pruned bag, or a copy of half of one, knows less than the archive."""
@@ -204,11 +224,11 @@ class Updater:
             pictured = "FROM entries WHERE picture_bytes > 0"
             (picture_bytes,) = db.execute(f"SELECT total(picture_bytes) {pictured}").fetchone()
             excess, old_pictures = line_bytes + picture_bytes - cap_bytes, []
-            oldest = f"SELECT id, day, picture_bytes {pictured} ORDER BY logged_ns"
+            oldest = f"SELECT id, run, day, picture_bytes {pictured} ORDER BY day, logged_ns"
             with contextlib.closing(db.execute(oldest)) as pictures:
                 while excess > 0:
-                    entry_id, day, size = pictures.fetchone()
-                    self._archive.picture_path(day, entry_id).unlink(missing_ok=True)
+                    entry_id, run_id, day, size = pictures.fetchone()
+                    self._archive.picture_path(day, run_id, entry_id).unlink(missing_ok=True)
                     old_pictures.append((entry_id,))
                     excess -= size
             db.executemany("UPDATE entries SET picture_bytes = 0 WHERE id = ?", old_pictures)
@@ -235,8 +255,8 @@ def _is_idle(folder: Path) -> bool:
     return True
 
 
-def _days_in(db: sqlite3.Connection) -> set[str]:
-    return {name for (name,) in db.execute("SELECT name FROM days")}
+def _days_in(db: sqlite3.Connection) -> dict[str, int]:
+    return dict(db.execute("SELECT name, line_bytes FROM days"))
 
 
 def _count(db: sqlite3.Connection, day: str, added_bytes: int) -> None:

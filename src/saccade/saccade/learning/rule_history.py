@@ -63,15 +63,16 @@ class History:
         return version
 
     def prune(self, standing: Collection[str]) -> None:
-        """Of the old versions it keeps a person's, the one that made each `standing` rule, and the
-        one before each of those, which a rollback of it goes to."""
+        """Of the old versions it keeps a person's, each that made a `standing` rule or has changed
+        its state since, and the one before each of those, which a rollback of it goes to."""
         unexplained, precedes_kept = set(standing), False
         for age, number in enumerate(reversed(self.numbers())):
             with contextlib.suppress(BadInput, OSError):  # one that cannot be read stays
                 version = self[number]
-                made = unexplained & {*version.subjects} if version.act in MAKING else set()
-                unexplained -= made
-                kept = bool(made) or version.by != AUTOMATIC
+                changed = unexplained & {*version.subjects} if version.act != "score" else set()
+                if version.act in MAKING:
+                    unexplained -= changed
+                kept = bool(changed) or version.by != AUTOMATIC
                 if age >= VERSIONS_KEPT and not (kept or precedes_kept):
                     self._path(number).unlink()
                 precedes_kept = kept
