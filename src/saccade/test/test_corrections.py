@@ -141,6 +141,20 @@ def test_old_cases_go_but_not_their_words_nor_one_that_a_person_changed(tmp_path
     assert [it.comment for it in history.corrections()] == ["three", "two", "one"]
 
 
+def test_a_case_that_a_person_reworded_or_copied_stays_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(correction_files, "MOST_CASES", 1)
+    history, run, first, second = record(tmp_path)
+    path, mine = tmp_path / "cases/feedback.jsonl", tmp_path / "cases/mine.jsonl"
+    mark_missed(history, run, 31.0, DOOR, frame=FRAME)
+    shutil.copy(path, mine)
+    mark_wrong(history, first)
+    assert labels.read(mine).cases[0].image.read_bytes() == FRAME.image
+    path.write_text(path.read_text().replace(DOOR, "the door is ajar"))
+    mark_wrong(history, second)
+    assert len(labels.read(path).cases) == 2
+    assert len(history.corrections()) == 3
+
+
 def test_those_of_the_first_release_are_listed_and_can_be_undone(tmp_path):
     shutil.copytree(Path(testbed.__file__).with_name("regression"), tmp_path / "bags/old")
     run, about = "20261225-082508-06ab97", '"watch": "the lamp is red", "image": "pictures/a.jpg"'

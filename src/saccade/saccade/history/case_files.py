@@ -30,6 +30,10 @@ class Case(BaseModel):
         return json.dumps([self.line.get(it) for it in ("name", "watch", "image")])
 
     @property
+    def name(self) -> str:
+        return str(self.line.get("name"))
+
+    @property
     def image(self) -> str:
         return str(self.line.get("image") or "")
 
@@ -49,7 +53,8 @@ class CaseFiles:
             yield from filter(None, (_case_of(it, local_only) for it in lines))
 
     def is_unchanged(self, case: Case) -> bool:
-        return all(it == case for it in self.all() if it.key == case.key)
+        named = (it for it in self.all() if it.name == case.name)
+        return all(it == case for it in named)
 
     def add(self, case: Case, picture: bytes, crop: Region | None) -> None:
         def change(text: str) -> str:
@@ -71,8 +76,14 @@ class CaseFiles:
             if not files.edit(path, change)[1].strip():
                 path.unlink(missing_ok=True)
             is_ours = Path(case.image).parent == Path(PICTURES)
-            if is_ours and all(it.image != case.image for it in self.all()):
+            if is_ours and not self._is_in_use(Path(case.image).name):
                 (self.folder / case.image).unlink(missing_ok=True)
+
+    def _is_in_use(self, picture_name: str) -> bool:
+        """A person may have copied its line into a file of their own."""
+        with contextlib.suppress(BadInput):
+            return any(picture_name in files.read(it) for it in self.folder.rglob("*.jsonl"))
+        return True
 
     @staticmethod
     def _is(case: Case, line: str) -> bool:

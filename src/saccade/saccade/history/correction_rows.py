@@ -112,9 +112,9 @@ def _placed(db: sqlite3.Connection, it: Correction) -> Correction:
 
 def of_earlier_releases(home: Path, stored: list[Stored]) -> Iterator[Stored]:
     """Those left only a case, whose name tells its moment, and a note."""
-    known = {it.case.key for it in stored if it.case}
+    known = {it.case.name for it in stored if it.case}
     try:
-        cases = [it for it in CaseFiles(home).all() if it.key not in known]
+        cases = [it for it in CaseFiles(home).all() if it.name not in known]
         notes = files.read(home / "memory" / f"{MEMORY_NAME}.md").split("\n") if cases else []
     except BadInput as error:
         log.warning("%s", error)
@@ -130,7 +130,7 @@ def of_earlier_releases(home: Path, stored: list[Stored]) -> Iterator[Stored]:
 
 
 def _correction_of(case: Case) -> Correction | None:
-    if not (named := _CASE_NAME.fullmatch(str(case.line.get("name")))):
+    if not (named := _CASE_NAME.fullmatch(case.name)):
         return None
     try:
         started_s = datetime.strptime(named[3], "%Y%m%d-%H%M%S").timestamp()
