@@ -167,6 +167,25 @@ def test_corrections_are_shown_kept_reported_and_undone(browser, noon, width):
     assert not (cases() or Examples(noon.home, LAMP).read() or Examples(noon.home, DOOR).read())
 
 
+def test_an_alert_comes_by_itself_and_its_clip_grows_to_its_length(browser, tmp_path):
+    run = DatedRun(tmp_path, int(time.time()) - 60)
+    run.at(10).bag.flush()
+    with served(tmp_path) as url, tab(browser, url) as page:
+        expect(page.locator(".line.run")).to_be_visible()
+        run.alert(20, LAMP)
+        run.at(22).bag.flush()
+        cards(page).click()
+        slider = page.get_by_role("slider", name="Time")
+        expect(slider).to_have_attribute("max", "20")  # in tenths of a second
+        run.show(28, picture(3))
+        run.at(40).bag.flush()
+        expect(slider).to_have_attribute("max", "100")
+        expect(page.locator(".footage")).not_to_contain_text("Still recording")
+        slider.fill("100")
+        expect(page.locator(".player img")).to_have_attribute("src", re.compile("t=28&"))
+    run.end()
+
+
 def test_a_pruned_incident_keeps_its_picture(browser, noon):
     History(noon.home).update()
     shutil.rmtree(noon.bag)

@@ -46,10 +46,8 @@ def test_a_tab_outlasts_every_server_and_stop_works_with_each(saccade, browser):
         expect(safety).to_have_text("Disarmed")
         expect(page.locator(".camera img")).to_have_js_property("naturalWidth", 640)
 
-        # An alert that is opened as it comes.
         page.locator(".entry.incident").first.tap()
         incident, slider = page.url, page.get_by_role("slider", name="Time")
-        assert int(slider.get_attribute("max")) < 100
         button(page, "This was wrong").tap()
         expect(page.locator(".correction")).to_contain_text("Marked wrong")
         expect(slider).to_have_attribute("max", "100")  # ten seconds

@@ -41,11 +41,11 @@ def picture(site: Site, asked: Sized) -> bytes:
 @routes.get("moment", threads="bag")
 def review(site: Site, asked: Reviewed) -> Json:
     start, end = max(0.0, asked.t - REACH_S), asked.t + REACH_S
+    bag = site.bag(asked.run)
+    # The bag is behind the run, and on a busy machine by any amount.
+    growing = _is_recording(site, asked.run) and (not bag or recordings.last_tick(bag) < end + 1)
+    recorded = growing or bool(bag and recordings.holds(bag, asked.t))
     found = moments.footage(site, asked.run, start, end, FRAME_GAP_S)
-    bag, is_recording = site.bag(asked.run), _is_recording(site, asked.run)
-    recorded = bool(bag and recordings.holds(bag, asked.t)) or (
-        is_recording and found.until_t < end + recordings.LATE_S
-    )
     clips = moments.clips(found, asked.source) if recorded else []
     plots: Json = {"shown": [], "more": 0}
     if bag and recorded:
@@ -54,8 +54,7 @@ def review(site: Site, asked: Reviewed) -> Json:
     return {
         "start": start,
         "end": max(asked.t, min(end, found.until_t)),
-        # The bag is a moment behind the run.
-        "growing": is_recording and found.until_t < end + recordings.FLUSH_S,
+        "growing": growing,
         "recorded": recorded,
         "clips": clips,
         "plots": plots,

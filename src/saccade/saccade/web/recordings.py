@@ -18,7 +18,6 @@ from saccade_core.observations import Observation
 from saccade_core.rules import RuleTable, parse_table
 
 LATE_S = 5.0  # a message may be recorded this long after its time
-FLUSH_S = 2.0  # and be on the disk this much later
 LEAD_IN_S = 60.0  # of readings, for the windows of expressions to fill
 
 

@@ -33,7 +33,7 @@ export function NotLive() {
 function SensorPicture({ sensor, tallest }) {
   const { name, size, moment, marks, tone, state } = sensor;
   return html`<div class="seen ${tone}">
-    <${Stage} size=${size} src=${moment && momentUrl(moment)} marks=${marks} alt="What ${name} sees" tallest=${tallest} />
+    <${Stage} size=${size} src=${moment && momentUrl(moment)} marks=${tone === "bad" ? [] : marks} alt="What ${name} sees" tallest=${tallest} />
     ${(tone === "bad" || !moment) && html`<p class="absent">${moment ? state : "no picture yet"}</p>`}
   </div>`;
 }
