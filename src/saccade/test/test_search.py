@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import apsw
@@ -14,12 +15,14 @@ import pytest
 from geometry_msgs.msg import Pose2D
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from rcl_interfaces.msg import Log
 from typer.testing import CliRunner
 
 from saccade.bag import directory
 from saccade.cli.app import app
 from saccade.graph.messages import Fault
+from saccade.history.search import vectors
 from saccade.history.search.background import Budget
 from saccade.history.search.engine import Search
 from saccade.history.search.indexer_process import IndexKeeper
@@ -29,8 +32,9 @@ from saccade.settings import Settings
 from saccade_core.attention.events import Tick
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.incidents import Incident, Pose
-from saccade_core.observations import Region, Source
+from saccade_core.observations import Kind, Observation, Probe, Reading, Region, Source
 from saccade_core.senses.events import ItemKind, Listing, SceneItem, Sense, Signal, quoted
+from saccade_core.topic_probes import Mention
 from saccade_drivers.perceivers import image_text
 from testbed import robot_bags
 from testbed.recorded_run import RecordedRun, camera
@@ -38,7 +42,10 @@ from testbed.recorded_run import RecordedRun, camera
 COLOURS = {"blue": (230, 0, 0), "green": (0, 230, 0), "red": (0, 0, 230)}
 BOX = "200 100 120 120"
 DATE_NS = 1_700_000_000 * 10**9
-MIC, ROBOT = Source("mic", "mic", ()), Source("topic", "topic:/rosout", (), topics=("/rosout",))
+MIC, ROBOT = (
+    Source("mic", "mic", (Kind.KEYWORD,)),
+    Source("topic", "topic:/rosout", (), topics=("/rosout",)),
+)
 
 
 def room(colour="", side=120, seed=None):
@@ -102,7 +109,8 @@ def places(moments):
     return [(it.run, it.t) for it in moments]
 
 
-def test_moments_come_from_all_runs_best_first_with_their_poses(tmp_path):
+def test_moments_come_from_all_runs_best_first_with_their_poses(tmp_path, monkeypatch):
+    monkeypatch.setattr(vectors, "COMPARED_AT_ONCE", 3)
     film(tmp_path, "a", "", "green").end()
     pose = Pose("map", 2.0, 3.0)
     film(tmp_path, "b", "blue").show(7.0, room("red"), pose=pose).end()
@@ -114,6 +122,14 @@ def test_moments_come_from_all_runs_best_first_with_their_poses(tmp_path):
     assert places(search.moments(like=jpeg(room("blue"), 90), limit=1)) == [("b", 0.0)]
     assert places(search.moments(like_id=first.picture, limit=1)) == [("b", 7.0)]
     assert decoded(search.picture(first.picture))[80, 130, 2] > 200
+
+
+def test_the_nearest_are_among_the_candidates_wherever_they_lie(tmp_path, monkeypatch):
+    monkeypatch.setattr(vectors, "COMPARED_AT_ONCE", 2)
+    monkeypatch.setattr(vectors, "CANDIDATES", 1)
+    film(tmp_path, "a", "blue", "", "green", "", "red").end()
+    search = searched(tmp_path)
+    assert [it.t for colour in COLOURS for it in search.moments(colour)] == [0, 20, 40]
 
 
 def test_twins_are_one_moment_which_says_when_it_was_last_seen(tmp_path):
@@ -145,6 +161,27 @@ def test_noise_is_no_difference_and_a_small_new_thing_is(tmp_path, embedded, sen
 def test_a_screens_last_change_is_indexed_however_soon_it_came(tmp_path):
     film(tmp_path, "a", "").show(0.2, room("blue")).show(0.4, room("red")).show(60, room()).end()
     assert places(searched(tmp_path).moments("a red box", limit=1)) == [("a", 0.4)]
+
+
+@pytest.mark.parametrize(("path", "count"), [("photos", 6), ("hall.mp4", 4)])
+def test_no_image_of_a_folder_is_passed_over(tmp_path, path, count):
+    run = RecordedRun(tmp_path, "a", camera("file", f"file:{path}"))
+    for at, colour in enumerate([*COLOURS, *COLOURS]):
+        run.show(at / 2, room(colour))
+    assert searched(tmp_path).state().frames == count
+
+
+def test_an_empty_home_and_a_lone_picture_are_searched(tmp_path):
+    assert searched(tmp_path).moments("a box") == []
+    film(tmp_path, "a", "red", sensor=camera("file", "file:one.png")).end()
+    assert places(searched(tmp_path).moments("a box")) == [("a", 0.0)]
+
+
+def test_two_first_searches_at_once_index_each_frame_once(tmp_path, embedded):
+    film(tmp_path, "a", "", "red", "green").end()
+    with ThreadPoolExecutor() as pool:
+        found = pool.map(lambda _: places(searched(tmp_path).moments("red", limit=1)), "ab")
+    assert list(found) == [[("a", 10.0)]] * 2 and len(embedded) == 3
 
 
 def test_a_scene_that_never_rests_is_indexed_more_sparsely():
@@ -212,6 +249,39 @@ def test_a_lone_word_follows_the_best_picture_and_a_recurring_line_is_listed_onc
     assert decoded(search.picture(exact.picture))[80, 130, 2] > 200  # what was seen then
 
 
+def test_what_rules_read_and_heard_is_indexed_once_without_the_signal_stream(tmp_path):
+    jam = Reading(Probe(Kind.TEXT, text="paper jam").key, 1, Region(210, 110, 90, 20))
+    others = (
+        Reading(Probe(Kind.TEXT, text="toner low").key, 0),
+        Reading(Probe(Kind.KEYWORD, text="help me").key, 1),
+        Reading(Probe(Kind.LOG, "/rosout").key, 1, mention=str(Mention("arm", "is stuck"))),
+        Reading(Probe(Kind.DIAGNOSTIC, "/diagnostics").key, 1, mention='["motor", "too hot"]'),
+    )
+    run = RecordedRun(tmp_path, "a", camera(), MIC)
+    for t, readings in ((3, (jam, *others)), (8, (jam,)), (13, (jam,))):
+        run.send("observations", Observation(t, readings))
+        searched(tmp_path)
+
+    def found(shared_only=False, **given):
+        search, asked = searched(tmp_path, **given), ("paper jam", "toner", "help", "stuck", "hot")
+        moments = (it for words in asked for it in search.moments(words, shared_only=shared_only))
+        return [(it.kind, it.text, it.t, it.twins) for it in moments]
+
+    ocr, speech, *logs = found()
+    assert (ocr, speech) == (("ocr", "paper jam", 3, 1), ("speech", "help me", 3, 1))
+    assert logs == [("log", "arm | is stuck", 3, 1), ("log", "motor | too hot", 3, 1)]
+    assert found(True, local_only=["/rosout"]) == [ocr, speech]
+    assert found(masks=[BOX]) == [speech, *logs]
+
+
+def test_a_line_that_a_rule_and_the_signal_stream_have_is_listed_once(tmp_path):
+    met = Reading(Probe(Kind.LOG, "/rosout").key, 1, mention=str(Mention("arm", "is stuck")))
+    run = RecordedRun(tmp_path, "a", ROBOT).send("observations", Observation(3, (met,)))
+    searched(tmp_path)
+    run.send("signals", log(3.2, "is stuck"))
+    assert [it.twins for it in searched(tmp_path).moments("stuck")] == [1]
+
+
 def test_keys_and_copies_are_not_in_the_index(talkative):
     assert {it.kind for it in searched(talkative).moments("hunter2")} == {"picture"}
     assert not any(b"hunter" in it.read_bytes() for it in (talkative / "search").iterdir())
@@ -234,7 +304,7 @@ def test_whatever_is_typed_stays_text(talkative):
 
 def test_a_later_mask_holds_at_once_and_for_good_even_without_the_bag(talkative):
     red = searched(talkative).moments("a red box")[0]
-    shutil.rmtree(talkative / "bags/a")
+    directory.prune(*directory.parts_in(talkative / "bags/a"))
     masked = Search(Settings(home=str(talkative), masks=[f"webcam {BOX}"]))
     assert masked.moments("a red secret") == [] and masked.picture(red.picture) is None
     search = searched(talkative)
@@ -291,6 +361,28 @@ def test_a_moment_outlives_its_bags_pictures(tmp_path):
     search = searched(tmp_path)
     [it] = search.moments("a red box")
     assert not it.recorded and search.picture(it.picture)
+
+
+def test_moments_outlive_a_pruned_bag_and_are_erased_with_a_deleted_one(talkative):
+    pruned = film(talkative, "b", "blue").end()
+    search = searched(talkative)
+    red = search.moments("a red box")[0]
+    piece = search.picture(red.picture)[-200:]
+    assert piece in (talkative / "search/index.sqlite").read_bytes()
+    directory.prune(*directory.parts_in(pruned))
+    directory.describe(pruned)
+    shutil.rmtree(talkative / "bags/a")
+    assert search.picture(red.picture) is None
+    assert [(it.run, it.recorded) for it in search.moments("red fire")] == [("b", False)]
+    left = b"".join(it.read_bytes() for it in (talkative / "search").iterdir())
+    assert piece not in left and b"fire" not in left
+
+
+def test_a_renamed_bag_is_listed_once(tmp_path):
+    folder = film(tmp_path, "a", "red").end()
+    searched(tmp_path)
+    folder.rename(folder.with_name("keep"))
+    assert [(it.twins, it.recorded) for it in searched(tmp_path).moments("red")] == [(1, True)]
 
 
 def test_the_oldest_moments_go_at_the_cap_and_do_not_come_back(tmp_path, embedded):
@@ -383,15 +475,21 @@ def test_a_robots_run_gives_its_logs_and_where_and_when_it_saw_a_thing(saccade):
 
     messages = [it for step in range(8) for it in at(step / 2)]
     messages.append((1.2, "/rosout", Log(level=40, name="nav", msg="Failed to create a plan")))
+    messages.append((0.7, "/rosout", Log(level=20, name="nav", msg="Goal accepted")))
+    rules = saccade.rules(
+        '[[rule]]\nid = "log"\ntrigger = { rosout = "error" }\naction = \'v "look"\'\n'
+    )
     bag = robot_bags.write_bag(saccade.folder / "field_day", messages)
     words = "--sensor", f"bag:{bag}", "--lockstep", "--compact", "--glance", "off", "--focus", "off"
-    given = {"SACCADE_POSE_TOPIC": "/pose", "SACCADE_SIGNALS": "on"}
-    saccade("run", *words, environment=os.environ | given).finish()
+    given = {"SACCADE_POSE_TOPIC": "/pose", "SACCADE_SIGNALS": "off"}
+    saccade("run", *words, "--rules", rules, environment=os.environ | given).finish()
     search = searched(saccade.home)
     red, said = (search.moments(it)[0] for it in ("a red box", "failed to create a plan"))
     assert (red.t, red.unix_ns) == (2, robot_bags.START_NS + 2 * 10**9)
     assert red.pose.x == pytest.approx(2, abs=0.5)
-    assert (said.kind, said.text) == ("log", "error | nav | Failed to create a plan")
+    assert (said.kind, said.text, said.twins) == ("log", "nav | Failed to create a plan", 1)
+    boxed = search.moments("goal accepted")[0]  # no rule met it
+    assert (boxed.kind, boxed.unix_ns) == ("log", robot_bags.START_NS + 7 * 10**8)
 
 
 def test_the_command_lists_the_nearest_and_no_text_drives_the_terminal(tmp_path):
@@ -404,6 +502,16 @@ def test_the_command_lists_the_nearest_and_no_text_drives_the_terminal(tmp_path)
     )
     assert "nearest" in like[0] and "a@5.0  picture" in like[1]
     assert r"door open\x1b[2J" in text[1]
+
+
+@pytest.mark.parametrize(
+    ("mode", "size"), [("RGBA", (1, 1)), ("I;16", (9, 5)), ("P", (70_000, 2)), ("L", (2, 3000))]
+)
+def test_an_example_may_be_of_any_depth_and_shape(tmp_path, mode, size):
+    film(tmp_path, "a", "red").end()
+    Image.new(mode, size).save(path := tmp_path / "an example.jpg", "PNG")
+    done = CliRunner().invoke(app, ["search", "--like", str(path), "--home", str(tmp_path)])
+    assert "a@0.0" in done.stdout, done.exception
 
 
 def test_the_indexer_rests_for_its_share_and_saves_nothing_up():

@@ -16,6 +16,7 @@ from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput
 
 PICTURES = "pictures"  # in a part's header: "pruned" once they are
+PRUNED_ENDING = ".pruned"
 _PICTURE_TOPIC = re.compile(r"/(view/[^/]+/compressed|_?snippets|_?shown|_late_frames|_black_box)$")
 
 
@@ -90,6 +91,17 @@ def repair(part: StoredBag) -> None:
 def thin(part: StoredBag) -> None:
     """Its black box goes too. Frames are still named by their digests, so it replays exactly."""
     Part(part.path).rewrite(lambda it: not _PICTURE_TOPIC.search(it), **{PICTURES: "pruned"})
+
+
+def pruned_mark(folder: Path, number: int) -> Path:
+    """It tells the search index that this part was pruned, and not deleted by a person."""
+    return folder.parent.with_name("search") / f"{folder.name}_{number}{PRUNED_ENDING}"
+
+
+def prune(part: StoredBag) -> None:
+    with contextlib.suppress(OSError):  # the home has never been searched, or the disk is full
+        pruned_mark(part.path.parent, number_of(part.path)).touch()
+    part.path.unlink(missing_ok=True)
 
 
 def describe(folder: Path) -> None:

@@ -167,7 +167,7 @@ class Maintenance:
                 return directory.thin(cut.parts[0])
         self._save(cut.parts[0].path.parent)
         for part in cut.parts:
-            part.path.unlink(missing_ok=True)
+            directory.prune(part)
         return None
 
     def _save(self, folder: Path) -> None:

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from saccade.bag import FORMAT_VERSION, SETTINGS_RECORD, decoding, format1
+from saccade.bag import FORMAT_VERSION, SETTINGS_RECORD, decoding, excerpts, format1
 from saccade.bag.late_pictures import LatePictures, held_s
 from saccade.bag.part import NOT_OURS, Part, Stored, number_of
 from saccade.graph.messages import Meta
@@ -18,6 +18,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 
 VIEWS = "view/"
+BLACK_BOX = excerpts.TOPIC.removeprefix("_")  # `messages` gives it only if it is named
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class BagMessage(NamedTuple):
     version: int  # of the bag's format
     thinned: bool = False  # a frame that showed nothing new, whose picture was not stored with it
     stand_in: bool = False  # nor later, so that it has the last one that was
+    excerpt: excerpts.Excerpt | None = None  # of the black box, which has no `decoded`
 
     def decoded(self) -> Entry:
         stream, data = self.stored.stream, self.stored.data
@@ -123,7 +125,7 @@ class Bag:
             if name.startswith(VIEWS):
                 return VIEWS if "frames" in topics else ""
             name = format1.topic_now(name) if self.version == 1 else name.removeprefix("_")
-            return name if name in topics and name in TOPICS else ""
+            return name if name in topics and (name in TOPICS or name == BLACK_BOX) else ""
 
         follows = 0
         for file in filter(Path.exists, self.files):  # a running agent may be pruning
@@ -146,7 +148,10 @@ class Bag:
                     yield frame if picture or not standing else self._filled(frame, standing, late)
                     picture = None
                 else:
-                    yield BagMessage(name, stored, None, restated and number > 0, self.version)
+                    it = BagMessage(name, stored, None, restated and number > 0, self.version)
+                    if name == BLACK_BOX:
+                        it = it._replace(excerpt=excerpts.unwrapped(stored.data, part.records))
+                    yield it
             follows = number + 1  # a gap leaves a number out; a recorder's restart leaves none
             if not part.finished:
                 self.torn.add(file)

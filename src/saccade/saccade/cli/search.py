@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from saccade.history.search.moments import Moment, Progress
 
 LOG_PERIOD_S = 10.0  # between two lines of progress, where they cannot replace one another
+EXAMPLE_PX = 1280  # more than the model sees, and a JPEG cannot be of any size
 QUIET_S = 1.0  # a short update says nothing
 
 
@@ -78,7 +79,7 @@ def search(
 
 def _image(path: Path, bits: int) -> bytes:
     """Upright, from any format that a `file:` sensor reads."""
-    from saccade.models.pictures import jpeg
+    from saccade.models.pictures import preview
     from saccade_core.observations import Region
     from saccade_drivers.sensors import Picture
     from saccade_drivers.sensors.image_files import ImageFiles, is_still_image
@@ -90,7 +91,8 @@ def _image(path: Path, bits: int) -> bytes:
         raise BadInput(f"--like {path}: is no still image, such as a JPEG or a PNG")
     with closing(ImageFiles([path], 1.0, bits)) as file:
         picture = next(it for it in file.stream() if isinstance(it, Picture))
-    return jpeg(picture.crop(Region(0, 0, picture.width, picture.height)), 95)
+    side_px = min(EXAMPLE_PX, max(picture.width, picture.height))
+    return preview(picture.crop(Region(0, 0, picture.width, picture.height)), side_px, 95)
 
 
 def _update(engine: "Search") -> bool:

@@ -1,6 +1,6 @@
 """Finds moments of all a home's runs by words or by a picture.
 
-`engine` is the way in. `indexer` fills the index, which `database` defines; `nearest` and `phrases`
+`engine` is the way in. `indexer` fills the index, which `database` defines; `vectors` and `phrases`
 query it, and `ranking` merges what they give. This module is light, as every agent imports it.
 """
 

@@ -1,15 +1,21 @@
 """The passes over the home's bags that are still to be made."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from saccade.bag.directory import PRUNED_ENDING, pruned_mark
 from saccade.bag.part import number_of
-from saccade.history.search.database import Database, horizon_ns, records
+from saccade.history.search import folder_of
+from saccade.history.search.database import Database, horizon_ns, records, rows, writing
 from saccade.home.folder import GUEST_MARK
 
 TEXT, PICTURES = "text", "pictures"
 WEIGHTS = {TEXT: 0.02, PICTURES: 0.98}  # roughly, of the time
+MARK_KEPT_S = 86_400  # another process may still be reading the part that was pruned
+_FORGET = "DELETE FROM passes WHERE bag = ? AND part = ? RETURNING 1"
+_ERASE = "DELETE FROM {} WHERE source IN (SELECT id FROM sources WHERE bag = ?) AND (part = ? OR ?)"
 
 
 class Pass(NamedTuple):
@@ -83,8 +89,21 @@ def keep_place(database: Database, it: Pass, *, finished: bool) -> None:
     database.execute("REPLACE INTO passes VALUES (?, ?, ?, ?, ?, ?, ?)", (*it.key, *place))
 
 
-def forget_pruned(database: Database, home: Path) -> None:
-    bags = {it.name for it in bags_of(home)}
-    for (bag,) in database.execute("SELECT DISTINCT bag FROM passes").fetchall():
-        if bag not in bags:
-            database.execute("DELETE FROM passes WHERE bag = ?", (bag,))
+def forget_gone(database: Database, home: Path) -> None:
+    """Moments outlast a part that was pruned, and go with one that a person has deleted.
+
+    Its sensors stay known, as their masks and local-only marks hold for earlier runs.
+    """
+    began, indexed = time.time(), rows(database, "SELECT DISTINCT bag, part FROM passes")
+    bags = {it.name: {*map(number_of, it.glob("*.mcap"))} for it in bags_of(home)}
+    for bag, part in indexed:
+        if part not in bags.get(bag, ()):
+            with writing(database):
+                listed = rows(database, _FORGET, bag, part)  # or another process has come first
+                if listed and not pruned_mark(home / "bags" / bag, part).exists():
+                    for table in ("frames", "texts"):
+                        database.execute(_ERASE.format(table), (bag, part, bag not in bags))
+    for mark in folder_of(home).glob(f"*{PRUNED_ENDING}"):
+        with suppress(OSError):
+            if mark.stat().st_mtime < began - MARK_KEPT_S:
+                mark.unlink()

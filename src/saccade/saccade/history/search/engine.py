@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from saccade.history.search import folder_of, phrases, ranking, sources, thumbnails, vectors
-from saccade.history.search.backlog import bags_of
+from saccade.history.search.backlog import bags_of, forget_gone
 from saccade.history.search.database import Database, note, rows, value, with_database
 from saccade.history.search.indexer import Indexer, counts, hurrying, progress_of
 from saccade.history.search.indexer_process import IndexerProcess
@@ -171,6 +171,7 @@ class Search:
             raise
 
     def _sources(self, database: Database) -> dict[int, sources.IndexedSource]:
+        forget_gone(database, self._home)
         sources.note_bags(database, bags_of(self._home))
         return sources.guarded(database, self._settings)
 

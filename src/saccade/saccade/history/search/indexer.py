@@ -13,7 +13,7 @@ from saccade.history.search.backlog import (
     Pass,
     backlog_of,
     bags_of,
-    forget_pruned,
+    forget_gone,
     keep_place,
 )
 from saccade.history.search.database import Database, noted_as, trim, value
@@ -57,7 +57,7 @@ class Indexer:
         # The sizes come first: a bag that names no sensor after that had no frame by then.
         backlog = backlog_of(database, self._home)
         sources.note_bags(database, bags_of(self._home))
-        forget_pruned(database, self._home)
+        forget_gone(database, self._home)
         by_bag: dict[str, dict[str, sources.IndexedSource]] = {}
         for source in sources.guarded(database, self._settings).values():
             by_bag.setdefault(source.bag, {})[source.source.name] = source

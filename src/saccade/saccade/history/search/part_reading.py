@@ -53,7 +53,11 @@ class PartReading:
 
     def date_ns(self, message: BagMessage, t: float) -> int:
         """Of the message that is being read."""
-        return self._origin_ns + round(t * 1e9) if self._origin_ns else message.stored.log_ns
+        if self._origin_ns:
+            return self._origin_ns + round(t * 1e9)
+        if message.excerpt and not self.bag.settings.get("use_sim_time"):
+            return message.excerpt.stamp_ns  # it was written only at an incident
+        return message.stored.log_ns
 
     @contextmanager
     def step(self, *, finished: bool = False, again_from_ns: int | None = None) -> Iterator[None]:

@@ -3,6 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from os.path import isdir
+from pathlib import Path
 from typing import NamedTuple
 
 from saccade.bag import decoding
@@ -46,12 +48,14 @@ def index_pictures(reading: PartReading, samplers: Samplers, embed: Embed) -> It
     indexing = _Indexing(reading, samplers, embed)
     for sampler in samplers.values():
         sampler.standing = None  # it is read again
+    folders = {name for name, it in reading.sources.items() if _is_folder(it.source.spec)}
     pruned = PICTURES in Part(reading.place.path).header
     for count, message in enumerate(() if pruned else reading.messages({"frames"}), 1):
         frame = message._replace(picture=None).decoded().payload
         if frame.blank or frame.source not in reading.sources:
             continue
         sampler, unix_ns = samplers[frame.source], reading.date_ns(message, frame.t)
+        sampler.skips = frame.source not in folders
         for name, it in samplers.items():
             indexing.look_at(it.take(frame.t - LATE_S * (name != frame.source)))
         if message.picture and not (message.stand_in and sampler.has_seen_any):
@@ -65,6 +69,12 @@ def index_pictures(reading: PartReading, samplers: Samplers, embed: Embed) -> It
         indexing.look_at(it.take(math.inf))
     indexing.write(finished=True)
     yield
+
+
+def _is_folder(spec: str) -> bool:
+    """Of images. A bag does not say, and the folder may be gone, or relative to another."""
+    kind, _, path = spec.partition(":")
+    return kind == "file" and (path.endswith("/") or not Path(path).suffix or isdir(path))  # noqa: PTH112 - pathlib's raises
 
 
 class _Indexing:

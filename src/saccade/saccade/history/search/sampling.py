@@ -20,6 +20,7 @@ class Sampler(Generic[T]):
 
     def __init__(self, burst: float = BURST) -> None:
         self.standing: T | None = None  # the latest frame, unless it has been taken
+        self.skips = True  # unless each frame is a picture in its own right
         self._standing_t = self._due_t = self._looked_t = -math.inf
         self._credit = burst
         self._indexed: Pixels | None = None
@@ -33,7 +34,7 @@ class Sampler(Generic[T]):
 
     def take(self, now_t: float) -> T | None:
         """The frame that stood when a look fell due, if that was before `now_t`."""
-        if self.standing is None or now_t <= self._due_t:
+        if self.standing is None or (self.skips and now_t <= self._due_t):
             return None
         frame, self.standing = self.standing, None
         t = max(self._standing_t, self._due_t) if now_t < math.inf else self._standing_t

@@ -15,8 +15,9 @@ from saccade.settings import Settings
 from saccade.settings.sensor_specs import is_local_only, masks_of
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region, Source
+from saccade_core.topic_probes import DIAGNOSTICS_TOPIC, LOG_TOPIC
 
-RUN_ITSELF = ""  # the source of alerts and warnings
+RUN_ITSELF = ""  # the source of alerts, warnings, and log lines that no sensor carries
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ def guarded(database: Database, settings: Settings) -> dict[int, IndexedSource]:
     private_sensors: set[object] = set()
     newly_private_bags: set[str] = set()
     found = {}
+    logs = (Source("", f"topic:{it}", (), topics=(it,)) for it in (LOG_TOPIC, DIAGNOSTICS_TOPIC))
+    has_private_logs = any(is_local_only(it, settings) for it in logs)  # rules need no sensor
     for row in records(database, "SELECT * FROM sources ORDER BY began_ns DESC, id"):
         fields = json.loads(row["source"]).items()
         source = Source(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields})  # type: ignore[arg-type]
@@ -70,7 +73,7 @@ def guarded(database: Database, settings: Settings) -> dict[int, IndexedSource]:
         if added := [it for it in wanted if it not in (*recorded, *masks)]:
             masks = _add_masks(database, row["id"], added)
         if source.name == RUN_ITSELF:  # it comes after its run's sensors
-            private = row["bag"] in newly_private_bags
+            private = has_private_logs or row["bag"] in newly_private_bags
         elif source.local_only:
             private = True
             private_sensors.add(sensor)

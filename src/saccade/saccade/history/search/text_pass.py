@@ -1,17 +1,25 @@
 """Indexes the text of one part of a bag."""
 
 import json
+import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from saccade.bag.reader import BLACK_BOX
 from saccade.history.search import lines
 from saccade.history.search.database import Database, rows, stored_pose, writing
 from saccade.history.search.moments import Kind
 from saccade.history.search.part_reading import PartReading
-from saccade.history.search.sources import IndexedSource, masks_now
+from saccade.history.search.rule_lines import REPEAT_S, lines_in
+from saccade.history.search.sources import RUN_ITSELF, IndexedSource, masks_now
 from saccade_core.observations import Region
 
 MESSAGES_A_STEP = 500
+RECENT_TEXTS = 1000
+
+_OF_RULES = {"observations", BLACK_BOX}
+_LEVEL = re.compile(r"^(debug|info|ok|warn|error|fatal|stale) \| ")  # only a signal line has it
 
 
 def index_text(reading: PartReading) -> Iterator[None]:
@@ -24,21 +32,28 @@ def index_text(reading: PartReading) -> Iterator[None]:
                 reading.insert("texts", source, **row)
         found.clear()
 
-    # A warning may quote any sensor.
-    has_private = any(it.source.local_only for it in reading.sources.values())
-    topics, t, tick = lines.topics_of(reading.bag.version) | {"ticks"}, 0.0, None
+    sensors = tuple(it.source for name, it in reading.sources.items() if name != RUN_ITSELF)
+    has_private = any(it.local_only for it in sensors)  # a warning may quote any sensor
+    recent = _Recent(reading)
+    topics, t, tick = lines.topics_of(reading.bag.version) | _OF_RULES | {"ticks"}, 0.0, None
     for count, message in enumerate(reading.messages(topics), 1):
+        said: list[lines.Line] = []
         if message.topic == "ticks":
             tick = message
-        elif (line := lines.line_of(message.decoded().payload)) and line.source in reading.sources:
+        elif message.topic in _OF_RULES:
+            said = [it for it, gap_s in lines_in(message, sensors) if recent.is_news(it, gap_s)]
+        elif it := lines.line_of(message.decoded().payload):
+            said = [it] if it.kind is not Kind.LOG or recent.is_news(it, REPEAT_S) else []
+        for at, line in enumerate(it for it in said if it.source in reading.sources):
             source = reading.sources[line.source]
             text, boxes = lines.unmasked(line.text, line.boxes, source.masks)
             t = line.t if line.t is not None else tick.decoded().payload.t if tick else t
+            is_late = line.incident or message.excerpt
             row = {
-                "log_ns": message.stored.log_ns,
+                "log_ns": message.stored.log_ns + at,
                 "unix_ns": line.unix_ns or reading.date_ns(message, t),
                 "t": t,
-                "pose": stored_pose(line.pose if line.incident else reading.pose),
+                "pose": stored_pose(line.pose if is_late else reading.pose),
                 "kind": line.kind.value,
                 "text": text,
                 "boxes": json.dumps(boxes),
@@ -52,6 +67,28 @@ def index_text(reading: PartReading) -> Iterator[None]:
             yield
     write(finished=True)
     yield
+
+
+class _Recent:
+    """When the latest texts of a bag were indexed, by an earlier reading too."""
+
+    def __init__(self, reading: PartReading) -> None:
+        names = {it.id: name for name, it in reading.sources.items()}
+        query = "SELECT source, text, t FROM texts WHERE log_ns <= ? ORDER BY log_ns DESC LIMIT ?"
+        latest = rows(reading.database, query, reading.place.after_ns, RECENT_TEXTS)
+        self._times = {
+            (names[id_], _LEVEL.sub("", text)): t for id_, text, t in latest[::-1] if id_ in names
+        }
+
+    def is_news(self, line: lines.Line, gap_s: float) -> bool:
+        key = line.source, _LEVEL.sub("", line.text)
+        if abs((line.t or 0.0) - self._times.get(key, -math.inf)) < gap_s:
+            return False
+        self._times.pop(key, None)
+        self._times[key] = line.t
+        if len(self._times) > RECENT_TEXTS:
+            del self._times[next(iter(self._times))]
+        return True
 
 
 def mask_stale_text(database: Database) -> Iterator[None]:
