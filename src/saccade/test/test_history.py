@@ -321,6 +321,16 @@ def test_the_command_lists_and_narrows(home):
     assert f'did you mean "{DOOR}"' in listed(home, "--watch", "door is opn").stderr
 
 
+def test_a_home_that_cannot_be_indexed_is_not_called_empty(home):
+    History(home).trim(10**9)  # which makes an empty index
+    (home / "history").rmdir()
+    (home / "history").touch()
+    done = CliRunner().invoke(app, ["history", "--home", str(home)])
+    assert done.exit_code == 1
+    assert "may lack the latest" in done.stderr
+    assert "no run yet" not in done.stderr
+
+
 def test_old_summaries_go_but_none_that_a_person_wrote_in(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "SESSIONS_KEPT", 2)
     notes, folder = memory.Memory(tmp_path), tmp_path / "memory"

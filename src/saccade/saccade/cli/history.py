@@ -74,7 +74,7 @@ def history(
         for line in printing.lines(entries, index.runs() if whole else ()):
             write_line(line)
     sys.stdout.flush()
-    for remark in _remarks(index, wanted, len(entries)):
+    for remark in _remarks(index, wanted, len(entries)) if is_current or entries else ():
         write_line(remark, sys.stderr)
     raise typer.Exit(0 if is_current else 1)
 
