@@ -41,11 +41,12 @@ def run(labels: Path | None = None, glance: str = "", length_s: float = 600.0) -
         watch, visits, slack_s = video.watch, video.intervals, video.tolerance_s
     else:
         footage = partial(attention_scene.footage, length_s, settings.capture_fps)
-        watch, visits, slack_s = attention_scene.WATCH, attention_scene.visits(length_s), 0.0
+        watch = Watch(attention_scene.WATCH)
+        visits, slack_s = attention_scene.visits(length_s), 0.0
         what = "a drawn scene"
     judge = _model(settings) if glance else _perfect(visits)
     watchers = {
-        cadence: watched(cadence, footage, (Watch(watch),), judge, settings)
+        cadence: watched(cadence, footage, (watch,), judge, settings)
         for cadence in (FIXED, CHOSEN, TRIPWIRES)
     }
 

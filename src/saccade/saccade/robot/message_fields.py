@@ -174,7 +174,7 @@ class FieldReader:
                 f"there is no {name}: {advice}" if names else f"nothing can have a {name}"
             )
         if self._is_geometric:
-            covariance = getattr(value, f"{name}_covariance", ())
+            covariance: Any = getattr(value, f"{name}_covariance", ())
             self._unmeasured = len(covariance) > 0 and covariance[0] == NO_ESTIMATE
         if self._battery and is_percentage(name, names):
             self.is_charge = True
