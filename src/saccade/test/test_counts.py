@@ -102,7 +102,7 @@ def test_a_frozen_cameras_count_is_unknown_until_its_picture_changes():
 def test_a_mask_does_not_pass_for_the_scene_behind_a_covered_lens(monkeypatch):
     nothing = SimpleNamespace(names={0: "person"}, find=lambda *_: np.zeros((0, 6)))
     monkeypatch.setattr(objects, "DetrModel", lambda settings: nothing)
-    settings = Settings(sensor=["webcam"], masks=["100,100,200,150"])
+    settings = Settings(sensor=["webcam"], masks=["100 100 200 150"])
     pixels = np.full((480, 640, 3), 120, np.uint8)
     pixels[100:250, 100:300] = 0
     crop = Crop(Region(0, 0, 640, 480), (COUNT,), pixels)
