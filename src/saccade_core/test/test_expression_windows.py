@@ -74,7 +74,7 @@ def test_a_mean_whose_values_are_all_on_one_side_needs_no_tick():
         run.hear(n / 10, n % 3)
     assert run.core.due is None
     run.hear(3, 9)
-    assert run.until(10) == [pytest.approx(3.501)]
+    assert run.until(10) == [pytest.approx(3.489)]  # 4.2 at 3.4 s, and 9 more a second
 
 
 def test_a_gauge_that_is_slow_to_come_gives_no_alert():
