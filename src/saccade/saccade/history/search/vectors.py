@@ -21,7 +21,7 @@ COMPARED_AT_ONCE = 512  # they fit in the processor's cache, and memory does not
 _IN_SCOPE = """SELECT json_group_array(id), CAST(group_concat(vector, '') AS BLOB) FROM frames
 WHERE id >= :first AND id < :first + :count AND NOT stale
   AND last_ns >= :since AND unix_ns <= :until
-  AND +source NOT IN (SELECT value FROM json_each(:hidden))"""
+  AND (:hidden = '[]' OR +source NOT IN (SELECT value FROM json_each(:hidden)))"""
 _SPAN = "SELECT (SELECT min(id) FROM frames), (SELECT max(id) FROM frames)"
 _CHOSEN = """SELECT id, source, unix_ns, last_ns, vector FROM frames
 WHERE id IN (SELECT value FROM json_each(?))"""
@@ -56,6 +56,11 @@ def unpacked(stored: list[bytes]) -> NDArray[np.float32]:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
+def _cosines(vectors: NDArray[np.float32], other: Vector) -> NDArray[np.float32]:
+    """`@` would wake a thread for each core, which then spin."""
+    return np.asarray(np.einsum("ij,j->i", vectors, other))
+
+
 def _candidates(database: Database, query: Vector, scope: Scope) -> list[int]:
     """The ids of the nearest frames. Each frame is compared, so none is missed."""
     wanted = np.frombuffer(packed(query), np.int8)[None]
@@ -83,10 +88,10 @@ def nearest(
     ids, sources, first_ns, last_ns = np.array([it[:4] for it in rows], np.int64).T
     sensor = np.array([sensors[it] for it in sources.tolist()])
     vectors = unpacked([it[4] for it in rows])
-    scores, left = vectors @ query, np.ones(len(rows), bool)
+    scores, left = _cosines(vectors, query), np.ones(len(rows), bool)
     for best in np.lexsort((-first_ns, -scores)):
         if left[best]:
-            likeness = vectors @ vectors[best]
+            likeness = _cosines(vectors, vectors[best])
             apart_ns = np.maximum(first_ns - last_ns[best], first_ns[best] - last_ns)
             close = (sources == sources[best]) & (apart_ns <= NEIGHBOURS_NS)
             alike = likeness >= np.where(close, NEIGHBOURS_FROM, TWINS_FROM)
