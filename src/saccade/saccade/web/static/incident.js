@@ -54,7 +54,7 @@ function Recording({ moment, entry, kept, children }) {
   // At its moment an entry has its own picture. A model may have been shown an older frame than the
   // one that stood then, and a rule's snapshot is no frame at all.
   const isOwn = entry && kept && t === moment.t && clip === clips[0];
-  const taughtOn = isOwn && rule ? null : isOwn && entry.picture_t != null ? { t: entry.picture_t } : clip && frameAt(clip, t);
+  const shown = isOwn && rule ? null : isOwn && entry.picture_t != null ? { t: entry.picture_t } : clip && frameAt(clip, t);
   const pictured = clip || kept;
   const gauges =
     answer?.plots.shown.length > 0 &&
@@ -66,14 +66,14 @@ function Recording({ moment, entry, kept, children }) {
       html`<section class="card footage">
         ${clip
           ? html`<${Player} clip=${{ ...clip, start: answer.start, end: answer.end, region: clip.source === entry?.source && entry.region }} t=${t} setT=${setT} moment=${moment.t}
-              pictureOf=${(frame) => (isOwn ? kept : momentUrl(momentOf(frame)))} />`
+              pictureOf=${() => (shown ? momentUrl(momentOf(shown)) : kept)} />`
           : html`<img class="kept" src=${kept} alt="The picture that was kept" />`}
         ${clips.length > 1 &&
         html`<div class="chips pad" role="group" aria-label="Sensor">
           ${clips.map((it) => html`<button class="chip" aria-pressed=${String(it === clip)} onClick=${() => setSource(it.source)}>${it.source}</button>`)}
         </div>`}
         ${answer?.growing && html`<small class="pad">Still recording: the clip grows.</small>`}
-        ${clip && taughtOn && html`<div class="teaching"><${Teach} moment=${momentOf(taughtOn)} watch=${watch || undefined} /></div>`}
+        ${clip && shown && html`<div class="teaching"><${Teach} moment=${momentOf(shown)} watch=${watch || undefined} /></div>`}
       </section>`}
       ${answer?.lacks && html`<p class="notice">${answer.lacks}</p>`}
       <${Fault} error=${error} />

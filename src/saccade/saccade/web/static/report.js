@@ -21,11 +21,13 @@ const Opener = ({ entry, ...rest }) => html`<button onClick=${() => opened.set(e
 function Opened({ entry }) {
   const [t, setT] = useState(entry.t);
   const { clip, picture } = entry;
+  // The frame that the model was shown may be sharper than the snapshot of it.
+  const own = clip?.frames.find((it) => it.t === entry.picture_t)?.digest ?? picture;
   return html`<${Dialog} title=${entry.text} wide=${Boolean(picture)} onClose=${() => opened.set(null)}>
     <p class="when"><time>${dated(entry.unix_s)}</time><${EntryBadges} entry=${entry} /></p>
     <div class=${picture ? "split review" : ""}>
       ${clip
-        ? html`<${Player} clip=${clip} t=${t} setT=${setT} moment=${entry.t} pictureOf=${(frame) => run.pictures[t === entry.t ? picture : frame.digest]} />`
+        ? html`<${Player} clip=${clip} t=${t} setT=${setT} moment=${entry.t} pictureOf=${(frame) => run.pictures[t === entry.t ? own : frame.digest]} />`
         : picture && html`<img class="kept" src=${run.pictures[picture]} alt="Its picture" />`}
       <${Facts} facts=${[...factsOf(entry), ["Correction", entry.correction && correctionText(entry)]]} />
     </div>
