@@ -1,12 +1,15 @@
 """Measures, on a bag's frames and crops, the pixel gauges that its run did not have."""
 
 import heapq
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from saccade.bag.reader import Bag, Entry
+from saccade_core.attention.blindness import DOWN, FROZEN
 from saccade_core.attention.events import Frame, Shot
 from saccade_core.observations import (
     Observation,
@@ -30,19 +33,27 @@ def measure(
     """A probe is read from lossless crops where some cover it, and otherwise from whole frames.
 
     `glances` are the frames that Glance was sent, from which a change since then is measured.
-    Of a source's frames, one in `gap_s` is read.
+    Of a source's frames, one in `gap_s` is read. While a camera is down, its probes are unknown.
     """
     glanced = {(shot.source, shot.t) for shot in glances}
     gauges = PixelGauges()
     cropped: set[ProbeKey] = set()
-    streams = (bag.entries({topic}) for topic in ("snippets", "frames", "footage"))
+    streams = (_with_stalls(bag.entries({topic})) for topic in ("snippets", "frames", "footage"))
     for entry in _thinned(heapq.merge(*streams, key=lambda entry: entry.payload.t), gap_s):
         frame: Frame = entry.payload
         is_crop = entry.topic == "snippets"
-        shown = {
-            probe: part
+        own = {
+            probe: source
             for probe in probes
             if (source := source_of(probe, sources)) and source.name == frame.source
+        }
+        if frame.doubt == DOWN:
+            gauges.keep({it.key for it in probes if it not in own})
+            yield Observation(frame.t, tuple(Reading(it.key, math.nan) for it in own))
+            continue
+        shown = {
+            probe: part
+            for probe, source in own.items()
             if is_crop or probe.key not in cropped
             if (part := _within(probe.region or Region(0, 0, source.width, source.height), frame))
         }
@@ -62,6 +73,19 @@ def measure(
         yield Observation(frame.t, tuple(readings.values()))
         if not is_crop and (frame.source, frame.t) in glanced:
             yield Observation(frame.t, tuple(gauges.glanced(frame.t, frame.source)))
+
+
+def _with_stalls(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """A camera that has stopped counts as down. Its last frame is sent again as frozen, with the
+    same header, where one that goes on delivering the very same picture has a new header."""
+    last: dict[str, Frame] = {}
+    for entry in entries:
+        frame: Frame = entry.payload
+        before = last.get(frame.source)
+        if frame.doubt == FROZEN and (not before or frame.header == before.header):
+            frame = before if before and before.t == frame.t else replace(frame, doubt=DOWN)
+        last[frame.source] = frame
+        yield replace(entry, payload=frame)
 
 
 def _thinned(entries: Iterable[Entry], gap_s: float) -> Iterator[Entry]:

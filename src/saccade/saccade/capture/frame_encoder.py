@@ -9,7 +9,7 @@ from saccade.models import pictures
 from saccade.settings import Settings
 from saccade.settings.nodes import nodes_of
 from saccade.settings.sensor_specs import masks_of
-from saccade_core.attention.blindness import COVERED, FIRST_PICTURE, FROZEN
+from saccade_core.attention.blindness import COVERED, DOWN, FIRST_PICTURE, FROZEN
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.observations import NO_HEADER, Header, Region, Source
 from saccade_core.senses.events import Sense
@@ -85,7 +85,7 @@ class FrameEncoder:
 
     def blank_out(self, t: float) -> None:
         if self.frame and not self.frame.blank:
-            self.frame = replace(self.frame, t=t, blank=True, doubt="down")
+            self.frame = replace(self.frame, t=t, blank=True, doubt=DOWN)
             self._send("frames", self.frame)
 
     def stall(self, t: float) -> None:

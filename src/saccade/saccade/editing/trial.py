@@ -13,7 +13,7 @@ from saccade.bag import directory
 from saccade.bag.part import number_of, summary_of
 from saccade.bag.reader import Bag
 from saccade.home.folder import GUEST_MARK
-from saccade.learning.recordings import add_bag
+from saccade.learning.recordings import MISSED, add_bag
 from saccade_core.errors import BadInput
 from saccade_core.learning.backtest import Backtest
 from saccade_core.observations import PICTURE_KINDS, PIXEL_KINDS, Kind, Source, source_of
@@ -52,9 +52,10 @@ class Trial(BaseModel):
             return f"The {recorded} of recordings cannot tell: its gauges are unknown throughout."
         times = {0: "not have fired", 1: "have fired once"}.get(self.fired)
         told = f"It would {times or f'have fired {self.fired:,} times'} in"
-        if self.recorded_s - self.judged_s <= max(2.0, 0.02 * self.recorded_s):
-            return f"{told} the {recorded} recorded."
-        return f"{told} the {_lasting(self.judged_s)} that can be judged, of {recorded} recorded."
+        if self.recorded_s - self.judged_s > max(2.0, 0.02 * self.recorded_s):
+            recorded = f"{_lasting(self.judged_s)} that can be judged, of {recorded}"
+        has_gaps = not self.fired and any(it.endswith(MISSED) for it in self.caveats)
+        return f"{told} the {recorded} recorded" + ", unless on something brief" * has_gaps + "."
 
 
 class _Stretch(NamedTuple):
@@ -88,13 +89,15 @@ def what_if(
     gap_s = math.floor(2 * total_s / FRAMES_MEASURED) / 2
     for stretch in stretches:
         follower = _Follower(trial, rule, total_s, on_progress, on_values)
+        judged = trial.judged_s, list(trial.judged)
         try:
             if reason := skip(stretch.bag) or _other_camera(rule, stretch.bag, sources):
                 trial.caveats.append(reason)
             else:
                 follower.run(stretch, table, gap_s)
-        except BadInput as error:
+        except BadInput as error:  # its firings are lost with it, so none of it is judged
             trial.caveats.append(str(error))
+            (trial.judged_s, trial.judged), follower.span_s = judged, 0.0
         trial.recorded_s += follower.span_s or _overlap_s(stretch, trial)
         trial.caveats = list(dict.fromkeys(trial.caveats))
     trial.share_done = 1.0

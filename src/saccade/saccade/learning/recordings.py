@@ -33,6 +33,7 @@ from saccade_core.rules.definitions import probes_of
 from saccade_core.rules.thinning import EVERY_CHANGE, thresholds, thresholds_of
 
 PARTS_READ = 3  # of an hour at most, each
+MISSED = "missed"  # the last word of a caveat about what lies between two readings
 
 
 def latest_parts(home: Path) -> list[Path]:
@@ -102,9 +103,11 @@ def add_bag(result: Backtest, bag: Bag, name: str, gap_s: float = 0.0) -> list[C
     watches = [it for it in probes.values() if it.kind is Kind.WATCH]
     if measured:
         frames = f"a recorded frame every {gap_s:g} s" if gap_s else "recorded frames"
-        result.caveats.append(f"measured on {frames}, so a change between two is missed")
+        result.caveats.append(f"measured on {frames}, so a change between two is {MISSED}")
     if thinned:
-        result.caveats.append("a fast topic was recorded thinned, so a brief spike may be missed")
+        result.caveats.append(
+            f"a fast topic was recorded thinned, so a brief spike may be {MISSED}"
+        )
     if arrivals:
         result.caveats.append(f"{name} does not say when the topic's messages came")
     for probe in probes.values():
@@ -139,7 +142,10 @@ def _recorded(bag: Bag, needed: set[ProbeKey], unwanted: set[ProbeKey]) -> Itera
 
 def _verdicts(percepts: list[Percept], watches: list[Probe]) -> Iterator[Observation]:
     for percept in percepts if watches else ():
-        met = {wording_key(it.watch): it.watch in percept.watches for it in percept.questions}
+        met = {
+            wording_key(it.watch): float(it.watch in percept.watches) for it in percept.questions
+        }
+        met |= {wording_key(it.watch): math.nan for it in percept.verdicts if it.unknown}
         known = ((it.key, met.get(wording_key(it.text))) for it in watches)
         yield Observation(percept.t, tuple(Reading(key, it) for key, it in known if it is not None))
 

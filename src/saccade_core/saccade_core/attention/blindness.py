@@ -7,6 +7,7 @@ from saccade_core.attention.plan import NO_PLAN
 from saccade_core.outages import Part
 
 COVERED, FROZEN, FIRST_PICTURE = "covered", "frozen", "on its first picture"  # a frame's doubts
+DOWN = "down"  # of the last frame, sent again when its sensor has failed
 FIRST_PICTURE_S = 10.0  # before a camera that has given none is worth a warning
 _SENSOR, _NO_PICTURE = "the sensor ", "has given no picture"
 _ADVICE = {
