@@ -4,21 +4,29 @@ import json
 import re
 import shutil
 import time
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 from std_msgs.msg import Float64
 
 from saccade.bag import directory
+from saccade.editing import example_edits, trial
 from saccade.editing.trial import what_if
+from saccade.graph.messages import Safety
 from saccade.home import watch_file
 from saccade.home.examples import Examples
 from saccade.learning.learned_rules import LearnedRules
-from saccade_core.attention.events import Proposal
+from saccade.settings import Settings
+from saccade.web.live_run import LiveRun
+from saccade_core.attention.events import Percept, Proposal, Question, Verdict, Watch
+from saccade_core.errors import BadInput
+from saccade_core.observations import Header, Observation
 from saccade_core.rules import RuleFile, parse_table
 from saccade_drivers.sensors.stub import LEVEL_BAR, lamp_is_on
 from testbed.agent import Saccade
 from testbed.browser import PHONE, assert_fits, chromium, drag, tab
+from testbed.large_home import DatedRun, picture
 from testbed.page_client import PageClient
 from testbed.served_page import free_port, served
 
@@ -111,6 +119,92 @@ def test_a_trial_says_what_the_recordings_can_tell_and_what_they_cannot(home):
     assert tried(home, RULES.partition("[[rule]]")[0], "lamp > 50%").fired == 2
 
 
+DARK = "[gauge.shade]\ndark = 5\n"
+
+
+def hundred_seconds(home, at_40_s):
+    run = DatedRun(home, int(time.time()) - 200)
+    first = run.show(0.0, picture(1))
+    for t in range(101):
+        run.at(t).send("perception", "observations", Observation(float(t)))
+        if t == 40:
+            at_40_s(run, first)
+    run.end()
+
+
+@pytest.mark.parametrize("gauge", [DARK, '[gauge.shade]\nchange = "1s"\n'])
+@pytest.mark.parametrize(
+    ("then", "judged_s"),
+    [
+        ({"doubt": "down", "blank": True}, 40),
+        ({"doubt": "frozen"}, 40),
+        ({"doubt": "frozen", "header": Header(7)}, 100),  # it still delivers, as a simulator does
+    ],
+)
+def test_a_trial_does_not_judge_a_dead_camera_by_its_last_picture(tmp_path, gauge, then, judged_s):
+    hundred_seconds(
+        tmp_path, lambda run, it: run.send("capture", "frames", replace(it, t=40.0, **then))
+    )
+    found = tried(tmp_path, gauge, "shade > 50%")
+    assert (found.judged_s, found.recorded_s) == pytest.approx((judged_s, 100), abs=1)
+    assert found.summary().endswith("unless on something brief.")
+
+
+def test_a_trial_does_not_take_an_unknown_verdict_for_a_no(tmp_path):
+    verdicts = (Verdict(LAMP, False, unknown=True),)
+    blind = Percept(40.0, "", 0.0, False, (), (), (), (Question(LAMP),), verdicts)
+    hundred_seconds(tmp_path, lambda run, _: run.send("glance", "percepts", blind))
+    found = tried(tmp_path, f'[gauge.red]\nwatch = "{LAMP}"\n', "red == 0")
+    assert not found.fired and "cannot tell" in found.summary()
+
+
+def test_a_trial_that_meets_damage_does_not_say_that_nothing_fired(tmp_path, monkeypatch):
+    def damaged_at_its_end(*arguments, whole=trial.add_bag):
+        whole(*arguments)
+        raise BadInput("the bag is damaged")
+
+    hundred_seconds(tmp_path, lambda *_: None)
+    monkeypatch.setattr(trial, "add_bag", damaged_at_its_end)
+    found = tried(tmp_path, DARK, "shade < 50%")
+    assert "cannot tell" in found.summary() and not found.judged
+
+
+def test_rewording_a_watch_tells_of_the_examples_that_it_leaves(tmp_path):
+    (tmp_path / "watches.toml").write_text(f'[[watch]]\ntext = "{LAMP}"\n')
+    example_edits.teach(tmp_path, Watch(LAMP), picture(1), met=True, origin="", sensor="")
+    with served(tmp_path, **STUBS) as url:
+        doubts = [
+            PageClient(url).post("watches/check", {"name": LAMP, "fields": {"text": it}})[1][
+                "doubt"
+            ]
+            for it in ("The lamp is red.", "the lamp is off")
+        ]
+    assert not doubts[0] and "1 example behind" in doubts[1]
+
+
+def test_an_armed_agents_rule_is_not_paused_or_undone_by_one_tap(browser, tmp_path):
+    (path := tmp_path / "rules" / "live.toml").parent.mkdir()
+    path.write_text(
+        text := DARK + '[[rule]]\nid = "halt"\ntrigger = "shade > 0.5"\naction = "k l"\n'
+    )
+    live = LiveRun(Settings(home=str(tmp_path), run_id="armed"), ())
+    live.take(Safety(armed=True, stopped=False))
+    with served(tmp_path, live, **STUBS) as url, tab(browser, at(url, "/rules"), **PHONE) as page:
+        expect(item(page, "rules", "halt")).to_contain_text("in this run")
+        button(page, "Delete: halt").tap()
+        assert_fits(page)
+        button(page, "Cancel").tap()
+        button(page, "Pause: halt").tap()
+        expect(page.get_by_role("dialog")).to_contain_text("armed")
+        assert path.read_text() == text
+        button(page, "Pause now").tap()
+        button(page, "Undo: Paused the rule halt").tap()
+        assert "enabled = false" in path.read_text()
+        button(page, "Undo now").tap()
+        expect(button(page, "Pause: halt")).to_be_visible()
+    assert path.read_text() == text
+
+
 def test_a_rule_is_drawn_tried_saved_changed_and_undone_after_a_restart(browser, home):
     path, port = home / "rules" / "live.toml", free_port()
     with served(home, port=port, **STUBS) as url, tab(browser, at(url, "/rules/new")) as page:
@@ -201,6 +295,35 @@ def test_a_polygon_is_drawn_by_finger_and_a_twin_is_refused(browser, home):
         button(page.locator("#toast"), "Undo").click()
         expect(page.locator("#watches li")).to_have_count(2)
         assert_fits(page)
+
+
+def test_a_polygon_is_drawn_by_mouse_and_an_incident_teaches_its_own_place(browser, tmp_path):
+    places = (0, 0, 90, 90), (100, 0, 90, 90)
+    (tmp_path / "watches.toml").write_text(
+        "".join(f'[[watch]]\ntext = "{LAMP}"\nregion = {list(it)}\n' for it in places)
+    )
+    second = replace(watch_file.read(tmp_path)[1], sensor="webcam")
+    run = DatedRun(tmp_path, int(time.time()) - 200, watches=(second,))
+    incident = run.alert(5, second.name)
+    run.at(20).end()
+    with served(tmp_path, **STUBS) as url, tab(browser, url) as page:
+        page.locator(".entry.incident").click()
+        button(page.locator(".teach"), "Yes").click()
+        expect(page.locator(".so-far")).to_contain_text("1 yes and 0 no")
+        assert incident in page.url
+        assert [it.region for it in Examples(tmp_path, LAMP).read()] == [places[1]]
+
+        page.get_by_role("link", name="Watches", exact=True).click()
+        page.get_by_role("link", name="Watch a place").click()
+        button(page, "Polygon").click()
+        box, corners = page.locator(".drawing").bounding_box(), [(40, 40), (280, 30), (160, 150)]
+        for x, y in corners:
+            page.mouse.click(box["x"] + x * box["width"] / 320, box["y"] + y * box["height"] / 180)
+        page.get_by_label("Alert me when").fill("the tray is empty")
+        button(page, "Save").click()
+        expect(page.locator("h1")).to_have_text("the tray is empty")
+    drawn = watch_file.read(tmp_path)[-1].plan.polygon
+    assert sum(drawn, ()) == pytest.approx(sum(corners, ()), abs=2)
 
 
 def test_a_watch_is_taught_on_the_frames_that_it_is_least_sure_of(browser, home, recorded):

@@ -4,12 +4,13 @@ from pydantic import BaseModel, Field
 
 from saccade.editing import watch_edits
 from saccade.editing.rule_form import Fields
-from saccade.home import watch_file
+from saccade.home import examples, watch_file
 from saccade.web import watches
 from saccade.web.change_routes import changed
 from saccade.web.routing import Json, Routes
 from saccade.web.scene import cameras, scene_of
 from saccade.web.site import Site
+from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput
 
 routes = Routes()
@@ -46,7 +47,27 @@ def check(site: Site, asked: Written) -> Json:
         watch_edits.refuse_twin(site.settings, watch, but=asked.name)
     except BadInput as error:
         return {"fault": str(error)}
-    return {"plan": watches.plan_of(site, watch)}
+    return {"plan": watches.plan_of(site, watch), "doubt": _left_behind(site, asked.name, watch)}
+
+
+def _left_behind(site: Site, name: str, watch: Watch) -> str:
+    """They cannot follow by themselves: the new words may mean the opposite."""
+    if not name:
+        return ""
+    old = watches.named(site, name)
+    before, after = (
+        examples.about(
+            examples.Examples(site.home, it.text).read(),
+            examples.place_of(it.region, it.plan.polygon),
+        )[0]
+        for it in (old, watch)
+    )
+    if not (count := len(set(before) - set(after))):
+        return ""
+    return (
+        f"This leaves {count} example{'s' * (count > 1)} behind, as examples belong to the words "
+        "and the place that they were taught on. They are kept, and count again if you change back."
+    )
 
 
 @routes.post("watches/save")

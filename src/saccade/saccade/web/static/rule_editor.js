@@ -5,8 +5,9 @@ import { CameraCard, Drawing, cameraNamed, hintFor, isPolygon, isRegion } from "
 import { reading } from "./format.js";
 import { Field, Problems, SEVERITIES, ScreenHead, severityOf, usePosted } from "./forms.js";
 import { GaugeForm, isSeen, measureOf, measuring, usualTrigger } from "./gauge_form.js";
-import { contact } from "./live.js";
+import { useIsLive } from "./live.js";
 import { Link, navigate } from "./router.js";
+import { useIsActing } from "./rule_button.js";
 import { Trial } from "./trial.js";
 import { Badge, Card, Fault, Icon, html, useEffect, useRef, useState } from "./ui.js";
 
@@ -32,7 +33,7 @@ function withGauge(form, at, gauge) {
 
 function Preview({ draft }) {
   const { answer, error } = usePosted("rules/preview", draft, PREVIEW_MS);
-  const isLive = contact.use((it) => Boolean(it.live));
+  const isLive = useIsLive();
   const when = isLive ? "now" : "at the last recorded moment";
   const [tone, words] = { true: ["alert", `true ${when}`], false: ["", `false ${when}`], null: ["warn", "unknown"] }[draft ? answer?.holds : undefined] ?? [];
   return html`<${Card} title="Its trigger" class="preview ${draft ? "" : "stale"}" actions=${words && html`<${Badge} tone=${tone}>${words}<//>`}>
@@ -96,7 +97,7 @@ function Editor({ opened, sources, name }) {
   const { form, whole } = draft;
   const checked = usePosted("rules/check", draft);
   const { errors = [], warnings = [], shared = {}, sends_input } = checked.answer ?? {};
-  const isActing = contact.use((it) => Boolean(it.live?.armed && !it.live.stopped));
+  const isActing = useIsActing();
   const valid = checked.answer && !errors.length ? draft : null;
 
   const setForm = (change) => (setFault(""), setDraft((it) => (it.form ? { ...it, form: change(it.form) } : it)));

@@ -6,6 +6,7 @@ import { CameraCard } from "./drawing.js";
 import { counted } from "./format.js";
 import { useIsLive } from "./live.js";
 import { Link, useRoute } from "./router.js";
+import { RuleButton } from "./rule_button.js";
 import { RuleEditor } from "./rule_editor.js";
 import { Badge, Card, Empty, Facts, Fault, Icon, html } from "./ui.js";
 
@@ -26,8 +27,8 @@ function RuleItem({ rule }) {
   const { name, fingerprint, learned, state, fired, performed } = rule;
   const counts = fired ? `fired ${counted(fired, "time")}, ${performed ? performed.toLocaleString("en") : "none"} performed` : "has not fired in this run";
   const notes = [useIsLive() && counts, (rule.tripwire || !learned) && rule.note].filter(Boolean);
-  const button = (words, path, { kind = "quiet", ...more } = {}) =>
-    html`<button class=${kind} aria-label="${words}: ${name}" onClick=${() => act(`rules/${path}`, { name, fingerprint, ...more })}>${words}</button>`;
+  const button = (words, path, { kind, ...more } = {}) =>
+    html`<${RuleButton} words=${words} about=${name} kind=${kind} mayAct=${rule.sends_input} onClick=${() => act(`rules/${path}`, { name, fingerprint, ...more })} />`;
   const pause = state === "off" ? button("Resume", "pause", { paused: false }) : button("Pause", "pause", { paused: true });
   const isWaiting = state === "shadow" || state === "suspended";
   return html`<li data-key=${name}>

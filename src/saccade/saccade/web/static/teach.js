@@ -56,8 +56,11 @@ export function Teach({ moment, watch: name, isOwnScreen }) {
   const isShown = ({ fields, cameras }) => !(fields.sensor || fields.region || fields.polygon) || !moment.source || cameras.includes(moment.source);
   const watches = useAnswer("watches").answer?.shown.filter(isShown) ?? [];
   const words = name?.toLowerCase();
-  const named = name && (watches.find((it) => it.name === name) ?? watches.find(({ text }) => words === text.toLowerCase() || words.startsWith(`${text.toLowerCase()} (`)));
-  const watch = named || watches.find((it) => it.name === chosen) || watches[0];
+  const alike = name ? watches.filter(({ text }) => words === text.toLowerCase() || words.startsWith(`${text.toLowerCase()} (`)) : [];
+  // The same words may be watched on several places, which their names end with.
+  const placed = alike.filter((it) => words.endsWith(` ${it.name.slice(it.text.length + 2).toLowerCase()}`));
+  const named = watches.find((it) => it.name === name) ?? [placed, alike].find((it) => it.length === 1)?.[0];
+  const watch = named ?? watches.find((it) => it.name === chosen) ?? alike[0] ?? watches[0];
   const examples = useExamples(watch);
   if (!watch) return null;
   const nameOf = (it) => (watches.filter(({ text }) => text === it.text).length > 1 ? it.name : it.text);

@@ -64,6 +64,7 @@ export function WatchEditor({ watch, cameras }) {
           ${answer?.plan && html`<div class="evidence" aria-label="Its plan"><h3>Its plan</h3><${Facts} facts=${answer.plan.steps} /></div>`}
         </div>
         <div class="saving">
+          ${answer?.doubt && html`<p class="doubt">${answer.doubt}</p>`}
           <${Fault} error=${fault || error || answer?.fault} />
           <footer><${Link} class="button" to=${back}>Cancel<//><button class="primary">Save</button></footer>
         </div>
