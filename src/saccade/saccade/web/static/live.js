@@ -19,20 +19,21 @@ export const useIsLive = () => contact.use((it) => Boolean(it.live));
 export const useHistoryVersion = () => contact.use((it) => it.state?.history);
 
 let ending = null;
+let endedEpoch = null;
 let hasEnded = false;
 
 function lose(kind) {
   contact.set({ kind: hasEnded && kind !== "locked" ? "ended" : kind, state: contact.value.state, live: null });
 }
 
-function listenForTheEnd(key) {
+function listenForTheEnd(key, epoch) {
   if (ending) return;
   ending = new WebSocket(`${location.origin.replace("http", "ws")}/ending?key=${key}`);
   ending.onclose = ({ code }) => {
     // One that a proxy does not pass on is not tried four times a second.
     setTimeout(() => (ending = null), code === ENDED ? 0 : IDLE_PERIOD_MS);
     if (code !== ENDED) return;
-    hasEnded = true;
+    [hasEnded, endedEpoch] = [true, epoch];
     lose("ended");
   };
 }
@@ -47,11 +48,12 @@ function joinPlots(live, before) {
 
 function take(state) {
   const before = contact.value;
-  hasEnded = state.live?.phase === "ended";
+  // An answer may have been on its way as the run ended.
+  hasEnded = Boolean(state.live) && (state.live.phase === "ended" || state.live.epoch === endedEpoch);
   const live = hasEnded ? null : state.live;
   if (live) {
     joinPlots(live, before.live?.epoch === live.epoch ? before.live : null);
-    listenForTheEnd(state.key);
+    listenForTheEnd(state.key, live.epoch);
   }
   const isNew = before.kind !== "served" || before.live?.epoch !== live?.epoch || pictureKey.value !== state.key;
   pictureKey.set(state.key);
