@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from saccade.capture.picture_doubts import doubt_about
 from saccade.graph.messages import Audio, Crop, Crops
 from saccade.settings import Settings
+from saccade.settings.sensor_specs import is_called, source_named
 from saccade_core.errors import BadInput
 from saccade_core.objects import Counted, Tracked
-from saccade_core.observations import SOUND_KINDS, Kind, Probe, ProbeKey, Reading
+from saccade_core.observations import SOUND_KINDS, Kind, Probe, ProbeKey, Reading, Region
 from saccade_drivers import registry
+from saccade_drivers.settings.privacy import Mask
 
 WAITING = "the rules that need this wait; the others run"
 RETRY_S = 300.0  # a picture perceiver that could not be opened
@@ -72,7 +74,7 @@ class Recogniser:
         if sight is None:
             return Recognised(readings, again=True)
         counts = [it for it in ready if it.kind is Kind.COUNT]
-        if counts and not views.source.startswith("screen") and (doubt := doubt_about(crop.pixels)):
+        if counts and (doubt := self._doubt_about(views.source, crop)):
             self._warn(f"the picture of {views.source} is {doubt}: a count of none is unknown")
             readings = [
                 Reading(it.probe, it.value or math.nan) if it.probe.kind is Kind.COUNT else it
@@ -80,6 +82,18 @@ class Recogniser:
             ]
         settled = all(sight.is_settled(Counted.parse(it.text).name, it.level) for it in counts)
         return Recognised(readings, not settled, sight.objects)
+
+    def _doubt_about(self, source: str, crop: Crop) -> str:
+        if source.startswith("screen"):
+            return ""
+        camera, (left, top, _, _) = source_named(source, self._settings), crop.region
+        masks = [
+            Region(x - left, y - top, width, height)
+            for mask in map(Mask.parse, self._settings.masks)
+            if not mask.sensor or is_called(camera, mask.sensor)
+            for x, y, width, height in [mask.region]
+        ]
+        return doubt_about(crop.pixels, masks)
 
     def hear(self, audio: Audio, probes: list[Probe], speaking: bool) -> list[Reading]:
         if not (ready := self._ready(probes)):
