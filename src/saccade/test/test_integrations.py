@@ -214,6 +214,7 @@ def test_once_it_has_ended_its_past_is_shared_but_for_the_local_only_sensor(
         (run.home / ".env").write_text(settings)
         return Session(run.home, None, tmp_path, lambda share, doing: None)
 
+    agent_tools.stop(session())
     status = agent_tools.status(session())
     incidents = past.history(session(), "", "", "", "", 20)["incidents"]
     (low,) = (it for it in incidents if it["rule"] == "low")

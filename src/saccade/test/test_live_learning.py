@@ -71,7 +71,7 @@ def test_bad_lessons_change_nothing_and_a_good_rule_earns_its_way_and_is_rolled_
         reply(writes=[("big", "x" * 5_000_000)]),
         reply(writes=[("long", "a")]),
     ]
-    refusals = ("held on 100%", "may not type", "nokey", "user's own", "no folder", "is a link")
+    refusals = ("is always met", "may not type", "nokey", "user's own", "no folder", "is a link")
     refusals += ("at most 4000 characters", "memory/long.md:1: too large")
     flash_until(lambda: all(map(told, refusals)))
     assert not told(str(home))
