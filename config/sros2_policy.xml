@@ -345,11 +345,9 @@
             <topic>frames</topic>
             <topic>signals</topic>
             <topic>percepts</topic>
-            <topic>decisions</topic>
             <topic>utterances</topic>
             <topic>_run</topic>
             <topic>_ticks</topic>
-            <topic>_warnings</topic>
             <topic>_rule_table</topic>
             <topic>_outcomes</topic>
             <topic>_rule_utterances</topic>
