@@ -46,9 +46,10 @@ class ModelNode(CoreNode):
         self.clock = RunClock.of(self.settings)
         self._backend = roles.for_role(self.name, self.settings)
         self._backend_name = self.settings.backend_of(self.name)[0]
-        self._caller = self._backend and ModelCaller(
-            Role(self.name), self._backend, self.settings, self.warn_uncounted
-        )
+        self._caller: ModelCaller | None = None
+        if self._backend:
+            role = Role(self.name)
+            self._caller = ModelCaller(role, self._backend, self.settings, self.warn_uncounted)
         self._misbriefed = ""  # why no request may leave
         self.previews: dict[str, bytes] = {}  # replaced and never changed, as a call reads it
         self._worker = Worker(self, "model calls")
