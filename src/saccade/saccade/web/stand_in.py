@@ -34,8 +34,11 @@ def serve(settings: Settings, port: int, tell: Callable[[str], None]) -> None:
         address.listen(port).close()
     ending = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: ending.set())
-    with address.hold(home, port, "stand-in"):
-        server = Server(Site(settings, port), partial(stop, home))
+    # Closed before Python ends the threads on which it answers.
+    with (
+        address.hold(home, port, "stand-in"),
+        contextlib.closing(Server(Site(settings, port), partial(stop, home))) as server,
+    ):
         line, was_serving = f"The page of {home}: {address.url(port, server.token)}", None
         while not ending.is_set():
             if address.is_held(home, port, "node"):
