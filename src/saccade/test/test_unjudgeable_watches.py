@@ -89,9 +89,9 @@ def test_a_run_refuses_it_from_a_flag_and_from_a_config(saccade, tmp_path):
 
 def test_a_running_agent_refuses_it_from_the_page_a_parameter_and_its_file(saccade, ros):
     run = saccade("run", "--sensor", "stub", "--compact", "--web", free_port()).ready()
-    page = PageClient(run)
-    status, body = page.ask(f"/{page.token}/edits/add-watch", {"text": NO_GOGGLES})
-    assert status >= 400 and b"cannot judge this negation" in body
+    page = PageClient.of(run)
+    status, answer = page.post("watches/save", {"fields": {"text": NO_GOGGLES}})
+    assert status == 400 and "cannot judge this negation" in answer["error"]
 
     client = ros.create_client(SetParameters, f"/{saccade.namespace}/glance/set_parameters")
     assert client.wait_for_service(60)
@@ -101,7 +101,7 @@ def test_a_running_agent_refuses_it_from_the_page_a_parameter_and_its_file(sacca
 
     (saccade.home / watch_file.NAME).write_text(f'[[watch]]\ntext = "{NO_GOGGLES}"\n')
     run.says("warning", "cannot judge this negation")
-    run.until(lambda: [it["state"] for it in page.state()["watches"]] == ["refused"])
+    run.until(lambda: [it["state"] for it in page.get("watches")[1]["shown"]] == ["refused"])
     run.interrupt()
 
 
