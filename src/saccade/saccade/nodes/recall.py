@@ -25,7 +25,7 @@ class Recaller:
 
     @cached_property
     def _worker(self) -> Worker:
-        return Worker(self._node, "notes", niceness=NICENESS)
+        return Worker(self._node, "notes", niceness=NICENESS * self._node.settings.nice)
 
     @property
     def busy(self) -> bool:

@@ -1,6 +1,5 @@
 """The page's requests about the present: the agent's state, and the page's own."""
 
-
 from pydantic import BaseModel, Field
 
 from saccade import __version__

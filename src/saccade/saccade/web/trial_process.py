@@ -1,7 +1,8 @@
-"""Tries a rule on the past in a process of its own, at the lowest priority.
+"""Tries a rule on the past in a process of its own.
 
 It reads a `Task` from standard input, and writes a line of JSON now and then. It ends with the
-page's process, as its next line then has no reader.
+page's process, as its next line then has no reader. It keeps that process's priority: someone
+waits for it, and at a lower one it would starve beside a busy model.
 """
 
 import json
@@ -17,7 +18,6 @@ from saccade.web.routing import Json
 from saccade_core.observations import Source
 from saccade_core.rules import RuleFile
 
-LOWEST_PRIORITY = 19
 SPANS_TOLD = 500
 
 
@@ -37,7 +37,6 @@ class TrialProcess:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__], stdin=pipe, stdout=pipe
         )
-        os.setpriority(os.PRIO_PROCESS, self._process.pid, LOWEST_PRIORITY)
         threading.Thread(target=self._follow, args=(task,), name="trial", daemon=True).start()
 
     def cancel(self) -> None:

@@ -14,7 +14,7 @@ from saccade.history.search import folder_of
 from saccade.settings import Settings
 
 MODULE = "saccade.history.search.background"
-HURRIED_NICENESS = 19
+HURRIED_NICENESS = 10  # someone waits for it, and at 19 it would starve beside a busy model
 LOOK_PERIOD_S = 5.0
 RETRY_AFTER_S = 600.0
 
@@ -38,9 +38,10 @@ class IndexerProcess:
         )
         assert self._child.stdin
         with contextlib.suppress(OSError):  # it has ended already
-            os.setpriority(os.PRIO_PROCESS, self._child.pid, HURRIED_NICENESS)
             if not hurry:  # any other thread that wakes then takes the core at once
                 os.sched_setscheduler(self._child.pid, os.SCHED_IDLE, os.sched_param(0))
+            elif settings.nice:
+                os.setpriority(os.PRIO_PROCESS, self._child.pid, max(os.nice(0), HURRIED_NICENESS))
         with contextlib.suppress(OSError):
             self._child.stdin.write(f"{json.dumps(settings.model_dump(include=given))}\n".encode())
 
