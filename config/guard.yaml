@@ -5,6 +5,8 @@
     # The guard sends a command for each of the planner's and for each scan, and the gate's
     # default of 100 a second would refuse some of them.
     max_commands_per_s: 300.0
+    # On an overloaded computer, the base is stopped rather than driven on old scans.
+    max_age_s: 0.2
     ros_outputs:
       drive:
         topic: /cmd_vel

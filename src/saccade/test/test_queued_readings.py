@@ -8,7 +8,7 @@ import pytest
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool
 
-from saccade.robot.lateness import Lateness
+from saccade.robot.lateness import Delay, Lateness
 from testbed.robot_rules import RobotRules, gauge, rule
 
 AHEAD = gauge("ahead", "/scan", "min(ranges)")
@@ -21,7 +21,7 @@ def scan(distance):
 def late(arrivals, publishers=1):
     """`arrivals` are the times of sending, by the publisher's clock, and of reading, by ours."""
     lateness = Lateness()
-    return [lateness.is_late(read - sent, read, publishers) for sent, read in arrivals]
+    return [lateness.is_late(Delay(read - sent), read, publishers) for sent, read in arrivals]
 
 
 @pytest.mark.parametrize("skew_s", [0, 3600, -3600])
@@ -40,6 +40,14 @@ def test_a_short_lag_loses_no_message():
 def test_a_clock_that_is_set_back_or_a_second_publisher_s_is_learned():
     assert late((t - 60 * (t >= 2), t) for t in range(7)) == [0, 0, 1, 1, 0, 0, 0]
     assert not any(late(((t - 60 * (t % 2), t) for t in range(12)), publishers=2)[4:])
+
+
+@pytest.mark.parametrize(("max_age_s", "wait_s"), [(1.0, 0.8), (0.2, 0.3)])
+def test_a_queue_that_stays_full_is_never_taken_for_a_clock_that_was_set(max_age_s, wait_s):
+    lateness = Lateness(max_age_s)
+    assert not lateness.is_late(Delay(0.0), 0.0)
+    assert all(lateness.is_late(Delay(wait_s, wait_s), 1 + n / 100) for n in range(1000))
+    assert not lateness.is_late(Delay(0.01), 11.0)
 
 
 def test_a_late_scan_brings_no_gauge_back():

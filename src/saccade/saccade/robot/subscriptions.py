@@ -12,7 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from saccade.graph.topics import GAUGE_TOPICS
 from saccade.robot.camera import IMAGE_TYPES
-from saccade.robot.lateness import Lateness, subscribe_stamped
+from saccade.robot.lateness import Delay, Lateness, subscribe_stamped
 from saccade.robot.message_types import Decoder, installed
 from saccade.robot.summaries import LOG
 from saccade.robot.topic_suggestion import topic_suggestion
@@ -62,6 +62,7 @@ class _Topic:
     name: str
     heard_t: float
     published_t: float
+    lateness: Lateness
     listeners: list[Subscriber] = field(default_factory=list)
     subscription: Any = None
     type: str = ""
@@ -70,7 +71,6 @@ class _Topic:
     publishers: frozenset[bytes] = frozenset()
     messages: int = 0
     gaps_s: deque[float] = field(default_factory=lambda: deque(maxlen=GAPS_KEPT))
-    lateness: Lateness = field(default_factory=Lateness)
     problem: str = ""
 
 
@@ -95,7 +95,8 @@ class Subscriptions:
 
     def add(self, written: str, listener: Subscriber) -> None:
         name, now = self.resolved(written), self._now()
-        topic = self._topics.setdefault(name, _Topic(written, name, now, now))
+        lateness = Lateness(self._settings.max_age_s)
+        topic = self._topics.setdefault(name, _Topic(written, name, now, now, lateness))
         if listener not in topic.listeners:
             if topic.latched and topic.type != LOG:  # what it holds comes only to a new subscriber
                 self._unsubscribe(topic)
@@ -197,9 +198,9 @@ class Subscriptions:
             self._ros.destroy_subscription(topic.subscription)
         topic.subscription, topic.type = None, ""
 
-    def _on_data(self, topic: _Topic, decode: _Decode, data: bytes, delay_s: float) -> None:
+    def _on_data(self, topic: _Topic, decode: _Decode, data: bytes, delay: Delay) -> None:
         now, publishers = self._now(), len(topic.publishers)
-        late = topic.lateness.is_late(delay_s, time.monotonic(), publishers, hung=self._hung())
+        late = topic.lateness.is_late(delay, time.monotonic(), publishers, hung=self._hung())
         if topic.messages:
             topic.gaps_s.append(now - topic.heard_t)
         topic.heard_t, topic.messages = now, topic.messages + 1

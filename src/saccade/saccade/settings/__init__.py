@@ -88,7 +88,11 @@ class Settings(
     pause_s: float = Field(
         1.5, ge=0, description="How long input commands wait after a person's; 0 is not at all."
     )
-    max_age_s: float = Field(1.0, gt=0, description="An older command is refused.")
+    max_age_s: float = Field(
+        1.0,
+        gt=0,
+        description="An older command is refused. A topic's message is late at this age, or at 0.5 s.",
+    )
     max_commands_per_s: float = Field(100.0, gt=0, description="Input commands beyond are refused.")
     tap_s: float = Field(0.04, gt=0, le=1, description="How long a tap or click is held.")
     verbs: list[str] = Field([], description="If any, the only CLX verbs that may run.")

@@ -30,7 +30,7 @@ _READS: dict[str, tuple[type[Section] | str, ...]] = {
     "capture": (
         *(PictureSettings, TopicSettings, PrivacySettings, DemonstrationSettings),
         "sensor duration on_sensor_failure transport jpeg_quality snippet_kb_per_s",
-        "glance_backend glance_model glance_max_dim frozen_after_s",
+        "glance_backend glance_model glance_max_dim frozen_after_s max_age_s",
         "mic_index midi_api pad_dead_zone pad_trigger_threshold pose_topic mqtt_ca_file",
     ),
     "perception": (),

@@ -13,7 +13,7 @@ from saccade.capture.topic_gauges import TopicGauges
 from saccade.capture.topic_names import NAMED_TOPIC, by_topic, written_topics
 from saccade.graph.messages import Phase
 from saccade.nodes.capture.mqtt_routes import MqttRoutes
-from saccade.robot.lateness import Lateness, subscribe_stamped
+from saccade.robot.lateness import Delay, Lateness, subscribe_stamped
 from saccade.robot.subscriptions import DEPTH, Subscriptions
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.robot.topic_suggestion import topic_suggestion
@@ -63,7 +63,8 @@ class TopicRoutes:
         names = {probe: self._subscriptions.resolved(topic) for probe, topic in topics.items()}
         written = {names[it]: topic for it, topic in topics.items() if it.kind is not Kind.NAMED}
         awaited = (it.text for it in names if it.kind is Kind.NAMED)
-        self._lateness = {it: self._lateness.get(it) or Lateness() for it in awaited}
+        max_age_s = self._node.settings.max_age_s
+        self._lateness = {it: self._lateness.get(it) or Lateness(max_age_s) for it in awaited}
         self._logged = any(it.kind in (Kind.LOG, Kind.DIAGNOSTIC) for it in names)
         self._gauges.plan(by_topic(names | of_broker), thresholds, self._now())
         self._mqtt.plan(set(of_broker.values()))
@@ -117,8 +118,8 @@ class TopicRoutes:
         (self._failing.add if cause else self._failing.discard)(topic)
         self._warn(f"{topic} {cause}; its rules wait" if cause else f"{topic} is back")
 
-    def _on_named_gauge(self, gauge: Any, delay_s: float) -> None:
+    def _on_named_gauge(self, gauge: Any, delay: Delay) -> None:
         if self._named not in self._recorded:
             lateness, hung = self._lateness.get(gauge.name.lower()), self._hangs.is_hung()
-            late = bool(lateness and lateness.is_late(delay_s, time.monotonic(), hung=hung))
+            late = bool(lateness and lateness.is_late(delay, time.monotonic(), hung=hung))
             self.on_message(Message(self._named, NAMED, lambda: gauge, late=late))
