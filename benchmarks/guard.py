@@ -33,7 +33,7 @@ class Robot(NamedTuple):
     planner_hz: int
 
 
-# They run in real time, and so side by side, each in a ROS graph of its own.
+# They run in real time, each in a ROS graph of its own, and as many at once as there are cores.
 ROBOTS = (
     Robot(TwistStamped, -math.pi, 20),
     Robot(Twist, 0.0, 20),
@@ -98,7 +98,8 @@ def _share(number: int, episodes: int) -> list[Episode]:
 
 def run(episodes: int = 200) -> Report:
     share, robots = partial(_share, episodes=episodes), min(episodes, len(ROBOTS))
-    with ProcessPoolExecutor(robots, multiprocessing.get_context("spawn")) as pool:
+    at_once, spawn = len(os.sched_getaffinity(0)), multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(at_once, spawn, max_tasks_per_child=1) as pool:
         ended = [it for part in pool.map(share, range(robots)) for it in part]
 
     by_drive = defaultdict(list)

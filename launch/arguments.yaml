@@ -63,7 +63,7 @@ local_threshold: 'The embedded model''s probability of "yes" at which a watch is
 lockstep: 'Run files in their own time, dropping nothing. Unless set elsewhere: false'
 loud_db: 'The audio event `loud` is above this level, in dB of full scale. Unless set elsewhere: -20.0'
 masks: 'Regions to blank, each as "X Y W H", or "SENSOR X Y W H" for one sensor. Unless set elsewhere: []'
-max_age_s: 'An older command is refused. A topic''s message is late at this age, or at 0.5 s. Unless set elsewhere: 1.0'
+max_age_s: 'An older command is refused. A message is late at this age, or at 0.5 s. Unless set elsewhere: 1.0'
 max_commands_per_s: 'Input commands beyond are refused. Unless set elsewhere: 100.0'
 metrics_host: 'The address that it listens on. `0.0.0.0` opens it to all hosts. Unless set elsewhere: "127.0.0.1"'
 metrics_port: 'The port of `/metrics`, for Prometheus; 0 is none. Unless set elsewhere: 0'

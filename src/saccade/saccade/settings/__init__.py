@@ -91,7 +91,7 @@ class Settings(
     max_age_s: float = Field(
         1.0,
         gt=0,
-        description="An older command is refused. A topic's message is late at this age, or at 0.5 s.",
+        description="An older command is refused. A message is late at this age, or at 0.5 s.",
     )
     max_commands_per_s: float = Field(100.0, gt=0, description="Input commands beyond are refused.")
     tap_s: float = Field(0.04, gt=0, le=1, description="How long a tap or click is held.")
