@@ -13,10 +13,13 @@ from pathlib import Path
 
 SITE = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 PACKAGES = ("saccade", "saccade_drivers", "saccade_core", "saccade_msgs")
-# Without the mark the ROS wheels start Python a second time, to set the library path.
-FOR_WHEELS = {"_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1", "ROS_DISTRO": "jazzy"}
 # What a sourced ROS and install space set. `stop.sh` keeps it, for a stop from any other shell.
 SOURCED = ("ROS_DISTRO", "AMENT_PREFIX_PATH", "LD_LIBRARY_PATH", "PYTHONPATH")
+
+
+def for_wheels(distribution: str) -> dict[str, str]:
+    """Without the mark the ROS wheels start Python a second time, to set the library path."""
+    return {"_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1", "ROS_DISTRO": distribution}
 
 
 def ros_paths(venv: Path, *, standalone: bool) -> dict[str, list[Path]]:
@@ -42,13 +45,14 @@ def for_building(venv: Path, *, standalone: bool) -> dict[str, str]:
     return env | {"VIRTUAL_ENV": str(venv), "MAKEFLAGS": f"-j{os.cpu_count()}"}
 
 
-def write_script(root: Path, workspace: Path, *, standalone: bool, built: bool) -> None:
+def write_script(root: Path, workspace: Path, *, private_ros: str, built: bool) -> None:
     """Write `env.sh`, or `libraries.sh` for packages that are `built` elsewhere.
 
-    colcon's own set-up script takes too long to run at every start.
+    colcon's own set-up script takes too long to run at every start. `private_ros` is the
+    distribution of the venv's ROS, if it has one.
     """
     venv = workspace / "venv"
-    paths = ros_paths(venv, standalone=standalone)
+    paths = ros_paths(venv, standalone=bool(private_ros))
     if not built:
         prefixes = [workspace / "install" / package for package in PACKAGES]
         paths["AMENT_PREFIX_PATH"] = prefixes + paths.get("AMENT_PREFIX_PATH", [])
@@ -59,8 +63,8 @@ def write_script(root: Path, workspace: Path, *, standalone: bool, built: bool) 
     values = {"VIRTUAL_ENV": str(venv), "_SACCADE_FLAVOUR": workspace.name}
     if (root / "pyproject.toml").exists():  # and not the launcher's copy in an install space
         values["_SACCADE_CHECKOUT"] = str(root)
-    if standalone:
-        values |= FOR_WHEELS
+    if private_ros:
+        values |= for_wheels(private_ros)
     lines = _exports(values)
     for name, entries in paths.items():
         joined = shlex.quote(os.pathsep.join(map(str, entries)))

@@ -59,7 +59,7 @@ def _environment(rclpy: Path, *, build: bool) -> dict[str, str]:
         build_once(CARRIED, folder, standalone=standalone)
     own = {"AMENT_PREFIX_PATH": "", "LD_LIBRARY_PATH": "lib", "PYTHONPATH": environment.SITE}
     paths |= {name: [messages / part, *paths.get(name, [])] for name, part in own.items()}
-    return environment.with_paths(paths) | (environment.FOR_WHEELS if standalone else {})
+    return environment.with_paths(paths) | (environment.for_wheels("jazzy") if standalone else {})
 
 
 def _cache(ros: list[str]) -> Path:

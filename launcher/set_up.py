@@ -26,6 +26,8 @@ MANIFESTS = (
     *("pyproject.toml", "launcher/colcon_package.py", "src/*/setup.*", "src/*/package.xml"),
     *("launch/*.*", "config/agent.yaml"),
 )
+# The flavours whose ROS comes from wheels: its distribution, and its file in requirements/.
+PRIVATE_ROS = {"standalone": ("jazzy", "ros"), "standalone-kilted": ("kilted", "kilted")}
 PYTORCH_CPU_BUILDS = "https://download.pytorch.org/whl/cpu"
 
 
@@ -34,7 +36,8 @@ class Workspace:
 
     def __init__(self, flavour: str) -> None:
         self.flavour = flavour
-        self.standalone = flavour == "standalone"
+        self.standalone = flavour in PRIVATE_ROS
+        self.distribution, self.ros_pins = PRIVATE_ROS.get(flavour, ("", "ros"))
         self.path = ROOT / ".workspace" / flavour
         self.venv = self.path / "venv"
         self.python = str(self.venv / "bin" / "python")
@@ -77,7 +80,7 @@ class Workspace:
             self.install("torch-cpu", "--index-url", PYTORCH_CPU_BUILDS)
 
     def install_ros(self) -> None:
-        self.install("ros")
+        self.install(self.ros_pins)
         environment.repair_cmake_files(self.venv)
 
     def build_tf2_msgs(self) -> None:
@@ -137,27 +140,27 @@ class Workspace:
         if not self.has_venv():
             print(f"saccade: setting up, once, in {self.path}", file=sys.stderr, flush=True)
             self.make_venv()
-        pins = REQUIREMENTS.glob
+        pins, ros = REQUIREMENTS.glob, [REQUIREMENTS / f"{self.ros_pins}.txt"]
         self.step("installing libraries", pins("runtime.txt"), self.install_libraries)
         self.step("installing PyTorch", pins("torch-*.txt"), self.install_torch)
         if self.standalone:
-            self.step("installing a private ROS 2 Jazzy", pins("ros.txt"), self.install_ros)
-            self.step("building the message of /tf", pins("ros.txt"), self.build_tf2_msgs)
+            self.step(f"installing a private ROS 2 {self.distribution.title()}", ros, self.install_ros)
+            self.step("building the message of /tf", ros, self.build_tf2_msgs)
         if goal == "test":
             self.step("installing test tools", pins("test.txt"), self.install_test_tools)
         if not (built := goal == "libraries"):
-            messages = [*ROOT.glob("msg/*"), *pins("ros.txt")]
+            messages = [*ROOT.glob("msg/*"), *ros]
             self.step("building messages", messages, self.build_messages)
             inputs = [
                 path for pattern in MANIFESTS for path in ROOT.glob(pattern) if path.is_file()
             ]
             self.step("building packages", inputs, self.build_packages)
-        environment.write_script(ROOT, self.path, standalone=self.standalone, built=built)
+        environment.write_script(ROOT, self.path, private_ros=self.distribution, built=built)
 
 
 def main(flavour: str, goal: str) -> None:
-    if not (3, 11) <= sys.version_info[:2] <= (3, 13):
-        sys.exit(f"saccade: python3 is {platform.python_version()}; it must be 3.11 to 3.13")
+    if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+        sys.exit(f"saccade: python3 is {platform.python_version()}; it must be 3.11 to 3.14")
     for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job ignores the first
         signal.signal(number, signal.default_int_handler)
     workspace = Workspace(flavour)
