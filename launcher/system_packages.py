@@ -50,6 +50,12 @@ def _missing(goal: str) -> list[str]:
             "libxkbcommon0": ctypes.util.find_library("xkbcommon"),
             "libportaudio2": ctypes.util.find_library("portaudio"),  # which brings ALSA, for MIDI
         }
+    if goal not in ("package", "messages") and sys.version_info >= (3, 13):
+        present |= {  # python-rtmidi has no wheel for it, and is compiled
+            "pkg-config": shutil.which("pkg-config"),
+            "libasound2-dev": _header("alsa/asoundlib.h"),
+            "libjack-jackd2-dev": _header("jack/jack.h"),
+        }
     if goal == "test":
         present |= {
             "xvfb": shutil.which("Xvfb"),
