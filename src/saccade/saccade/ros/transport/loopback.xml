@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Shared memory carries raw pictures, and UDP on 127.0.0.1, which no other host reaches, the rest.
-     The short heartbeat repairs a lost message in 50 ms, where the default takes 3 s. -->
+     Fast DDS opens up if it does not know an element, so use only those of both versions 2 and 3. -->
 <dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <!-- By default Fast DDS writes its errors to standard output, into the middle of any JSON. -->
   <log>
@@ -35,7 +35,6 @@
     </participant>
     <data_writer profile_name="writer" is_default_profile="true">
       <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
-      <times><heartbeatPeriod><sec>0</sec><nanosec>50000000</nanosec></heartbeatPeriod></times>
     </data_writer>
   </profiles>
 </dds>

@@ -1,7 +1,9 @@
 """The Fast DDS profile: `loopback.xml`, with this process's port, sizes, peers and servers."""
 
 import contextlib
+import functools
 import os
+import re
 import socket
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -23,6 +25,8 @@ _DISCOVERY = """<builtin><discovery_config>
 <leaseAnnouncement><sec>2</sec><nanosec>0</nanosec></leaseAnnouncement>
 </discovery_config><metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
 <initialPeersList>{}</initialPeersList></builtin>"""
+# It repairs a lost message in 50 ms, where the default takes 3 s.
+_HEARTBEAT = "<times><{0}><sec>0</sec><nanosec>50000000</nanosec></{0}></times>"
 _CLIENT = """<builtin><discovery_config>
 <discoveryProtocol>SUPER_CLIENT</discoveryProtocol>
 </discovery_config></builtin>"""
@@ -51,7 +55,7 @@ def in_force(
             file.write(text)
         os.environ[discovery.USER_PROFILE] = discovery.user_profile()
         os.environ[discovery.SKIP_FOLDER_PROFILES] = "1"  # or it would be loaded on top of ours
-        os.environ |= dict.fromkeys(discovery.PROFILE_VARIABLES, path)
+        _name(path)
         yield
     finally:
         discard()
@@ -60,8 +64,23 @@ def in_force(
 def discard() -> None:
     """DDS reads it with the first node. The variable never names a file that is gone."""
     while _written:
-        os.environ |= dict.fromkeys(discovery.PROFILE_VARIABLES, str(LOOPBACK.resolve(strict=True)))
+        _name(str(LOOPBACK.resolve(strict=True)))
         Path(_written.pop()).unlink(missing_ok=True)
+
+
+def _name(path: str) -> None:
+    os.environ |= dict.fromkeys(discovery.PROFILE_VARIABLES, path)
+    if _is_version_3():  # which warns of the older variable
+        del os.environ[discovery.PROFILE_VARIABLES[0]]
+
+
+@functools.cache
+def _is_version_3() -> bool:
+    """Kilted's. With it the library got another name, as did parts of a profile."""
+    from rclpy.utilities import get_rmw_implementation_identifier
+
+    get_rmw_implementation_identifier()  # which loads it
+    return re.search(rb"/libfastdds[^/\s]*\.so", Path("/proc/self/maps").read_bytes()) is not None
 
 
 def _tailored(
@@ -71,6 +90,8 @@ def _tailored(
     segment, udp = root.iter("transport_descriptor")
     for name, size_bytes in LARGE.items() if large else ():
         next(segment.iter(name)).text = str(size_bytes)
+    heartbeat = _HEARTBEAT.format("heartbeat_period" if _is_version_3() else "heartbeatPeriod")
+    next(root.iter("data_writer")).append(ElementTree.fromstring(heartbeat))
     rtps = next(root.iter("rtps"))
     if not shared_memory:
         in_use = next(rtps.iter("userTransports"))
