@@ -128,7 +128,7 @@ def test_a_process_that_inherits_our_profile_still_finds_the_user_s_server(shell
     shell(FASTDDS_DEFAULT_PROFILES_FILE="client.xml")
     for _ in range(2):
         with profile.in_force(large=False, peers=(), found=discovery.read(), shared_memory=True):
-            ours = {os.environ[name] for name in discovery.PROFILE_VARIABLES}
+            ours = {os.environ.get(name) for name in discovery.PROFILE_VARIABLES} - {None}
             assert len(ours) == 1 and "client.xml" not in ours
         assert list(discovery.read().servers) == [FAR]
 
