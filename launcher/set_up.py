@@ -144,7 +144,8 @@ class Workspace:
         self.step("installing libraries", pins("runtime.txt"), self.install_libraries)
         self.step("installing PyTorch", pins("torch-*.txt"), self.install_torch)
         if self.standalone:
-            self.step(f"installing a private ROS 2 {self.distribution.title()}", ros, self.install_ros)
+            name = self.distribution.title()
+            self.step(f"installing a private ROS 2 {name}", ros, self.install_ros)
             self.step("building the message of /tf", ros, self.build_tf2_msgs)
         if goal == "test":
             self.step("installing test tools", pins("test.txt"), self.install_test_tools)
