@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,9 @@ if worker := os.environ.get("PYTEST_XDIST_WORKER"):
 
 # As in the nodes: or a model that a test runs itself would spin on the other workers' cores.
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]

@@ -34,7 +34,8 @@ def test_a_tab_outlasts_every_server_and_stop_works_with_each(saccade, browser):
     port, home = free_port(), saccade.home
     scene = ("run", "--sensor", "stub", "--watch", LAMP, "--rules", saccade.rules(RULES), *SCRIPTED)
     home.mkdir()
-    stand_in = saccade("page", "--web", port, "--home", home)
+    as_background_job = "env", "--ignore-signal=INT"
+    stand_in = saccade("page", "--web", port, "--home", home, prefix=as_background_job)
     url = stand_in.until(lambda: re.search(r"http\S+", stand_in.out), 120)[0]
     with tab(browser, url, **PHONE) as page:
         safety, toast = page.locator("#safety b"), page.locator("#toast")

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import signal
 import sys
-import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ KEPT = "no agent is running. The stop is kept for the next one, until `saccade r
 
 
 def serve(settings: Settings, port: int, tell: Callable[[str], None]) -> None:
-    """Until a signal. Raises `BadInput`."""
+    """Until a signal raises `KeyboardInterrupt`. Raises `BadInput`."""
     home = Path(settings.home)
     if address.is_held(home, port, "stand-in"):
         raise BadInput(
@@ -32,15 +32,15 @@ def serve(settings: Settings, port: int, tell: Callable[[str], None]) -> None:
         )
     if not address.is_held(home, port, "node"):
         address.listen(port).close()
-    ending = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: ending.set())
+    for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job ignores the first
+        signal.signal(number, signal.default_int_handler)
     # Closed before Python ends the threads on which it answers.
     with (
         address.hold(home, port, "stand-in"),
         contextlib.closing(Server(Site(settings, port), partial(stop, home))) as server,
     ):
         line, was_serving = f"The page of {home}: {address.url(port, server.token)}", None
-        while not ending.is_set():
+        while True:
             if address.is_held(home, port, "node"):
                 if was_serving is not False:
                     server.close()
@@ -51,7 +51,7 @@ def serve(settings: Settings, port: int, tell: Callable[[str], None]) -> None:
                     server.open(address.listen(port))
                     tell(line or "The agent has ended, and the page goes on.")
                     line, was_serving = "", True
-            ending.wait(POLL_S)
+            time.sleep(POLL_S)
 
 
 async def stop(home: Path) -> str:
