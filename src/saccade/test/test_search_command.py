@@ -48,6 +48,7 @@ def test_a_search_turns_the_agents_indexer_on_which_dies_with_it(saccade):
 
     agent.node("recorder").kill()
     eventually(lambda: not indexer.is_running() or indexer.status() == psutil.STATUS_ZOMBIE, 60)
+    agent.says("warning", "recorder died, and is back", 60)  # or the bag would be short
     agent.interrupt()
 
 
