@@ -1,5 +1,6 @@
 """Voices as a microphone in a room gets them."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -9,25 +10,33 @@ import numpy as np
 import pytest
 
 from saccade_drivers.sensors import SAMPLE_RATE_HZ
+from saccade_drivers.speakers.piper_voices import REPOSITORY
 from testbed.sounds import noise, read
 
 _VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 _FIRST_ECHO_S = 0.01
 
 
-def piper_says(text):
-    """Without Piper's random variation, so it is the same at each run."""
+def steady_voice(folder):
+    """The default voice without Piper's random variation, so it sounds the same at each run."""
     from huggingface_hub import hf_hub_download
 
     try:
-        model, _ = (hf_hub_download("rhasspy/piper-voices", _VOICE + end) for end in ("", ".json"))
+        model, config = (hf_hub_download(REPOSITORY, _VOICE + end) for end in ("", ".json"))
     except OSError as error:
         pytest.skip(f"Piper's voice cannot be downloaded: {error}")
+    steady = json.loads(Path(config).read_bytes())
+    steady["inference"] |= {"noise_scale": 0, "noise_w": 0}
+    Path(folder, "steady.onnx.json").write_text(json.dumps(steady))
+    (voice := Path(folder, "steady.onnx")).symlink_to(model)
+    return str(voice)
+
+
+def piper_says(text):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "said.wav")
-        command = [sys.executable, "-m", "piper", "-m", model, "-f", str(path)]
-        steady = ["--noise-scale", "0", "--noise-w-scale", "0"]
-        subprocess.run(command + steady, input=text, text=True, check=True)
+        command = [sys.executable, "-m", "piper", "-m", steady_voice(folder), "-f", str(path)]
+        subprocess.run(command, input=text, text=True, check=True)
         return at_level(read(path), -20)
 
 

@@ -7,6 +7,7 @@ import pytest
 from benchmarks import models as models_bench
 from testbed.desktop import text_field, window_manager
 from testbed.providers import KEY, quiet_answer
+from testbed.rooms import steady_voice
 from testbed.speaking import recording
 
 pytestmark = pytest.mark.integration
@@ -68,6 +69,7 @@ def test_a_voice_reaches_the_sound_card_and_the_agent_does_not_answer_itself(
     provider.answer = answer
     rules = saccade.rules('[[rule]]\ntrigger = { voice_keyword = "stop" }\naction = "k esc"')
     voice = {"SACCADE_AUDIO_OUT": "default", "SACCADE_STT_MODEL": "tiny"}
+    voice["SACCADE_PIPER_VOICE"] = steady_voice(tmp_path)
     with recording(tmp_path / "room") as room:
         run = saccade(
             *("run", "--sensor", "stub", "--sensor", "mic", "--rules", rules, "--speaker", "piper"),

@@ -61,15 +61,17 @@ def by_telephone(tmp_path):
 
 
 def test_lone_words_that_whisper_writes_wrongly_fire_their_own_keyword(by_telephone):
-    words = ["jump", "fire", "pause"]  # it writes "Lumped", "higher" and "on"
+    # It writes "Cloud", "on" and "Yump". A word near a threshold, such as "fire", fires on some
+    # processors alone, as each rounds in its own way.
+    words = ["crouch", "pause", "jump"]
     assert said(np.concatenate([by_telephone(word) for word in words]), *words) == words
 
 
 def test_while_the_agent_speaks_only_the_transcript_counts(stop, tmp_path):
-    top, spotter = read(speak("Top.", tmp_path / "top.wav")), KeywordSpotter(SoundSettings())
+    step, spotter = read(speak("step", tmp_path / "step.wav")), KeywordSpotter(SoundSettings())
     over_own_voice = SimpleNamespace(prepare=spotter.prepare, hear=spotter.hear_over_own_voice)
-    assert readings(spotter, top, [STOP], 512)
-    assert not readings(over_own_voice, top, [STOP], 512)
+    assert readings(spotter, step, [STOP], 512)
+    assert not readings(over_own_voice, step, [STOP], 512)
     assert readings(over_own_voice, stop, [STOP], 512)
 
 

@@ -20,6 +20,7 @@ from saccade_drivers.speakers.piper import Piper
 from saccade_drivers.speakers.piper_voices import VoiceFiles
 from saccade_drivers.speakers.turn_taking import TurnTaking
 from testbed.desktop import eventually
+from testbed.rooms import steady_voice
 from testbed.speaking import HANG, gemini_speech, receiver, recording, tone, wav_of
 
 pytestmark = pytest.mark.integration
@@ -61,7 +62,7 @@ def pipers():
 
 def test_piper_is_heard_in_the_room_and_is_kept_warm(opened, microphone, tmp_path):
     heard = []
-    piper = opened(Piper, audio_out="default", play_cmd="false")
+    piper = opened(Piper, audio_out="default", play_cmd="false", piper_voice=steady_voice(tmp_path))
     piper.fetch()
     piper.start(TurnTaking(heard.append))
     (process,) = pipers()
