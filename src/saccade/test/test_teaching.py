@@ -12,6 +12,7 @@ from saccade.home import examples
 from saccade.home.examples import Example, Examples, id_of, teaching_of
 from saccade.models.pictures import jpeg
 from saccade.settings import Settings
+from saccade.teaching import features
 from saccade.teaching.features import Place, decoded
 from saccade.teaching.judge import ExampleJudge
 from saccade_core.attention.events import Watch
@@ -160,6 +161,7 @@ def test_a_correction_leaves_the_model_to_judge_while_the_encoder_is_missing(tmp
         raise Unavailable("cannot download")
 
     monkeypatch.setattr(encoder, "fetch", offline)
+    features._encoder.cache_clear()  # another test may have loaded it
     correct(tmp_path, draw(0), False)
     warnings = []
     judge = ExampleJudge(Settings(home=str(tmp_path)), warnings.append)
