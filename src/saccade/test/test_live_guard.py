@@ -1,11 +1,19 @@
 """The shipped guard on the closed-loop robot, and what the robot's subscribers are sent."""
 
+import math
+import time
+
 import pytest
 import rclpy
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
+from saccade.robot.declarations import declared
+from saccade.robot.publishing import REPEAT_S, ZEROS, Publishers
+from saccade.settings import layers
+from saccade_core.effects import Drive
+from testbed.desktop import eventually
 from testbed.rover import rover_in, write_shipped
 
 RULES_ONLY = ("--arm", "--glance", "off", "--reflect", "off")
@@ -59,6 +67,23 @@ def test_a_script_in_a_run_of_its_own_waits_for_its_subscriber(saccade, rover):
     done.until(lambda: rover.node.count_publishers(topic) == 2, 60)  # the guardian is up too
     rover.node.create_subscription(Twist, topic, twists.append, 10)
     assert done.finish().until(lambda: twists)[0].linear.x == 0.25
+
+
+def test_a_stop_reaches_a_base_that_is_discovered_after_it(ros, tmp_path):
+    prefix = f"/{ros.get_name()}"
+    settings = layers.load({"home": str(tmp_path)}, write_shipped(tmp_path, prefix)[0])
+    publishers, twists = Publishers(ros, declared(settings).values(), pytest.fail), []
+    publishers.apply(Drive(f"{prefix}/cmd_vel", "", ()))
+    began = time.monotonic()
+    for step in range(1, 2 * ZEROS):
+        publishers.repeat(began + 2 * step * REPEAT_S)
+    ros.create_subscription(Twist, f"{prefix}/cmd_vel", twists.append, 10)
+    eventually(lambda: publishers.readers)
+    for step in range(2 * ZEROS, 4 * ZEROS):
+        publishers.repeat(began + 2 * step * REPEAT_S)
+    assert publishers.due == math.inf
+    eventually(lambda: twists)
+    assert twists[0] == Twist()
 
 
 def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, other_host):

@@ -9,7 +9,7 @@ from typing import Any
 from rclpy.duration import Duration
 
 from saccade.robot.declarations import Declaration
-from saccade.robot.output_topic import OutputTopic, SecondParticipant
+from saccade.robot.output_topic import FIND_WITHIN_S, OutputTopic, SecondParticipant
 from saccade_core.acting import Mismatch
 from saccade_core.effects import Drive, Publish
 
@@ -23,6 +23,7 @@ class _Motion:
     declaration: Declaration
     drive: Drive
     lapses_at: float  # on the monotonic clock; inf at rest
+    began_at: float
     repeat_at: float = 0.0
     zeros_left: int = ZEROS
 
@@ -92,7 +93,7 @@ class Publishers:
             declaration = self._declared.get(effect.output) or self._on_topic[topic]
             self._on_topic[topic] = declaration  # its zero has the frame of its last command
             lapses_at = now + declaration.timeout_s if effect.output else math.inf
-            self._motions[topic] = motion = _Motion(declaration, effect, lapses_at)
+            self._motions[topic] = motion = _Motion(declaration, effect, lapses_at, now)
             self._send(motion, now)
         it = self._topics[topic]
         if effect.output and not (it.readers or it.connecting or it.mismatch):
@@ -111,7 +112,7 @@ class Publishers:
         deadline = time.monotonic() + within_s
         while resting := [it for it in self._motions.values() if not it.drive.output]:
             for motion in resting:
-                self._send(motion, 0.0)
+                self._send(motion, math.inf)
         for publisher in (
             it for topic in self._topics.values() for it in topic.publishers.values()
         ):
@@ -123,9 +124,14 @@ class Publishers:
     def _send(self, motion: _Motion, now: float) -> None:
         drive, declaration = motion.drive, motion.declaration
         form = declaration.form if drive.output else declaration.zero
-        self._topics[drive.topic].publish(form.filled(drive.values, self._stamp), self._stamp)
+        topic = self._topics[drive.topic]
+        topic.publish(form.filled(drive.values, self._stamp), self._stamp)
         motion.repeat_at = now + REPEAT_S
-        motion.zeros_left -= not drive.output
+        if drive.output:
+            return
+        if now < motion.began_at + FIND_WITHIN_S and (topic.connecting or not topic.readers):
+            return  # the base may be moving, and not discovered yet
+        motion.zeros_left -= 1
         if not motion.zeros_left:  # from here the topic is left to its other publishers
             del self._motions[drive.topic]
 
