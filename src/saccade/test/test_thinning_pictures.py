@@ -186,7 +186,7 @@ def test_a_cameras_noise_makes_no_crops(source, expected):
     feed.plan([Probe(Kind.DARK, "", Region(80, 20, 40, 40), level=75)], 0.0)
     for t, lamp in enumerate((False, False, True, True, False)):
         feed.accept(Picture.of(camera.picture(lamp=lamp)), t)
-        feed.send_snippets()
+        feed.snippets.send()
     assert [it.t for topic, it in sent if topic == "snippets"] == expected
 
 

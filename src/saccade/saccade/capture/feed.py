@@ -2,11 +2,9 @@
 
 import math
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 
-import cv2
 import numpy as np
 
 from saccade.capture.demonstration_recorder import DemonstrationRecorder
@@ -14,11 +12,11 @@ from saccade.capture.frame_encoder import STALLED_AFTER_S, FrameEncoder
 from saccade.capture.freshness import Freshness
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.sense_reporter import SenseReporter
+from saccade.capture.snippet_recorder import SnippetRecorder
 from saccade.graph.messages import Audio, Crop, Crops, Readings
 from saccade.models.pictures import jpeg
 from saccade.settings import Settings
 from saccade_core.attention.blindness import FROZEN
-from saccade_core.attention.events import Frame, digest_of
 from saccade_core.observations import (
     PICTURE_KINDS,
     PIXEL_KINDS,
@@ -33,9 +31,7 @@ from saccade_core.observations import (
     Source,
 )
 from saccade_core.outages import Part
-from saccade_core.senses.events import Sense
 from saccade_drivers.perceivers.pixels import is_slow, thinned
-from saccade_drivers.perceivers.stillness import is_noise
 from saccade_drivers.sensors import (
     SAMPLE_RATE_HZ,
     Break,
@@ -47,8 +43,6 @@ from saccade_drivers.sensors import (
     State,
 )
 
-MAX_SNIPPET_PIXELS = 1 << 17  # a larger region is kept in the whole frames alone
-SNIPPET_BURST_S = 5.0
 LOST_AFTER_S = 30.0  # a view that has had no answer
 # These and image topics stream. A screen or a file may stand still.
 CAMERAS = ("webcam", "rtsp", "http")
@@ -77,6 +71,7 @@ class Feed:
         self.encoder = FrameEncoder(source, live, settings, send, warn, streams=self._streams)
         self._settings, self._send, self._warn = settings, send, warn
         self.sense_reporter = SenseReporter(source, send, warn)
+        self.snippets = SnippetRecorder(source, settings.snippet_kb_per_s, send)
         fps = settings.demonstration_fps
         self.demonstration = (
             DemonstrationRecorder(source.name, fps, send, warn) if settings.demonstrate else None
@@ -98,9 +93,6 @@ class Feed:
         self._stale_views: set[Region] = set()
         self._unsettled: set[Region] = set()  # to be viewed with the next frame, changed or not
         self._views_out: dict[Region, float] = {}  # unanswered, and when each was sent
-        self._snippets: dict[Region, list[tuple[float, Pixels]]] = defaultdict(list)
-        self._last_snippets: dict[Region, Pixels] = {}  # of a camera, whose noise is left out
-        self._snippet_debt_t = -SNIPPET_BURST_S
         self._frame_stale = False
         self._frozen = False  # its camera sends one picture again and again
         self.streams_live = live and self._streams and source.pictured
@@ -305,9 +297,7 @@ class Feed:
         if crops:
             self._send("crops", Crops(t, self.source.name, tuple(crops)))
         for crop in crops:
-            if crop.region.width * crop.region.height <= MAX_SNIPPET_PIXELS:
-                # The first and the latest change: a flash between two batches is still kept.
-                self._snippets[crop.region][1:] = [(t, crop.pixels)]
+            self.snippets.take(crop, t)
         self._stale_views.update(r for r in self._viewed if changed is None or changed.overlaps(r))
 
     def _test(self, state: State, t: float) -> None:
@@ -343,23 +333,6 @@ class Feed:
                 crop = Crop(region, viewed[region], pixels)
                 header = self._header(picture_t, picture)
                 self._send("views", Crops(t, self.source.name, (crop,), header))
-
-    def send_snippets(self) -> None:
-        with self._lock:
-            snippets, self._snippets = self._snippets, defaultdict(list)
-        bytes_per_s = self._settings.snippet_kb_per_s * 1000
-        changes = [(t, region, pixels) for region, kept in snippets.items() for t, pixels in kept]
-        for t, region, pixels in sorted(changes, key=lambda change: change[:2]):
-            if bytes_per_s and self._snippet_debt_t <= t:
-                last = self._last_snippets.get(region)
-                if last is not None and is_noise(last, pixels):
-                    continue
-                if Sense.SCREEN not in self.source.senses:
-                    self._last_snippets[region] = pixels
-                image = cv2.imencode(".png", pixels)[1].tobytes()
-                paid_until = max(self._snippet_debt_t, t - SNIPPET_BURST_S)
-                self._snippet_debt_t = paid_until + len(image) / bytes_per_s
-                self._send("snippets", Frame(t, self.source.name, region, digest_of(image), image))
 
     def snapshot(self) -> bytes:
         """Its picture of this moment as a JPEG, from any thread. Empty if it has none."""

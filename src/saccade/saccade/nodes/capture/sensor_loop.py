@@ -87,7 +87,7 @@ class SensorLoop:
         for feed in self.feeds.values():
             self._attempt(feed.send_views, now)
             self._attempt(feed.send_reports, now)
-            feed.send_snippets()
+            feed.snippets.send()
 
     def _attempt(self, crop_and_send: Callable[..., None], *arguments: float) -> None:
         try:
