@@ -7,25 +7,19 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from saccade_drivers.sensors import SAMPLE_RATE_HZ
-from saccade_drivers.speakers.piper_voices import REPOSITORY
+from saccade_drivers.settings.speakers import SpeakerSettings
+from saccade_drivers.speakers.piper_voices import VoiceFiles
 from testbed.sounds import noise, read
 
-_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 _FIRST_ECHO_S = 0.01
 
 
 def steady_voice(folder):
     """The default voice without Piper's random variation, so it sounds the same at each run."""
-    from huggingface_hub import hf_hub_download
-
-    try:
-        model, config = (hf_hub_download(REPOSITORY, _VOICE + end) for end in ("", ".json"))
-    except OSError as error:
-        pytest.skip(f"Piper's voice cannot be downloaded: {error}")
-    steady = json.loads(Path(config).read_bytes())
+    model = VoiceFiles(SpeakerSettings()).model()
+    steady = json.loads(Path(f"{model}.json").read_bytes())
     steady["inference"] |= {"noise_scale": 0, "noise_w": 0}
     Path(folder, "steady.onnx.json").write_text(json.dumps(steady))
     (voice := Path(folder, "steady.onnx")).symlink_to(model)
