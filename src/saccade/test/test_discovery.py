@@ -126,9 +126,10 @@ def test_cyclone_s_own_peers_are_followed(shell, tmp_path):
 def test_a_process_that_inherits_our_profile_still_finds_the_user_s_server(shell, tmp_path):
     (tmp_path / "client.xml").write_text(client_profile(FAR))
     shell(FASTDDS_DEFAULT_PROFILES_FILE="client.xml")
+    read = discovery.PROFILE_VARIABLES[profile._is_version_3() :]  # which drops the older one
     for _ in range(2):
         with profile.in_force(large=False, peers=(), found=discovery.read(), shared_memory=True):
-            ours = {os.environ.get(name) for name in discovery.PROFILE_VARIABLES} - {None}
+            ours = {os.environ[name] for name in read}
             assert len(ours) == 1 and "client.xml" not in ours
         assert list(discovery.read().servers) == [FAR]
 
