@@ -146,9 +146,15 @@ def test_topics_and_gauges_drive_the_gamepad_and_midi(saccade, ros, jack, monkey
     assert jack.received() == [mido.Message("note_on", note=60, velocity=100)]
     run.says("utterance", "the battery is silent")
 
-    run.node("actuator").kill()
-    run.until(lambda: not any(joys[-1].axes))
-    assert [it.type for it in run.until(lambda: jack.received()[1:])] == ["note_off"]
+    actuator = run.node("actuator")
+    supervisor = actuator.parent()
+    supervisor.suspend()  # a successor that came before the guardian was done would release too
+    try:
+        actuator.kill()
+        run.until(lambda: not any(joys[-1].axes))
+        assert [it.type for it in run.until(lambda: jack.received()[1:])] == ["note_off"]
+    finally:
+        supervisor.resume()
     run.says("warning", "actuator died, and is back")
 
 
