@@ -14,6 +14,8 @@ TERMINATED = 128 + signal.SIGTERM  # SIGINT, which ends a whole run, gives 0
 RECORDER_FINISH_WITHIN_S = 30.0  # at the end of a run, when it has fallen behind
 CUT_OFF_AFTER_S = 5.0  # for a node on another host
 
+RULES_ONLY = "_SACCADE_RULES_ONLY"  # a variable: no perceiver is sent whole pictures at the start
+
 NODE_ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_WAIT_POLICY": "PASSIVE",  # an idle model thread sleeps, and leaves its core to a reflex

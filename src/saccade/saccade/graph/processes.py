@@ -15,6 +15,7 @@ class Process:
     shared_memory: bool = False  # it sends or receives raw pictures, which would overflow a socket
     large_messages: bool = False  # it needs the big shared-memory segment
     needs: str = ""  # it runs only if this setting is set
+    parts: tuple["Process", ...] = ()  # which take its place if it dies
 
 
 PROCESSES = (
@@ -30,18 +31,34 @@ PROCESSES = (
 )
 
 
-def processes_of(settings: Settings) -> tuple[Process, ...]:
-    """Those of this host."""
+def processes_of(settings: Settings, *, rules_only: bool = False) -> tuple[Process, ...]:
+    """Those of this host.
+
+    Where no model or perceiver has work, their nodes wait in the recorder's process, as each
+    process costs 35 MB. Once that has died they run apart, so that no fault takes the bag twice.
+    """
     here = nodes_of(settings)
     processes = [
         replace(process, nodes=nodes)
         for process in PROCESSES
         if (nodes := tuple(node for node in process.nodes if node in here))
     ]
-    if not settings.compact:
-        return tuple(processes)
-    tiers = ([it for it in processes if bool(it.niceness) == slow] for slow in (False, True))
-    return tuple(Process(tuple(n for it in tier for n in it.nodes)) for tier in tiers if tier)
+    if settings.compact:
+        tiers = ([it for it in processes if bool(it.niceness) == slow] for slow in (False, True))
+        return tuple(_merged(tier) for tier in tiers if tier)
+    if rules_only:
+        sharing = tuple(it for it in processes if it.niceness and not it.needs)
+        apart = (it for it in processes if it not in sharing)
+        return (*apart, replace(_merged(sharing), parts=sharing))
+    return tuple(processes)
+
+
+def _merged(processes: Sequence[Process]) -> Process:
+    return Process(tuple(node for process in processes for node in process.nodes))
+
+
+def niceness_of(node: str) -> int:
+    return next(process.niceness for process in PROCESSES if node in process.nodes)
 
 
 def listed(nodes: Sequence[str]) -> str:

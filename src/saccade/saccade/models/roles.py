@@ -101,10 +101,13 @@ def check_watches(
             raise BadInput(cause)
 
 
-def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = False) -> None:
-    """Before the nodes start: files, keys, downloads and abilities. Raises `BadInput`."""
+def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = False) -> bool:
+    """Before the nodes start: files, keys, downloads and abilities. Raises `BadInput`.
+
+    Returns whether any model of this host has work.
+    """
     if not (roles := [role for role in Role if role in nodes_of(settings)]):
-        return
+        return False
     files = briefing(settings, sources)
     attention = files.read()
     if files.faults:
@@ -121,10 +124,12 @@ def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = 
         spending.today(Path(settings.home))
     if Role.GLANCE in roles:
         announce(attention)
+    has_work = False
     for role in roles:
         if (backend := for_role(role, settings)) and (
             in_use(role, attention) or not backend.needs_watch
         ):
+            has_work = True
             Judge(role, backend, settings, log.warning).fetch(attention.watches)
             if role is not Role.REFLECT:  # which does without a frame
                 _check_sight(role, backend, settings, sources)
@@ -134,6 +139,7 @@ def check(settings: Settings, sources: tuple[Source, ...], *, has_rules: bool = 
             "the embedded model judges watches only, and there is none, so this run only records: "
             'add one, as in --watch "a person is in view" or with `saccade watch add`'
         )
+    return has_work
 
 
 def _check_sight(

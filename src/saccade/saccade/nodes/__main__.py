@@ -10,7 +10,7 @@ import sys
 import traceback
 from typing import Any, NoReturn
 
-from saccade.graph.lifecycle import STOP_SIGNALS, TERMINATED
+from saccade.graph.lifecycle import RULES_ONLY, STOP_SIGNALS, TERMINATED
 from saccade.graph.processes import PROCESSES
 from saccade.nodes.heartbeat import Heartbeat
 from saccade.settings.nodes import NODES
@@ -57,8 +57,9 @@ def main(heartbeat: Heartbeat | None = None, notices: int | None = None) -> NoRe
         from saccade.nodes.process import host
 
         classes = [_node_class(name) for name in names]
-        # Compact mode does without the big segment, and sends a large image in pieces.
-        large = len(shapes) == 1 and shapes[0].large_messages
+        # A small agent does without the big segment, and sends a large image in pieces.
+        is_small = len(shapes) > 1 or os.environ.get(RULES_ONLY) == "True"
+        large = shapes[0].large_messages and not is_small
         shared = any(process.shared_memory for process in shapes)
         heartbeat = heartbeat or Heartbeat()
         code = host(classes, heartbeat, notices, shared_memory=shared, large_messages=large)

@@ -1,5 +1,6 @@
 """The shell around a core that asks a model: the call runs on a thread, its reply is an input."""
 
+import os
 import re
 from dataclasses import asdict, replace
 from functools import partial
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from saccade.graph.messages import Meta
+from saccade.graph.processes import niceness_of
 from saccade.home.memory_search import search_of
 from saccade.models import roles
 from saccade.models.caller import NOT_ASKED, Cost, ModelCaller
@@ -52,7 +54,9 @@ class ModelNode(CoreNode):
             self._caller = ModelCaller(role, self._backend, self.settings, self.warn_uncounted)
         self._misbriefed = ""  # why no request may leave
         self.previews: dict[str, bytes] = {}  # replaced and never changed, as a call reads it
-        self._worker = Worker(self, "model calls")
+        # A shared process has the priority of the node that needs the highest.
+        niceness = max(0, niceness_of(self.name) - os.nice(0)) if self.settings.nice else 0
+        self._worker = Worker(self, "model calls", niceness=niceness)
         self._briefed = False
         self._loaded: set[str] = set()  # of what its judge needs
         self._causes: set[str] = set()  # of the present outage

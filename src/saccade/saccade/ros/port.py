@@ -195,6 +195,9 @@ class Port:
                 self.dropped[topic.name] += missed
         return True
 
+    def names_in_process(self) -> set[str]:
+        return {port.name for port in self._in_this_process.values()}
+
     def sent(self) -> tuple[Cursor, ...]:
         counts = self._sent.copy().items()
         return tuple(Cursor(t, self.name, n, self.epoch) for t, n in counts if t not in BOOKKEEPING)

@@ -46,11 +46,13 @@ def run(
 ) -> NoReturn:
     """This process becomes `foreground`. `farewell` is printed if there is a bag."""
     from saccade.bag.unfinished import mark_path
-    from saccade.graph.processes import processes_of
 
     signal.pthread_sigmask(signal.SIG_BLOCK, [*STOP_SIGNALS, signal.SIGCHLD])
     settings = start.settings
-    processes = [[*start.arguments(it), *ros_arguments] for it in processes_of(settings)]
+    processes = [  # the arguments of each, and then those of its parts
+        [[*start.arguments(it), *ros_arguments] for it in (process, *process.parts)]
+        for process in start.processes
+    ]
     mark = str(mark_path(settings))
     assert child.stdin
     with contextlib.suppress(BrokenPipeError), child.stdin as pipe:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from saccade.bag.event_log import begin_event_log
 from saccade.capture.sources import open_sensors
-from saccade.graph.lifecycle import NODE_ENVIRONMENT
+from saccade.graph.lifecycle import NODE_ENVIRONMENT, RULES_ONLY
 from saccade.graph.processes import Process, processes_of
 from saccade.graph.topics import TOPICS
 from saccade.home import node_state
@@ -26,6 +26,7 @@ from saccade.nodes.actuator import speakers
 from saccade.ros import exposure, transport
 from saccade.ros.parameters import parameter_file
 from saccade.ros.transport import discovery, profile, security
+from saccade.run.workload import needs_perceivers
 from saccade.settings import Settings, demonstration
 from saccade.settings.nodes import guest_name, name_in_graph, nodes_of
 from saccade.web import address
@@ -56,6 +57,11 @@ LEARNS_ELSEWHERE = (
 class Start:
     settings: Settings
     locks: tuple[int, ...] = ()  # descriptors that must stay open for as long as the run lasts
+    rules_only: bool = False  # no model or slow perceiver has work yet
+
+    @property
+    def processes(self) -> tuple[Process, ...]:
+        return processes_of(self.settings, rules_only=self.rules_only)
 
     @property
     def bag(self) -> Path:
@@ -75,6 +81,7 @@ class Start:
             "SACCADE_TRANSPORT": self.settings.transport,
             "SACCADE_NICE": str(self.settings.nice),
             "SACCADE_PEERS": ",".join(self.settings.peers),
+            RULES_ONLY: str(self.rules_only),
         }
         return NODE_ENVIRONMENT | dict(os.environ) | chosen
 
@@ -123,14 +130,14 @@ def prepared(settings: Settings) -> Iterator[Start]:
     with contextlib.ExitStack() as held:
         if (home.path / "tmp").is_dir():  # before a device is tried that the other agent holds
             held.enter_context(node_state.reserved(home.path, node_states))
-        settings, late = _checked_run(settings)
+        settings, late, rules_only = _checked_run(settings)
         held.close()
         home.create()
         locks = held.enter_context(node_state.reserved(home.path, node_states))
         try:
             claim = held.enter_context(home.claim(settings, discovery.environment()))
             node_state.admit(home.path, node_states, settings.run_id, late=late)
-            start = Start(settings, (*locks, claim))
+            start = Start(settings, (*locks, claim), rules_only)
             start.parameter_file.write_text(parameter_file(settings), "utf-8")
         except OSError as error:
             raise BadInput(
@@ -179,8 +186,8 @@ def _check_network(settings: Settings) -> None:
         transport.check_security(settings.transport)
 
 
-def _checked_run(settings: Settings) -> tuple[Settings, bool]:
-    """The settings with their run, and whether that is under way already."""
+def _checked_run(settings: Settings) -> tuple[Settings, bool, bool]:
+    """The settings with their run, whether that is under way already, and if it is rules only."""
     here = nodes_of(settings)
     if "web" in here:
         address.check(Path(settings.home), settings.web)
@@ -209,10 +216,12 @@ def _checked_run(settings: Settings) -> tuple[Settings, bool]:
     devices = table.devices | clx.devices(clx.parse(settings.script))
     if settings.arm and "desktop" in devices and "actuator" in here:
         registry.load("effector", "desktop")(settings).close()
-    roles.check(settings, sources, has_rules=bool(table.rules or settings.nodes))
+    asks = roles.check(settings, sources, has_rules=bool(table.rules or settings.nodes))
     if "reflect" in here and "rule_executor" not in here:
         log.warning(LEARNS_ELSEWHERE)
-    return settings, late
+    is_whole_agent = not (settings.nodes or settings.script)
+    rules_only = is_whole_agent and not (asks or needs_perceivers(settings, table, sources))
+    return settings, late, rules_only
 
 
 def _check_outputs(settings: Settings, table: Table) -> None:

@@ -52,6 +52,7 @@ _ENDS_THE_RUN = {*FINAL_CODES, RUN_REPLACED}
 @dataclass
 class _Child:
     arguments: list[str]
+    successors: list[list[str]]  # the arguments of each
     heartbeat: Heartbeat
     watchdog: Watchdog
     hang: str = ""  # why it was killed
@@ -75,10 +76,12 @@ class _Children(dict[int, _Child]):
     def recorder(self) -> int:
         return next(pid for pid, it in self.items() if EVERY_HOST in nodes.names_in(it.arguments))
 
-    def fork(self, arguments: list[str]) -> None:
+    def fork(self, arguments: list[str], *parts: list[str]) -> None:
         from setproctitle import setproctitle
 
-        child = _Child(arguments, Heartbeat(), Watchdog(self._hung_after_s))
+        child = _Child(
+            arguments, [*parts] or [arguments], Heartbeat(), Watchdog(self._hung_after_s)
+        )
         if not (pid := os.fork()):
             setproctitle(" ".join(("saccade.nodes", *arguments)))
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _OWN_SIGNALS)
@@ -124,7 +127,7 @@ def _supervise() -> int:
     importlib.import_module("saccade.ros.type_support").load()
     if not (brief := sys.stdin.buffer.read()):
         return 0
-    argument_lists, restarts, hung_after_s, mark, environment = json.loads(brief)
+    processes, restarts, hung_after_s, mark, environment = json.loads(brief)
     os.environ.update(environment)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     gc.freeze()  # a collection would write to every shared page
@@ -132,8 +135,8 @@ def _supervise() -> int:
         return 0
     shortcut.create()
     children = _Children(hung_after_s)
-    for arguments in argument_lists:
-        children.fork(arguments)
+    for arguments, *parts in processes:
+        children.fork(arguments, *parts)
     codes: dict[int, int] = {}
     asked = False  # to end, by a signal of our own
     signal.setitimer(signal.ITIMER_REAL, ROUND_S, ROUND_S)
@@ -150,7 +153,8 @@ def _supervise() -> int:
             for pid in () if asked else list(codes):
                 child = children.pop(pid)
                 _announce_death(child, codes.pop(pid), "a restart follows")
-                children.fork(child.arguments)
+                for arguments in child.successors:
+                    children.fork(arguments)
     unfinished = Path(mark)
     cut_off = _end(children, codes, unfinished, asked=asked)
     importlib.import_module("saccade.ros.transport").segments.sweep()

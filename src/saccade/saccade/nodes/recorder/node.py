@@ -16,8 +16,8 @@ from saccade.bag.unfinished import UnfinishedMark, mark_path
 from saccade.bag.writer import BagWriter, Bookmark
 from saccade.graph.events import Console, Event, event_of, has_room
 from saccade.graph.lifecycle import CRASHED, RECORDER_FINISH_WITHIN_S
-from saccade.graph.messages import Cursor, Journal, Meta, Phase, Run
-from saccade.graph.processes import listed, processes_of
+from saccade.graph.messages import Cursor, Fault, Journal, Meta, Phase, Run
+from saccade.graph.processes import listed
 from saccade.graph.topics import KEPT_AT_HOME, TOPICS, Topic
 from saccade.history.keeper import HistoryKeeper
 from saccade.history.search.indexer_process import IndexKeeper
@@ -82,8 +82,7 @@ class Recorder(AgentNode):
             self._metrics = served_by(self)
         self._flush_due = 0.0
         self._received = 0
-        process = next(it for it in processes_of(self.settings) if self.name in it.nodes)
-        self._same_process = {*process.nodes, self.port.name}
+        self._same_process = self.port.names_in_process()  # it is the last to be made
         self._last_journals: dict[Meta, Journal] = {}
 
     def wants(self, topic: Topic) -> bool:
@@ -126,6 +125,8 @@ class Recorder(AgentNode):
                 self._clock.tick(payload)
             case Journal(last=True):
                 self._last_journals[meta] = payload
+            case Fault() if meta.node in self._same_process:
+                self._flush_due = 0.0  # no sender would be left to give it to a successor
             case Incident():
                 self._flush_due = 0.0  # what went wrong may take this host with it
                 if self._markers:
