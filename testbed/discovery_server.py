@@ -5,6 +5,7 @@ Both listen on every interface, as they come: run them on one of `testbed.hosts`
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 
@@ -24,14 +25,18 @@ _PROFILE = """<dds xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
 <participant profile_name="lab" is_default_profile="true"><rtps>{}</rtps></participant>
 </profiles></dds>"""
 _CLIENT = """<builtin><discovery_config><discoveryProtocol>CLIENT</discoveryProtocol>
-<discoveryServersList><RemoteServer prefix="44.53.00.5f.45.50.52.4f.53.49.4d.41">
-<metatrafficUnicastLocatorList><locator><udpv4><address>{}</address><port>{}</port></udpv4></locator>
-</metatrafficUnicastLocatorList></RemoteServer></discoveryServersList></discovery_config></builtin>"""
+<discoveryServersList>{}</discoveryServersList></discovery_config></builtin>"""
+_LOCATOR = "<locator><udpv4><address>{}</address><port>{}</port></udpv4></locator>"
+_REMOTE_SERVER = """<RemoteServer prefix="44.53.00.5f.45.50.52.4f.53.49.4d.41">
+<metatrafficUnicastLocatorList>{}</metatrafficUnicastLocatorList></RemoteServer>"""
 OPEN_PROFILE = _PROFILE.format("<useBuiltinTransports>true</useBuiltinTransports>")
 
 
-def client_profile(address):
-    return _PROFILE.format(_CLIENT.format(address, PORT))
+def client_profile(address, version=2):
+    """As that version of Fast DDS wants it: Jazzy has 2, and Kilted 3."""
+    locator = _LOCATOR.format(address, PORT)
+    servers = _REMOTE_SERVER.format(locator) if version == 2 else locator
+    return _PROFILE.format(_CLIENT.format(servers))
 
 
 def as_ros_comes(**variables):
@@ -41,7 +46,7 @@ def as_ros_comes(**variables):
 
 
 def server(host):
-    words = ["fast-discovery-server", "-i", "0", "-p", str(PORT)]
+    words = ["fastdds", "discovery", "-i", "0", "-p", str(PORT)]
     return _running([*host.prefix, *words], as_ros_comes())
 
 
@@ -51,8 +56,11 @@ def robot(host, topic, **variables):
 
 @contextlib.contextmanager
 def _running(command, environment):
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+    """In a process group, as `fastdds` leaves the work to a child."""
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, process_group=0
+    ) as process:
         try:
             yield
         finally:
-            process.kill()
+            os.killpg(process.pid, signal.SIGKILL)

@@ -17,6 +17,8 @@ class Host:
     def __init__(self, address, memory):
         self._memory = memory
         self.name, self.address = f"sac{secrets.token_hex(4)}", address
+        # Fast DDS 3 takes a peer with its own machine id to be on this host, and sends to loopback.
+        Path(memory, "machine-id").write_text(f"{secrets.token_hex(16)}\n")
 
     def ip(self, *words):
         subprocess.run(["ip", "-n", self.name, *words], check=True)
@@ -28,8 +30,12 @@ class Host:
     @property
     def prefix(self):
         """Runs a command there. `ip` gives it a mount namespace, and then becomes the command."""
-        own_memory = f'mount --bind {self._memory} /dev/shm && exec "$@"'
-        return ["ip", "netns", "exec", self.name, "sh", "-c", own_memory, "sh"]
+        script = (
+            f"set -e; mount --bind {self._memory} /dev/shm; "
+            "[ ! -e /etc/machine-id ] || mount --bind /dev/shm/machine-id /etc/machine-id; "
+            'exec "$@"'
+        )
+        return ["ip", "netns", "exec", self.name, "sh", "-c", script, "sh"]
 
     @contextlib.contextmanager
     def unplugged(self):

@@ -32,25 +32,30 @@ def hearing(saccade, host, *options, **variables):
     return run
 
 
-def test_a_robot_on_this_host_s_server_is_heard_and_the_graph_stays_closed(saccade, hosts):  # noqa: F811
+def naming(saccade, address, by="variable"):
+    """The variables that name a server: ROS's own, or a profile for that version of Fast DDS."""
+    if by == "variable":
+        return {"ROS_DISCOVERY_SERVER": f"{address}:{PORT}"}
+    file = saccade.rules(client_profile(address, version=by), "client.xml")
+    return {"FASTRTPS_DEFAULT_PROFILES_FILE": str(file)}
+
+
+@pytest.mark.parametrize("by", ["variable", 2, 3])
+def test_a_robot_on_this_host_s_server_is_heard_and_the_graph_stays_closed(saccade, hosts, by):  # noqa: F811
     edge, _ = hosts
-    named = {"ROS_DISCOVERY_SERVER": f"127.0.0.1:{PORT}"}
-    with server(edge), robot(edge, "/force", **named):
-        run = hearing(saccade, edge, **named)
+    with server(edge), robot(edge, "/force", **naming(saccade, "127.0.0.1")):
+        run = hearing(saccade, edge, **naming(saccade, "127.0.0.1", by))
         elsewhere = {"prefix": edge.prefix, "environment": as_ros_comes()}
         assert "armed" in saccade("arm", **elsewhere).finish().out
         assert "stopped" in saccade("stop", **elsewhere).finish().out
         run.interrupt()
 
 
-@pytest.mark.parametrize("by", ["variable", "profile"])
+@pytest.mark.parametrize("by", ["variable", 2, 3])
 def test_a_robot_on_another_host_s_server_is_heard_and_cannot_arm(saccade, hosts, by):  # noqa: F811
     edge, workstation = hosts
-    variable = {"ROS_DISCOVERY_SERVER": f"{workstation.address}:{PORT}"}
-    file = saccade.rules(client_profile(workstation.address), "client.xml")
-    named = variable if by == "variable" else {"FASTRTPS_DEFAULT_PROFILES_FILE": str(file)}
-    with server(workstation), robot(workstation, "/force", **variable):
-        run = hearing(saccade, edge, **named)
+    with server(workstation), robot(workstation, "/force", **naming(saccade, workstation.address)):
+        run = hearing(saccade, edge, **naming(saccade, workstation.address, by))
         assert f"open to the network, to reach {workstation.address}" in run.err
         refused = saccade("arm", prefix=edge.prefix, environment=as_ros_comes()).finish(2)
         assert "open to the network" in refused.err

@@ -37,6 +37,7 @@ _TRANSPORT = (
 _ANY_PORT = "<listening_ports><port>0</port></listening_ports>"
 _OTHER_TRANSPORTS = {"UDPv6": "", "TCPv4": _ANY_PORT, "TCPv6": _ANY_PORT}
 _LOCATOR = "<locator><udpv4><address>{}</address></udpv4></locator>"
+_SERVER_PREFIX = "44.53.{:02x}.5f.45.50.52.4f.53.49.4d.41"  # of the server with that id
 
 
 _written: list[str] = []
@@ -123,13 +124,30 @@ def _tailored(
 def _add_servers(root: ElementTree.Element, servers: ElementTree.Element) -> None:
     """Those of the user's profile. Fast DDS adds those of the variable itself."""
     builtin = ElementTree.fromstring(_CLIENT)
-    builtin[0].append(servers)
+    builtin[0].append(_in_this_version_s_form(servers))
     next(root.iter("rtps")).append(builtin)
     for kind, details in _OTHER_TRANSPORTS.items():
         if servers.find(f".//{kind.lower()}") is not None:
             descriptor = ElementTree.fromstring(_TRANSPORT.format(kind, details))
             next(root.iter("transport_descriptors")).append(descriptor)
             ElementTree.SubElement(next(root.iter("userTransports")), "transport_id").text = kind
+
+
+def _in_this_version_s_form(servers: ElementTree.Element) -> ElementTree.Element:
+    """Version 3 lists bare locators, and version 2 puts them in a `RemoteServer`. Each refuses the
+    whole of a profile with the other's form, and opens up."""
+    converted = ElementTree.Element(servers.tag)
+    if _is_version_3():
+        converted.extend(servers.findall(".//locator"))
+        return converted
+    converted.extend(servers.findall("RemoteServer"))
+    # A server's place is its id, as in ROS_DISCOVERY_SERVER.
+    for place, locator in enumerate(servers.findall("locator")):
+        server = ElementTree.SubElement(
+            converted, "RemoteServer", prefix=_SERVER_PREFIX.format(place)
+        )
+        ElementTree.SubElement(server, "metatrafficUnicastLocatorList").append(locator)
+    return converted
 
 
 def _own_port_offset() -> int:
