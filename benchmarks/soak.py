@@ -3,7 +3,6 @@
 import contextlib
 import json
 import random
-import statistics
 import tempfile
 import time
 from collections import Counter
@@ -11,18 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from benchmarks import soak_inputs as inputs
 from benchmarks.observed_agent import Observed, observed
 from benchmarks.processes import SACCADE, output_of
 from benchmarks.reflex_window import FlashWindow
 from benchmarks.report import Report, Target, Timing
+from benchmarks.soak_samples import MEMORY_NOTE, Sample, flatness, sample, together
 from testbed.xvfb import xvfb
 
-WARM_UP_SHARE = 1 / 6
-WINDOW_SHARE = 1 / 12  # of the run: its medians after the warm-up and at the end are compared
-MAX_GROWTH = 0.05
 CAP_GB = 0.1
 ROUND_S = 2.0
 FLOOD, FLOOD_S = 10, 60.0
@@ -30,16 +25,10 @@ PATIENCE_S = 1.0
 CONFIG = f"/**:\n  ros__parameters:\n    bag_cap_gb: {CAP_GB}\n"
 
 
-class Sample(NamedTuple):
-    memory_mb: float
-    threads: float
-    descriptors: float
-    bags_gb: float
-
-
 class Phase(NamedTuple):
     reflex: Timing
     samples: list[Sample]
+    most_bags_gb: float
     events: Counter[str]
     drops: dict[str, int]
     warnings: list[str]
@@ -50,25 +39,10 @@ def run(minutes: float = 60.0) -> Report:
         usual = _phase(Path(folder, "usual"), 1, 60 * minutes)
         flood = _phase(Path(folder, "flood"), FLOOD, FLOOD_S)
 
-    count = len(usual.samples)
-    warm, window = round(count * WARM_UP_SHARE), max(1, round(count * WINDOW_SHARE))
-    early, late = (
-        Sample(*map(statistics.median, zip(*samples, strict=True)))
-        for samples in (usual.samples[warm : warm + window], usual.samples[-window:])
-    )
-    growth, most_gb = late.memory_mb / early.memory_mb - 1, max(it.bags_gb for it in usual.samples)
+    most_gb = usual.most_bags_gb
     pruned = any("has reached its cap" in text for text in usual.warnings)
     targets = [
-        Target(
-            f"memory {early.memory_mb:.0f} MB after the warm-up and {late.memory_mb:.0f} MB at the "
-            f"end: {growth:+.1%} (target: under {MAX_GROWTH:.0%})",
-            growth < MAX_GROWTH,
-        ),
-        Target(f"threads {early.threads:g}, then {late.threads:g}", late.threads <= early.threads),
-        Target(
-            f"descriptors {early.descriptors:g}, then {late.descriptors:g}",
-            late.descriptors <= early.descriptors,
-        ),
+        *flatness(usual.samples),
         Target(
             f"bags at most {most_gb:.3f} GB, under a cap of {CAP_GB:g} GB that was "
             f"{'' if pruned else 'never '}reached",
@@ -79,7 +53,7 @@ def run(minutes: float = 60.0) -> Report:
             not flood.reflex.missed,
         ),
     ]
-    notes = ["Memory is the anonymous and shared part of PSS, which other programs do not move."]
+    notes = [MEMORY_NOTE]
     for phase in (usual, flood):
         counts = ", ".join(f"{n} {kind}" for kind, n in sorted(phase.events.items()))
         notes += [f"{phase.reflex.name}: {counts}.", f"  Dropped: {phase.drops or 'nothing'}."]
@@ -90,7 +64,7 @@ def run(minutes: float = 60.0) -> Report:
 
 def _phase(scratch: Path, rate: int, length_s: float) -> Phase:
     taken: list[float | None] = []
-    samples, chance = [], random.Random(0)
+    samples, most_gb, chance = [], 0.0, random.Random(0)
     events: Counter[str] = Counter()
     warnings: dict[str, None] = {}
     with _agent(scratch, rate, length_s) as (agent, stage):
@@ -99,15 +73,15 @@ def _phase(scratch: Path, rate: int, length_s: float) -> Phase:
             inputs.repaint(stage, chance, rate * inputs.REPAINTS_PER_S, ROUND_S)
             taken.append(stage.flash(inputs.PROBE, "a", PATIENCE_S))
             stage.clear(inputs.PROBE)
-            samples.append(_sample(agent))
+            samples.append(together(map(sample, agent.processes())))
+            most_gb = max(most_gb, bags_gb(agent))
             news = agent.news()
             events.update(it["kind"] for it in news)
             warnings |= dict.fromkeys(it["text"] for it in news if it["kind"] == "warning")
-        status = json.loads(output_of([*SACCADE, "status", "--json", "--home", str(agent.home)]))
+        dropped = drops(agent)
     name = "reflex at the usual rate" if rate == 1 else f"reflex at {rate} times the rate"
     reflex = Timing(name, [ms for ms in taken if ms is not None], taken.count(None))
-    drops = {f"{it['topic']} at {it['node']}": it["count"] for it in status["drops"]}
-    return Phase(reflex, samples, events, drops, list(warnings)[:10])
+    return Phase(reflex, samples, most_gb, events, dropped, list(warnings)[:10])
 
 
 @contextlib.contextmanager
@@ -130,17 +104,14 @@ def _agent(scratch: Path, rate: int, length_s: float) -> Iterator[tuple[Observed
         yield agent, stage
 
 
-def _sample(agent: Observed) -> Sample:
+def bags_gb(agent: Observed) -> float:
     size_bytes = 0
     for path in (agent.home / "bags").glob("*/*"):
         with contextlib.suppress(FileNotFoundError):  # it has just been pruned
             size_bytes += path.stat().st_size
-    figures = (_own_mb, psutil.Process.num_threads, psutil.Process.num_fds)
-    memory_mb, threads, descriptors = map(agent.total, figures)
-    return Sample(memory_mb, threads, descriptors, size_bytes / 1e9)
+    return size_bytes / 1e9
 
 
-def _own_mb(process: psutil.Process) -> float:
-    lines = Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()
-    own = (line.split()[1] for line in lines if line.startswith(("Pss_Anon", "Pss_Shmem")))
-    return sum(map(int, own)) * 1024 / 1e6
+def drops(agent: Observed) -> dict[str, int]:
+    status = json.loads(output_of([*SACCADE, "status", "--json", "--home", str(agent.home)]))
+    return {f"{it['topic']} at {it['node']}": it["count"] for it in status["drops"]}

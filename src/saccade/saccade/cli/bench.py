@@ -14,6 +14,7 @@ from typer import Argument, Option
 from saccade.cli import options
 from saccade_core.errors import BadInput, Unavailable
 
+SOAKS = ("soak", "soak_lab")
 BENCHMARKS = (
     "scan",
     "rules",
@@ -42,14 +43,14 @@ BENCHMARKS = (
     "relay",
     "checks",
     "guard",
-    "soak",
+    *SOAKS,
 )
 
 
 def bench(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME]...", help=f"{', '.join(BENCHMARKS)}; if none, all but soak."),
+        Argument(metavar="[NAME]...", help=f"{', '.join(BENCHMARKS)}; if none, all but the soaks."),
     ] = None,
     busy: Annotated[
         bool, Option("--busy", help="reflex: with OCR and the embedded model running beside it.")
@@ -64,7 +65,7 @@ def bench(
     indexing: Annotated[
         bool, Option("--indexing", help="reflex: while the agent indexes frames for search.")
     ] = False,
-    minutes: Annotated[float, Option(min=0.1, help="soak: how long.")] = 60.0,
+    minutes: Annotated[float, Option(min=0.1, help="soak, soak_lab: how long.")] = 60.0,
     flashes: Annotated[int, Option(min=1, help="reflex: how many to time.")] = 200,
     kills: Annotated[int, Option(min=1, help="recovery: how many.")] = 50,
     episodes: Annotated[int, Option(min=1, help="guard: how many.")] = 200,
@@ -108,7 +109,7 @@ def bench(
     printing = importlib.import_module("benchmarks.printing")
     print(f"{printing.processor()}, Python {platform.python_version()}")
     met = True
-    for name in names or BENCHMARKS[:-1]:
+    for name in names or BENCHMARKS[: -len(SOAKS)]:
         run = importlib.import_module(f"benchmarks.{name}").run
         taken = inspect.signature(run).parameters
         try:
