@@ -17,12 +17,12 @@ from testbed.xvfb import xvfb
 STARTS = 5
 SETTLE_S = 25.0  # by when the senses have let go of their OCR model
 IDLE_S = 20.0
-READY_S, CORE_SHARE, COMPACT_MB = 3.0, 0.03, 250
+READY_S, CORE_SHARE, SMALL_MB = 2.5, 0.02, 250
 # An event log reads the signal stream, and so has the screen's text recognised.
 MODES = {
-    "separate processes": ([], False),
-    "compact": (["--compact"], False),
-    "compact, with --events": (["--compact"], True),
+    "default settings": ([], False),
+    "--compact": (["--compact"], False),
+    "--events": ([], True),
 }
 BARE_NODE = """
 from saccade.ros.transport import ros_started
@@ -45,7 +45,7 @@ def run() -> Report:
     ):
         stage.rest(0.01)  # one line of text, which then stands still
         (rules := Path(folder, "rules.toml")).write_text(rule_table(PRODUCT, busy=False))
-        common = ["--sensor", "screen", "--rules", str(rules), "--glance", "off", "--focus", "off"]
+        common = ["--sensor", "screen", "--rules", str(rules)]
         for mode, (flags, events) in MODES.items():
             timings.append(starts := Timing(f"command to ready, {mode}", []))
             for start in range(STARTS):
@@ -59,11 +59,11 @@ def run() -> Report:
             idles = f"{mode}: idles at {share:.1%} of a core (target: under {CORE_SHARE:.0%})"
             targets += [Target(ready, ready_s <= READY_S), Target(idles, share < CORE_SHARE)]
             memory = f"{mode}: {memory_mb:.0f} MB (PSS)"
-            if flags:
-                claim = f"{memory} (target: under {COMPACT_MB} MB)"
-                targets.append(Target(claim, memory_mb < COMPACT_MB))
-            else:
+            if events:  # with OCR it is no rules-only agent
                 notes.append(memory)
+            else:
+                claim = f"{memory} (target: under {SMALL_MB} MB)"
+                targets.append(Target(claim, memory_mb < SMALL_MB))
     notes.append(f"A 1080p screen, one pixel rule, recording on, disarmed; idle for {IDLE_S:g} s.")
     return Report("An idle agent without models", timings, targets, notes)
 

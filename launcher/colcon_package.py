@@ -1,10 +1,12 @@
 """What each `src/*/setup.py` gives setuptools, read from `pyproject.toml` and its `package.xml`.
 
-Run as a script, it prints the requirements of the extras that it is given; `.` is the base.
+Run as a script, it prints the requirements of the extras that it is given; `.` is the
+dependencies, and `base` what a checkout installs first. `--parts` names what it installs later.
 """
 
 from __future__ import annotations
 
+import re
 import sys
 import tomllib
 from collections.abc import Sequence
@@ -13,12 +15,23 @@ from typing import Any
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+_MANIFEST = tomllib.loads((ROOT / "pyproject.toml").read_text())
+PROJECT = _MANIFEST["project"]
 EXTRAS = PROJECT["optional-dependencies"]
+DEFERRED = _MANIFEST["tool"]["saccade"]["deferred"]
+PARTS = (*DEFERRED, "onnx", "local", "vision", "speech", "apprise", "mcp", "pad")
 
 
 def requirements(extra: str) -> list[str]:
     """With those of the extras that it includes."""
+    dependencies = {re.split(r"[~=]", it)[0]: it for it in PROJECT["dependencies"]}
+    if extra in DEFERRED:
+        return [dependencies[name] for name in DEFERRED[extra]]
+    if extra == "base":
+        later = {name for names in DEFERRED.values() for name in names}
+        # An effector opens on the actuator's thread, which must wait for no download.
+        devices = (it for name in ("desktop", "midi") for it in EXTRAS[name])
+        return [*(it for name, it in dependencies.items() if name not in later), *devices]
     found = []
     for entry in PROJECT["dependencies"] if extra == "." else EXTRAS[extra]:
         if entry.startswith("saccade["):
@@ -66,4 +79,7 @@ def describe(
 
 
 if __name__ == "__main__":
-    print(*(it for extra in sys.argv[1:] for it in requirements(extra)), sep="\n")
+    if sys.argv[1:] == ["--parts"]:
+        print(*PARTS)
+    else:
+        print(*(it for extra in sys.argv[1:] for it in requirements(extra)), sep="\n")

@@ -61,6 +61,7 @@ def write_script(root: Path, workspace: Path, *, private_ros: str, built: bool) 
         sources = sorted(path.parent for path in root.glob("src/*/package.xml"))
         paths["PYTHONPATH"] = sources + [prefix / SITE for prefix in prefixes]
     values = {"VIRTUAL_ENV": str(venv), "_SACCADE_FLAVOUR": workspace.name}
+    values["_SACCADE_WORKSPACE"] = str(workspace)  # where the product asks for more libraries
     if (root / "pyproject.toml").exists():  # and not the launcher's copy in an install space
         values["_SACCADE_CHECKOUT"] = str(root)
     if private_ros:

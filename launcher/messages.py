@@ -12,6 +12,8 @@ from pathlib import Path
 from . import environment, system_packages
 from .progress import Log
 
+# ROS's wheels have no program in C++, whose message code is more than half of the build.
+PYTHON_ONLY = "-DSACCADE_PYTHON_ONLY=ON"
 # Not a folder of the checkout, where colcon or rosdep could take it for the real package.
 TF2_MSGS = {
     "msg/TFMessage.msg": "geometry_msgs/TransformStamped[] transforms\n",
@@ -58,7 +60,7 @@ def build_once(carried: Path, folder: Path, *, standalone: bool) -> None:
         prefix = _repaired_copy(build / "ros") if standalone else Path(sys.prefix)
         env = environment.for_building(prefix, standalone=standalone)
         meta = json.loads((carried / "colcon.meta").read_text())
-        options = meta["names"]["saccade_msgs"]["cmake-args"]
+        options = meta["names"]["saccade_msgs"]["cmake-args"] + [PYTHON_ONLY] * standalone
         _cmake_install(carried / "msg", build, install, sys.executable, env, log, options)
         if standalone:
             install_tf2_msgs(install, sys.executable, env, log)

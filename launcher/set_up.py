@@ -13,15 +13,16 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 
-from . import environment, system_packages
-from .messages import install_tf2_msgs
+from . import environment, pins, system_packages
+from .messages import PYTHON_ONLY, install_tf2_msgs
+from .pins import REQUIREMENTS
 from .progress import Log
 
 ROOT = Path(__file__).resolve().parent.parent
-REQUIREMENTS = ROOT / "requirements"
 MANIFESTS = (
     *("pyproject.toml", "launcher/colcon_package.py", "src/*/setup.*", "src/*/package.xml"),
     *("launch/*.*", "config/agent.yaml"),
@@ -41,23 +42,50 @@ class Workspace:
         self.path = ROOT / ".workspace" / flavour
         self.venv = self.path / "venv"
         self.python = str(self.venv / "bin" / "python")
+        self.marks = self.venv / "steps"
         self.log = Log(self.path)
 
     def step(self, title: str, inputs: Iterable[Path], work: Callable[[], None]) -> None:
-        digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(inputs))).hexdigest()
-        mark = self.venv / "steps" / work.__name__
-        if mark.exists() and mark.read_text() == digest:
-            return
-        mark.unlink(missing_ok=True)
+        digest = _digest(inputs)
+        if not self._is_done(work.__name__, digest):
+            self._do(title, [work.__name__], digest, work)
+
+    def _is_done(self, step: str, digest: str) -> bool:
+        mark = self.marks / step
+        return mark.exists() and mark.read_text() == digest
+
+    def _do(self, title: str, steps: list[str], digest: str, work: Callable[[], None]) -> None:
+        for step in steps:
+            (self.marks / step).unlink(missing_ok=True)
         print(f"saccade: {title} ...", file=sys.stderr, flush=True)
         work()
-        mark.parent.mkdir(exist_ok=True)
-        mark.write_text(digest)
+        self.marks.mkdir(exist_ok=True)
+        for step in steps:
+            (self.marks / step).write_text(digest)
 
-    def install(self, name: str, *options: str) -> None:
-        pins = str(REQUIREMENTS / f"{name}.txt")
+    def install(self, name: str, *options: str, folder: Path = REQUIREMENTS) -> None:
         pip = [self.python, "-I", "-m", "pip", "install", "--disable-pip-version-check"]
-        self.log.call(*pip, "--no-deps", "--require-hashes", "-r", pins, *options)
+        self.log.call(*pip, "--no-deps", "--require-hashes", "-r", f"{folder}/{name}.txt", *options)
+
+    def install_parts(self, wanted: Collection[str]) -> None:
+        """`saccade_drivers.extras` reads the marks."""
+        files = ("runtime.txt", "parts.txt", "torch-cpu.txt", "torch-gpu.txt")
+        digest = _digest(REQUIREMENTS / name for name in files)
+        parts = pins.parts() if pins.ALL in wanted else dict.fromkeys(wanted)
+        if not (missing := [it for it in parts if not self._is_done(f"part.{it}", digest)]):
+            return
+        which = "all" if pins.ALL in missing else ", ".join(missing)
+        work = partial(self._install_packages, pins.packages_of(missing))
+        self._do(f"installing libraries ({which})", [f"part.{it}" for it in missing], digest, work)
+
+    def _install_packages(self, packages: set[str]) -> None:
+        if any((self.venv / environment.SITE).glob("onnxruntime_gpu-*.dist-info")):
+            packages.discard("onnxruntime")  # which would overwrite the user's choice
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "pins.txt").write_text(pins.text_for(packages))
+            self.install("pins", folder=Path(folder))
+        if "torch" in packages:
+            self.install_torch()
 
     def make_venv(self) -> None:
         for mark in (*self.path.glob("ready.*"), *self.path.glob("*.sh")):
@@ -66,9 +94,6 @@ class Workspace:
         # ours, and transformers imports SciPy wherever it finds one.
         self.log.call(sys.executable, "-m", "venv", "--clear", str(self.venv))
         (self.venv / "made-for").write_text(str(self.path))
-
-    def install_libraries(self) -> None:
-        self.install("runtime")
 
     def install_torch(self) -> None:
         if Path("/proc/driver/nvidia").exists() or platform.machine() != "x86_64":
@@ -90,7 +115,7 @@ class Workspace:
     def install_test_tools(self) -> None:
         self.install("test")
 
-    def build(self, *packages: str) -> None:
+    def build(self, *packages: str, options: Collection[str] = ()) -> None:
         for package in packages:
             # Stale generated files would otherwise outlive a removed message or entry point.
             shutil.rmtree(self.path / "build" / package, ignore_errors=True)
@@ -102,11 +127,16 @@ class Workspace:
             *("--install-base", str(self.path / "install")),
             *("--metas", str(ROOT / "colcon.meta")),
             *("--packages-select", *packages),
-            env=environment.for_building(self.venv, standalone=self.standalone),
+            *("--event-handlers", "console_direct+", *options),
+            # Make would run the generators of the messages one after another.
+            env=environment.for_building(self.venv, standalone=self.standalone)
+            | {"CMAKE_GENERATOR": "Ninja"},
         )
+        for package in packages:
+            shutil.rmtree(self.path / "build" / package)
 
     def build_messages(self) -> None:
-        self.build("saccade_msgs")
+        self.build("saccade_msgs", options=("--cmake-args", PYTHON_ONLY) if self.standalone else ())
 
     def build_packages(self) -> None:
         self.build("saccade_core", "saccade_drivers", "saccade")
@@ -140,15 +170,16 @@ class Workspace:
         if not self.has_venv():
             print(f"saccade: setting up, once, in {self.path}", file=sys.stderr, flush=True)
             self.make_venv()
-        pins, ros = REQUIREMENTS.glob, [REQUIREMENTS / f"{self.ros_pins}.txt"]
-        self.step("installing libraries", pins("runtime.txt"), self.install_libraries)
-        self.step("installing PyTorch", pins("torch-*.txt"), self.install_torch)
+        ros = [REQUIREMENTS / f"{self.ros_pins}.txt"]
+        # The parts that were asked for before follow their pins.
+        before = [it for it in pins.parts() if (self.marks / f"part.{it}").exists()]
+        self.install_parts([pins.ALL] if goal == "test" else [pins.BASE, *before])
         if self.standalone:
             name = self.distribution.title()
             self.step(f"installing a private ROS 2 {name}", ros, self.install_ros)
             self.step("building the message of /tf", ros, self.build_tf2_msgs)
         if goal == "test":
-            self.step("installing test tools", pins("test.txt"), self.install_test_tools)
+            self.step("installing test tools", [REQUIREMENTS / "test.txt"], self.install_test_tools)
         if not (built := goal == "libraries"):
             messages = [*ROOT.glob("msg/*"), *ros]
             self.step("building messages", messages, self.build_messages)
@@ -159,7 +190,14 @@ class Workspace:
         environment.write_script(ROOT, self.path, private_ros=self.distribution, built=built)
 
 
-def main(flavour: str, goal: str) -> None:
+def _digest(inputs: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(inputs))).hexdigest()
+
+
+def main(flavour: str, goal: str, *parts: str) -> None:
+    """With the goal `parts`, it adds those to a workspace that is set up."""
+    if unknown := [it for it in parts if it not in pins.parts()]:
+        sys.exit(f'saccade: there is no part "{unknown[0]}": choose from {", ".join(pins.parts())}')
     if not (3, 11) <= sys.version_info[:2] <= (3, 14):
         sys.exit(f"saccade: python3 is {platform.python_version()}; it must be 3.11 to 3.14")
     for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job ignores the first
@@ -169,6 +207,9 @@ def main(flavour: str, goal: str) -> None:
         sys.exit("saccade: ROS 2 wheels exist for x86-64 only: install Jazzy and source it first")
     with workspace.log.alone():
         (ROOT / ".workspace" / "COLCON_IGNORE").touch()
+        if goal == "parts":
+            workspace.install_parts(parts or [pins.ALL])
+            return
         system_packages.require(goal, workspace.log.call)
         if goal == "package":
             workspace.package()

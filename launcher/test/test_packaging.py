@@ -113,4 +113,5 @@ def test_the_colcon_packages_share_out_every_driver_under_one_version():
         shared_out = [entry for it in packages for entry in it["entry_points"][group]]
         assert sorted(shared_out) == sorted(f"{name} = {it}" for name, it in entries.items())
         for name, target in entries.items():
-            assert set(metadata.EntryPoint(name, target, group).extras) <= {*colcon_package.EXTRAS}
+            needs = metadata.EntryPoint(name, target, group).extras
+            assert set(needs) <= {*colcon_package.EXTRAS, *colcon_package.DEFERRED}

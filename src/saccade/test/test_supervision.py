@@ -11,6 +11,10 @@ import pytest
 from mcap.reader import make_reader
 
 from saccade.ros.transport.segments import MARK, SHM
+from saccade.run.workload import needs_perceivers
+from saccade.settings import Settings
+from saccade_core.observations import Kind, Source
+from saccade_core.rules import RuleFile, parse_table
 from testbed.agent import suspended
 from testbed.desktop import eventually
 from testbed.providers import quiet_answer
@@ -80,6 +84,38 @@ def test_an_open_incident_is_not_told_again_in_compact_mode(saccade, provider):
     run.until(lambda: len(run.events("percept")) > told + 1, 120)
     assert run.events("percept")[-1]["watches"] == [watch]
     assert len(run.interrupt().events("utterance")) == 1
+
+
+def test_idle_nodes_share_the_recorders_process_take_a_late_watch_and_part_if_it_dies(
+    saccade, monkeypatch
+):
+    monkeypatch.setenv("SACCADE_SIGNALS", "off")  # or the event log would have the scene described
+    run = saccade("run", "--sensor", "stub", "--rules", saccade.rules(RULES)).ready()
+    idle = ("recognition", "senses", "glance", "focus", "reflect", "recorder")
+    assert len({run.node(it) for it in idle}) == 1
+    assert len({run.node(it) for it in ("capture", "actuator", "recorder")}) == 3
+    run.says("utterance", "the panel is lit")
+    saccade("watch", "add", "a red circle is in view", "--home", saccade.home).finish()
+    run.until(lambda: run.events("percept"), 200)
+
+    run.node("glance").kill()
+    run.until(lambda: len([it for it in run.texts("warning") if it.endswith(" back")]) == 4, 120)
+    assert len({run.node(it) for it in idle}) == 4
+
+
+@pytest.mark.parametrize(
+    ("rules", "events", "needed"),
+    [
+        ("health_bar", "", False),
+        ("health_bar", "events.jsonl", True),
+        ("dismiss_dialog", "", True),
+    ],
+)
+def test_a_rule_that_reads_or_a_log_of_the_scene_is_work_for_a_perceiver(rules, events, needed):
+    path = Path(__file__).parents[3] / "rules" / f"{rules}.toml"
+    table = parse_table((RuleFile(path.name, path.read_text()),))
+    screen = Source("screen", "screen", tuple(Kind), 64, 64, senses=("screen",))
+    assert needs_perceivers(Settings(events=events), table, [screen]) is needed
 
 
 def test_a_hung_node_is_announced_killed_and_restarted(saccade, monkeypatch):

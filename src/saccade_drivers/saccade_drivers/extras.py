@@ -1,18 +1,21 @@
-"""Names what is not installed with saccade, with a command that installs it.
+"""What is not installed with saccade at first. The launcher's workspace gets it on demand.
 
-The commands name the libraries themselves, as no package index has saccade.
+Elsewhere it is named, with a command that installs it. The commands name the libraries themselves,
+as no package index has saccade.
 """
 
 import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterable
-from importlib import metadata
+from importlib import invalidate_caches, metadata
 from importlib.util import find_spec
 from pathlib import Path
 
+from saccade_core.errors import Unavailable
 from saccade_drivers.program import program
 
 _EXTRA_OF_MODULE = {
@@ -27,9 +30,45 @@ _EXTRA_OF_MODULE = {
         "mcp": ("mcp",),
         "pad": ("pygame",),
         "midi": ("mido", "rtmidi"),
+        "media": ("av", "pillow_heif"),
     }.items()
     for module in modules
 }
+
+
+def provide(*extras: str) -> None:
+    """Installs those that the launcher has pins for, which may take minutes. Raises `Unavailable`.
+
+    So it is called at the start, or on a thread that loads a model.
+    """
+    if not (missing := [it for it in extras if is_deferred(it)]):
+        return
+    workspace = Path(os.environ["_SACCADE_WORKSPACE"])
+    done = subprocess.run(
+        [sys.executable, "-B", "-E", "-m", "launcher.set_up", workspace.name, "parts", *missing],
+        cwd=workspace.parents[1],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        check=False,
+    )
+    invalidate_caches()
+    if done.returncode:
+        raise Unavailable(
+            f"the libraries for {', '.join(missing)} could not be installed "
+            f"({workspace / 'set-up.log'} has the cause): with a network, run "
+            + install_command(*missing)
+        )
+
+
+def is_deferred(extra: str) -> bool:
+    """The launcher can install it, and has not yet."""
+    if not (folder := os.environ.get("_SACCADE_WORKSPACE")):
+        return False
+    workspace = Path(folder)
+    if (workspace / "venv" / "steps" / f"part.{extra}").exists():
+        return False
+    parts = (workspace.parents[1] / "requirements" / "parts.txt").read_text().splitlines()
+    return extra == "all" or any(line.startswith(f"{extra}:") for line in parts)
 
 
 def requirements(extra: str, of: metadata.Distribution | None = None) -> list[str]:
@@ -53,8 +92,10 @@ def pip_command(*words: str) -> str:
     return shlex.join([*pip(), *words])
 
 
-def install_command(extra: str) -> str:
-    return pip_command(*requirements(extra))
+def install_command(*extras: str) -> str:
+    if all(map(is_deferred, extras)):
+        return " ".join((program(), "install", *extras))
+    return pip_command(*(it for extra in extras for it in requirements(extra)))
 
 
 def pins(name: str) -> str:

@@ -31,6 +31,7 @@ def find(role: str, name: str, also: Sequence[str] = ()) -> EntryPoint:
 def load(role: str, name: str, also: Sequence[str] = ()) -> Any:
     """The class or function that opens the driver. Its module is imported only now."""
     entry = find(role, name, also)
+    extras.provide(*entry.extras)
     if lacking := extras.lacking(entry.extras, entry.dist):
         raise Unavailable(f'the {role} "{name}" {lacking}')
     try:

@@ -1,6 +1,9 @@
 """`saccade devices`."""
 
+from contextlib import suppress
 from shlex import quote
+
+from saccade_core.errors import Unavailable
 
 
 def devices() -> None:
@@ -11,9 +14,12 @@ def devices() -> None:
     from saccade.cli import attached_devices
     from saccade.cli.setup.env_file import assignment
     from saccade.settings.layers import load
+    from saccade_drivers import extras
     from saccade_drivers.speakers.terminal import write_line
 
     settings = load({})
+    with suppress(Unavailable):  # the section of gamepads then says what it lacks
+        extras.provide("pad")
     for section in attached_devices.SECTIONS:
         write_line(f"{section}:")
         found, obstacle = attached_devices.find(section, settings)

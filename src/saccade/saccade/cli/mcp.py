@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from saccade.cli import options
+from saccade_drivers import extras
 
 
 def mcp(config: options.Config = None, home: options.Home = None) -> None:
@@ -11,6 +12,7 @@ def mcp(config: options.Config = None, home: options.Home = None) -> None:
 
     saccade mcp --home ~/saccade
     """
+    extras.provide("mcp")
     from saccade.integrations.mcp.server import server_of
     from saccade.settings import layers
 

@@ -15,7 +15,7 @@ from saccade.find.recordings import Recording
 from saccade.robot.bag_sensor import BagSensor
 from saccade.settings import Settings
 from saccade_core.observations import Source
-from saccade_drivers import registry
+from saccade_drivers import extras, registry
 from saccade_drivers.sensors import Picture, Sample, Sensor, Sound
 
 Origins = list[tuple[float, int | None]]  # from each time on, the stamp that time 0 would have
@@ -52,6 +52,7 @@ class OpenBag:
 
 class OpenVideo:
     def __init__(self, recording: Recording, settings: Settings) -> None:
+        extras.provide("media")
         from saccade_drivers.sensors.media_tracks import open_media  # FFmpeg is slow to load
 
         self._path, self._settings = recording.path, settings

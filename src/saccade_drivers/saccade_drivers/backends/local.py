@@ -81,10 +81,11 @@ class EmbeddedModel:
     def _loaded(self) -> "Scorer":
         with self._loading:
             if self._scorer is None:
+                folder = converted(self._model, RECIPE)  # first, as it brings the libraries
                 from saccade_drivers.backends.smolvlm import Scorer
 
                 original = download(self._model) if pytorch_has_gpu() else None
-                self._scorer = Scorer(converted(self._model, RECIPE), self._threads, original)
+                self._scorer = Scorer(folder, self._threads, original)
             return self._scorer
 
     def answer(self, request: ModelRequest) -> Answer:

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from saccade_drivers import extras
 from saccade_drivers.gpu import warn_of_fallback
 
 GPU, PROCESSOR = "CUDAExecutionProvider", "CPUExecutionProvider"  # the first needs onnxruntime-gpu
@@ -11,6 +12,7 @@ GPU, PROCESSOR = "CUDAExecutionProvider", "CPUExecutionProvider"  # the first ne
 
 def import_onnxruntime() -> Any:
     """With its telemetry off."""
+    extras.provide("onnx")
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

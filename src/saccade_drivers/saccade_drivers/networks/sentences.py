@@ -24,6 +24,7 @@ class SentenceEncoder:
     """Downloads the model if need be, or raises `Unavailable`. Several threads may call it."""
 
     def __init__(self) -> None:
+        extras.provide("onnx")
         try:
             from tokenizers import Tokenizer
 

@@ -36,6 +36,7 @@ def is_converted(model: HubModel, recipe: Recipe) -> bool:
 
 def converted(model: HubModel, recipe: Recipe) -> Path:
     """The folder that the recipe has filled. Raises `Unavailable`."""
+    extras.provide("local")
     target = _place(model, recipe)
     if not is_whole(target):
         if lacking := extras.lacking(["local"], None):

@@ -111,6 +111,7 @@ class ObjectDetector:
     """Serves `Kind.OBJECT` and `Kind.COUNT`."""
 
     def __init__(self, settings: VisionSettings) -> None:
+        extras.provide("vision" if settings.yolo_model else "local")
         try:
             from saccade_drivers.perceivers.tracking import Tracks  # it brings SciPy
         except ImportError as error:

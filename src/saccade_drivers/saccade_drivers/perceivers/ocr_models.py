@@ -49,6 +49,7 @@ def alphabet_of(recogniser: Any) -> list[str]:
 def model_file(task: Literal["det", "rec"]) -> Path:
     """Both engines run the files that come with RapidOCR, so neither needs a network."""
     name = f"PP-OCRv6_{task}_small.onnx"
+    extras.provide("vision")
     package = find_spec("rapidocr")
     if package and package.origin:
         path = Path(package.origin).parent / "models" / name

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from saccade_drivers import extras
 from saccade_drivers.perceivers.sound_frames import SoundFramer
 from saccade_drivers.sensors import SAMPLE_RATE_HZ, Samples
 
@@ -41,6 +42,7 @@ class VoiceActivity:
     """faster-whisper's own wrapper forgets the model's state between calls."""
 
     def __init__(self) -> None:
+        extras.provide("speech")
         import onnxruntime
         from faster_whisper.vad import get_vad_model
 

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from saccade_core.errors import Unavailable
+from saccade_drivers import extras
 from saccade_drivers.networks.conversion import convert_once, say
 from saccade_drivers.networks.store import cache_folder
 
@@ -19,6 +20,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 def whisper_folder(name: str, setting: str) -> Path:
     """`name` is a folder or a Hugging Face name. `setting` is what messages call it."""
+    extras.provide("speech")
     folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on an unknown user)
     fix = (
         f"set {setting} to a Hugging Face name such as openai/whisper-tiny and run once with "

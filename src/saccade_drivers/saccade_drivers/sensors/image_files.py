@@ -15,6 +15,7 @@ from PIL import Image, ImageFile, ImageOps, ImageSequence
 
 from saccade_core.errors import BadInput
 from saccade_core.observations import PICTURE_KINDS, Region
+from saccade_drivers import extras
 from saccade_drivers.sensors import Alive, Picture, Pixels, Sample
 from saccade_drivers.sensors.levels import Levels, spread
 from saccade_drivers.sensors.name_order import in_counting_order
@@ -60,6 +61,7 @@ def _is_heif_photo(path: Path) -> bool:
 def _open(path: Path) -> ImageFile.ImageFile:
     if not _is_heif_photo(path):
         return Image.open(path, formats=_FORMATS)
+    extras.provide("media")
     from pillow_heif import register_heif_opener  # large, and seldom needed
 
     register_heif_opener()
