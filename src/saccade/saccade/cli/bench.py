@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from saccade.cli import options
 from saccade_core.errors import BadInput, Unavailable
+from saccade_drivers import extras
 
 SOAKS = ("soak", "soak_lab")
 BENCHMARKS = (
@@ -105,6 +106,7 @@ def bench(
         raise BadInput(
             "the benchmarks come with a clone of the repository: run its bin/saccade bench"
         )
+    extras.provide("all")
     sys.path.append(checkout)
     printing = importlib.import_module("benchmarks.printing")
     print(f"{printing.processor()}, Python {platform.python_version()}")
