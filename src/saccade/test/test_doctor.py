@@ -53,6 +53,16 @@ def test_a_sound_setup_passes_every_check(saccade, server, display):
     assert [it.task for it in server.requests] == ["glance", "judge"]
 
 
+@pytest.mark.parametrize(
+    ("distro", "status"),
+    [("jazzy", CheckStatus.OK), ("kilted", CheckStatus.OK), ("rolling", CheckStatus.WARN)],
+)
+def test_only_an_untested_distribution_is_warned_of(monkeypatch, distro, status):
+    monkeypatch.setenv("ROS_DISTRO", distro)
+    (finding,) = machine_checks.ros(Settings())
+    assert finding.status is status and distro in finding.found
+
+
 def test_a_rule_on_objects_needs_its_model_s_file(tmp_path):
     rules, model = tmp_path / "rules.toml", tmp_path / "yolo.onnx"
     rules.write_text('[[rule]]\ntrigger = { object = "person" }\naction = "k a"')

@@ -11,6 +11,7 @@ import pytest
 
 from saccade.settings.nodes import NODES
 from testbed.agent import Saccade
+from testbed.discovery_server import as_ros_comes
 from testbed.hosts import hosts, wrong_clocks  # noqa: F401
 from testbed.served_page import free_port
 from tools.security_policy import rights_of
@@ -84,15 +85,14 @@ def test_reflexes_outlast_a_partition_and_the_two_bags_replay_as_one(saccade, ot
 
 def test_by_default_another_host_sees_no_topic(saccade, hosts):  # noqa: F811
     edge, workstation = hosts
-    as_ros_comes = {k: v for k, v in os.environ.items() if "FASTRTPS" not in k}
-    as_ros_comes |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_STATIC_PEERS": edge.address}
+    onlooker = as_ros_comes(ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", ROS_STATIC_PEERS=edge.address)
 
     def in_sight(within_s, *options):
         words = ("run", "--sensor", "stub", "--glance", "off", "--compact", *options)
         run = saccade(*words, prefix=edge.prefix).ready()
         command = [*workstation.prefix, sys.executable, "-c", LOOK_FOR_TOPICS]
         command += [saccade.namespace, str(within_s)]
-        seen = subprocess.check_output(command, env=as_ros_comes, text=True)
+        seen = subprocess.check_output(command, env=onlooker, text=True)
         run.interrupt()
         return "True" in seen
 

@@ -11,7 +11,7 @@ from saccade.settings import Settings
 from saccade_core.errors import BadInput
 from saccade_drivers import extras
 
-DISTRO = "jazzy"
+TESTED_DISTROS = ("jazzy", "kilted")
 SHARED_MEMORY = Path("/dev/shm")
 LEAST_SHARED_BYTES = 16 << 20
 LEAST_DISK_BYTES, ENOUGH_DISK_BYTES = 200 << 20, 2 << 30
@@ -27,12 +27,11 @@ def ros(settings: Settings) -> Iterator[Finding]:
         fix = "start it as bin/saccade, or source ROS 2 Jazzy and the built workspace"
         yield Finding("ros", CheckStatus.FAIL, str(error).partition("\n")[0], fix)
         return
-    distro = os.environ.get("ROS_DISTRO") or DISTRO
+    distro = os.environ.get("ROS_DISTRO") or TESTED_DISTROS[0]
     found = f"{distro}, on {middleware()}"
-    if distro != DISTRO:
-        yield Finding(
-            "ros", CheckStatus.WARN, found, "source Jazzy, or no ROS at all: no other is tested"
-        )
+    if distro not in TESTED_DISTROS:
+        fix = "source Jazzy or Kilted, or no ROS at all: no other is tested"
+        yield Finding("ros", CheckStatus.WARN, found, fix)
     else:
         yield Finding(
             "ros", CheckStatus.OK, found + ("" if shutil.which("ros2") else ", without `ros2`")
