@@ -25,7 +25,7 @@ def open_file(argument: str, settings: PictureSettings) -> Sensor:
     try:
         if path.is_dir():
             return ImageFiles(images_in(path), settings.capture_fps, settings.image_bits)
-        if not path.exists():
+        if _is_missing(path):
             raise BadInput(f"{path} does not exist: {_WANTED}")
         if not path.is_file():
             raise BadInput(f"{path} is not an ordinary file: {_WANTED}")
@@ -38,6 +38,15 @@ def open_file(argument: str, settings: PictureSettings) -> Sensor:
         raise BadInput(
             f"cannot read {path} ({error.strerror}): check the path and its permissions"
         ) from error
+
+
+def _is_missing(path: Path) -> bool:
+    """From Python 3.14 on, `Path.exists` is also false for a path that cannot be read."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return True
+    return False
 
 
 def _open_tracks(path: Path, image_bits: int) -> Sensor:
