@@ -71,12 +71,13 @@ class Workspace:
         """`saccade_drivers.extras` reads the marks."""
         files = ("runtime.txt", "parts.txt", "torch-cpu.txt", "torch-gpu.txt")
         digest = _digest(REQUIREMENTS / name for name in files)
-        parts = pins.parts() if pins.ALL in wanted else dict.fromkeys(wanted)
-        if not (missing := [it for it in parts if not self._is_done(f"part.{it}", digest)]):
+        undone = {k: it for k, it in pins.parts().items() if not self._is_done(f"part.{k}", digest)}
+        if not (missing := [it for it in wanted if it in undone]):
             return
-        which = "all" if pins.ALL in missing else ", ".join(missing)
-        work = partial(self._install_packages, pins.packages_of(missing))
-        self._do(f"installing libraries ({which})", [f"part.{it}" for it in missing], digest, work)
+        packages = pins.packages_of(missing)
+        steps = [f"part.{part}" for part, its in undone.items() if its <= packages]
+        work = partial(self._install_packages, packages)
+        self._do(f"installing libraries ({', '.join(missing)})", steps, digest, work)
 
     def _install_packages(self, packages: set[str]) -> None:
         if any((self.venv / environment.SITE).glob("onnxruntime_gpu-*.dist-info")):
