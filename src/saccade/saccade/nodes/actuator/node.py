@@ -36,12 +36,13 @@ from saccade_core import acting, clx
 from saccade_core.attention.events import Tick, Utterance
 from saccade_core.commands import Command, Holding, Origin, Result, Scan
 from saccade_core.incidents import Incident
-from saccade_core.observations import Observation, Reading, source_of
+from saccade_core.observations import Kind, Observation, Reading, source_of
 from saccade_core.rules import RuleTable
 from saccade_core.senses.events import Steer
 
 FINISH_WITHIN_S = 5.0  # what scripts get once the sensors have ended
 BUSY_POLL_S = 0.01
+WINDOW_WITHIN_S = 5.0  # the first keys wait for the app sensor's first word, and are then refused
 AGES_KEPT = 100
 
 
@@ -83,7 +84,10 @@ class Actuator(AgentNode):
                 self._reporters.append(MqttState(self, speakers.mqtt, self._core, outages.core))
         self._incidents = Incidents(self, self._clock, self._tell)
         self._results = Results()
-        self._before_first_tick: list[tuple[Command, Meta]] = []
+        self._early: list[tuple[Command, Meta]] = []  # before the time, or the window, is known
+        self._awaits_window = bool(self.settings.windows)
+        self._first_tick_t = math.inf
+        self._script = self.settings.script  # until it runs
         self._private_rules = PrivateRules()
         self._sent_demand, self._sent_wake = Demand(), -math.inf
         self._give_up_t = math.inf
@@ -91,8 +95,10 @@ class Actuator(AgentNode):
         self._scripts = Scripts(self, self._clock, self._results, self._submit, self._perform)
 
     def start(self) -> None:
-        if self.node_state.late:  # in place of what a dead one asked for and was saying
+        self._sent_demand = Demand(self._core.wanted)  # the first command must know its window
+        if self._sent_demand.probes or self.node_state.late:
             self.send("demands", self._sent_demand)
+        if self.node_state.late:  # in place of what a dead one was saying
             self.send("speaking", Speaking(""))
         self._performer.start()
         self.spawn(self._serve_shortcut)
@@ -138,8 +144,10 @@ class Actuator(AgentNode):
         self._core.limit(policy_of(self.settings))
 
     def on_commands(self, command: Command, meta: Meta) -> None:
-        if not self._clock.is_set:
-            self._before_first_tick.append((command, meta))
+        if not self._clock.is_set or (
+            self._awaits_window and "desktop" in clx.devices(clx.parse(command.clx))
+        ):
+            self._early.append((command, meta))
             return
         self._clock.reached(command.t)
         if command.origin is Origin.FOCUS:
@@ -162,17 +170,29 @@ class Actuator(AgentNode):
 
     def on_ticks(self, tick: Tick, meta: Meta) -> None:
         self._clock.tick(tick)
-        while self._before_first_tick:
-            self.on_commands(*self._before_first_tick.pop(0))
+        self._first_tick_t = min(self._first_tick_t, tick.t)
+        if self._awaits_window:
+            will_know = any(Kind.APP in source.kinds for source in self.sources)
+            self._awaits_window = will_know and tick.t < self._first_tick_t + WINDOW_WITHIN_S
+        self._catch_up()
         if tick.last:
             self._clock.run_on()
             self._give_up_t = self._clock.now() + FINISH_WITHIN_S
-        if self.settings.script and meta.number == 1:
-            self._scripts.run(self.settings.script, self._end_with_script)
+
+    def _catch_up(self) -> None:
+        early, self._early = self._early, []
+        for command, meta in early:
+            self.on_commands(command, meta)
+        if self._script and self._first_tick_t < math.inf and not self._awaits_window:
+            script, self._script = self._script, ""
+            self._scripts.run(script, self._end_with_script)
 
     def on_awaited(self, seen: Observation, meta: Meta) -> None:
         self._clock.reached(seen.t)
         self._perform(self._core.observe(map(self._on_desktop, seen.readings), self._clock.now()))
+        if self._awaits_window and any(it.probe.kind is Kind.APP for it in seen.readings):
+            self._awaits_window = False
+            self._catch_up()
 
     def _on_desktop(self, reading: Reading) -> Reading:
         """`m @last` needs a box in the desktop's pixels, where a sensor gives its monitor's."""
