@@ -18,8 +18,9 @@ class Inbox(list[EmailMessage]):
 
 
 @contextlib.contextmanager
-def mail_server(port: int) -> Iterator[Inbox]:
-    controller = Controller(inbox := Inbox(), "127.0.0.1", port, server_hostname="localhost")
+def mail_server(port: int, **options: object) -> Iterator[Inbox]:
+    inbox = Inbox()
+    controller = Controller(inbox, "127.0.0.1", port, server_hostname="localhost", **options)
     controller.start()
     try:
         yield inbox

@@ -1,13 +1,11 @@
 """The `apprise` speaker, against a real SMTP server and an HTTP one, both on loopback."""
 
 import base64
-import email
-import email.policy
+import contextlib
 import io
 import logging
 
 import pytest
-from aiosmtpd.controller import Controller
 
 from saccade.nodes.actuator.speakers import Speakers, check
 from saccade.settings import Settings
@@ -15,6 +13,7 @@ from saccade_core.attention.events import Utterance
 from saccade_core.errors import BadInput
 from saccade_core.incidents import Incident, Severity
 from testbed.desktop import eventually
+from testbed.mail import mail_server
 from testbed.mosquitto import free_port
 from testbed.speaking import receiver
 
@@ -24,24 +23,14 @@ JPEG = b"\xff\xd8\xff" + bytes(30_000)
 TEXT = "Zoë <b>来了</b> & waits"
 
 
-class Inbox(list):
-    async def handle_DATA(self, server, session, envelope):
-        self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-        return "250 OK"
-
-
 @pytest.fixture
 def mail():
-    port, running = free_port(), []
-
-    def serve(**options):
-        running.append(Controller(inbox := Inbox(), "127.0.0.1", port, **options))
-        running[-1].start()
-        return inbox
-
-    yield f"mailto://127.0.0.1:{port}?from=agent@lab.test&to=ann@lab.test,bo@lab.test", serve
-    for controller in running:
-        controller.stop()
+    port = free_port()
+    with contextlib.ExitStack() as running:
+        yield (
+            f"mailto://127.0.0.1:{port}?from=agent@lab.test&to=ann@lab.test,bo@lab.test",
+            lambda **options: running.enter_context(mail_server(port, **options)),
+        )
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from prometheus_client.parser import text_string_to_metric_families
 
+import testbed.prometheus
 from saccade.integrations.mcp import agent as agent_tools
 from saccade.integrations.mcp import explaining, looking, past, proposals
 from saccade.integrations.mcp.session import Session
@@ -87,17 +88,10 @@ def prometheus(run, tmp_path_factory):
     if not shutil.which("prometheus"):
         yield None
         return
-    folder, address = tmp_path_factory.mktemp("prometheus"), f"127.0.0.1:{free_port()}"
-    shutil.copy(ROOT / "config/prometheus_alerts.yml", folder)
-    config = (ROOT / "config/prometheus.yml").read_text()
-    (folder / "prometheus.yml").write_text(
-        config.replace("9464", str(run.port)).replace("15s", "1s")
-    )
-    words = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
-    with subprocess.Popen([*words, f"--web.listen-address={address}"], cwd=folder) as server:
-        with httpx.Client(base_url=f"http://{address}/api/v1", trust_env=False) as client:
-            yield client
-        server.terminate()
+    with testbed.prometheus.prometheus(
+        tmp_path_factory.mktemp("prometheus"), run.port, 1
+    ) as client:
+        yield client
 
 
 def client_of(home, **options):
@@ -154,9 +148,8 @@ def test_prometheus_scrapes_it(run, prometheus):
         pytest.skip("Prometheus is missing: sudo apt-get install prometheus")
 
     def asked(query):
-        with contextlib.suppress(httpx.TransportError, json.JSONDecodeError):
-            found = prometheus.get("query", params={"query": query}).json()["data"]["result"]
-            return [float(it["value"][1]) for it in found]
+        with contextlib.suppress(httpx.HTTPError):
+            return testbed.prometheus.asked(prometheus, query)
         return []
 
     run.until(
