@@ -1,6 +1,5 @@
 """The executable behind every process of the graph: `nodes NAME... --ros-args ...`."""
 
-import contextlib
 import ctypes
 import importlib
 import itertools
@@ -13,6 +12,7 @@ from typing import Any, NoReturn
 from saccade.graph.lifecycle import RULES_ONLY, STOP_SIGNALS, TERMINATED
 from saccade.graph.processes import PROCESSES
 from saccade.nodes.heartbeat import Heartbeat
+from saccade.nodes.priority import give_way
 from saccade.settings.nodes import NODES
 
 PR_SET_PDEATHSIG = 1
@@ -50,9 +50,7 @@ def main(heartbeat: Heartbeat | None = None, notices: int | None = None) -> NoRe
     shapes = [process for process in PROCESSES if set(process.nodes) & set(names)]
     niceness = min(process.niceness for process in shapes)
     if niceness and os.environ.get("SACCADE_NICE") != "False":  # before any parameter can be read
-        os.nice(niceness)
-        with contextlib.suppress(OSError):  # on waking, it then takes no core from a reflex
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        give_way(niceness)
     try:
         from saccade.nodes.process import host
 
