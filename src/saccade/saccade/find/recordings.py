@@ -13,6 +13,7 @@ from pathlib import Path
 from saccade.bag.storage import formats, metadata
 from saccade.bag.storage.folder import ROS_1_NAME, STORAGE_NAME
 from saccade_core.errors import BadInput
+from saccade_drivers.portable_os import is_missing
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"}
@@ -67,7 +68,7 @@ class _Walk:
             if path.is_dir():
                 yield from self._folder(path)
             elif not path.is_file():
-                cause = "is not an ordinary file" if path.exists() else "does not exist"
+                cause = "does not exist" if is_missing(path) else "is not an ordinary file"
                 raise BadInput(f"{path} {cause}: name a bag, a video or a folder of them")
             elif self._is_new(path):
                 yield path, _is_storage(path) or formats.head_of(path).startswith(formats.HEADS)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from saccade.graph.lifecycle import NODE_ENVIRONMENT, RUN_REPLACED, STOP_SIGNALS
+from saccade_drivers.portable_os import memory_file
 
 if TYPE_CHECKING:
     from saccade.run.start import Start
@@ -68,9 +69,9 @@ def run(
         "again_on": RUN_REPLACED,
         "command": [sys.executable, *sys.orig_argv[1:]],
     }
-    notes = os.memfd_create("brief", 0)  # and no argument, as the command may hold a password
+    notes = memory_file("brief")  # and no argument, as the command may hold a password
     os.pwrite(notes, json.dumps(brief).encode(), 0)
-    for descriptor in start.locks:
+    for descriptor in (notes, *start.locks):
         os.set_inheritable(descriptor, True)
     sys.stdout.flush()
     sys.stderr.flush()

@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 
 from saccade_core.errors import BadInput
+from saccade_drivers.portable_os import is_missing
 from saccade_drivers.sensors import Sensor
 from saccade_drivers.sensors.image_files import ImageFiles, images_in, is_still_image
 from saccade_drivers.sensors.media_tracks import open_media
@@ -25,7 +26,7 @@ def open_file(argument: str, settings: PictureSettings) -> Sensor:
     try:
         if path.is_dir():
             return ImageFiles(images_in(path), settings.capture_fps, settings.image_bits)
-        if _is_missing(path):
+        if is_missing(path):
             raise BadInput(f"{path} does not exist: {_WANTED}")
         if not path.is_file():
             raise BadInput(f"{path} is not an ordinary file: {_WANTED}")
@@ -38,15 +39,6 @@ def open_file(argument: str, settings: PictureSettings) -> Sensor:
         raise BadInput(
             f"cannot read {path} ({error.strerror}): check the path and its permissions"
         ) from error
-
-
-def _is_missing(path: Path) -> bool:
-    """From Python 3.14 on, `Path.exists` is also false for a path that cannot be read."""
-    try:
-        path.stat()
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return True
-    return False
 
 
 def _open_tracks(path: Path, image_bits: int) -> Sensor:

@@ -14,6 +14,7 @@ from saccade.bag.storage.formats import ZSTD, head_of, open_storage
 from saccade.bag.storage.metadata import NAME as METADATA
 from saccade_core.errors import DAMAGE, BadInput
 from saccade_core.text_files import decode
+from saccade_drivers.portable_os import is_missing
 
 WANTED = "name a rosbag2 folder, or an .mcap, .db3 or .bag file"
 STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)
@@ -48,7 +49,7 @@ class BagFolder:
 
     def _find_files(self) -> list[Path]:
         path = self.path
-        if not path.exists():
+        if is_missing(path):
             raise BadInput(f"{path} does not exist: {WANTED}")
         if path.is_file():
             return [path]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from saccade.nodes.actuator import held_file
 from saccade.settings import Settings
+from saccade_drivers.portable_os import memory_file
 
 RESPAWN_AFTER_S = 0.2
 EXIT_WITHIN_S = 0.5
@@ -42,7 +43,7 @@ class GuardianLink:
     ) -> None:
         self.held, self._warn, self._post = held, warn, post
         # In files, so that a guardian has both even if the actuator dies as it is being started.
-        self._files = os.memfd_create("brief"), held.open_for_reading()
+        self._files = memory_file("brief"), held.open_for_reading()
         os.pwrite(self._files[0], pickle.dumps(brief), 0)
         self._process: subprocess.Popen[bytes] | None = None
         self._dismissed = threading.Event()

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from saccade_core.effects import Effect
+from saccade_drivers.portable_os import memory_file
 
 FORMAT_VERSION = 1
 ROOM_BYTES = 1 << 16  # taken at the start, so that a disk that fills up later refuses no write
@@ -44,7 +45,7 @@ class HeldFile:
             os.posix_fallocate(self._descriptor, 0, ROOM_BYTES)
         except OSError:  # the guardian can still read it
             remove(self.path)
-            self._descriptor = os.memfd_create("held")
+            self._descriptor = memory_file("held")
         self._write()
 
     def open_for_reading(self) -> int:
