@@ -110,8 +110,12 @@ class Workspace:
         environment.repair_cmake_files(self.venv)
 
     def build_tf2_msgs(self) -> None:
-        env = environment.for_building(self.venv, standalone=True)
-        install_tf2_msgs(self.venv, self.python, env, self.log)
+        install_tf2_msgs(self.venv, self.python, self._for_building(), self.log)
+
+    def _for_building(self) -> dict[str, str]:
+        """Make would run the generators of the messages one after another."""
+        env = environment.for_building(self.venv, standalone=self.standalone)
+        return env | {"CMAKE_GENERATOR": "Ninja"}
 
     def install_test_tools(self) -> None:
         self.install("test")
@@ -129,9 +133,7 @@ class Workspace:
             *("--metas", str(ROOT / "colcon.meta")),
             *("--packages-select", *packages),
             *("--event-handlers", "console_direct+", *options),
-            # Make would run the generators of the messages one after another.
-            env=environment.for_building(self.venv, standalone=self.standalone)
-            | {"CMAKE_GENERATOR": "Ninja"},
+            env=self._for_building() | {"PYTHONDONTWRITEBYTECODE": "1"},  # the copies never run
         )
         for package in packages:
             shutil.rmtree(self.path / "build" / package)
@@ -142,7 +144,7 @@ class Workspace:
     def build_packages(self) -> None:
         self.build("saccade_core", "saccade_drivers", "saccade")
         # Where Python is told to write no bytecode, each node would compile all this at each start.
-        folders = (str(ROOT / "src"), str(self.path / "install"))
+        folders = (str(ROOT / "src"), str(self.path / "install" / "saccade_msgs"))
         self.log.call(self.python, "-m", "compileall", "-q", "-x", "/test/", *folders)
 
     def package(self) -> None:
