@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from saccade.settings import Settings
-from saccade.web import address, stand_in
+from saccade.web import address, standalone_page
 from saccade.web.address import HOST
 from saccade.web.live_run import LiveRun
 from saccade.web.server import Server
@@ -50,7 +50,7 @@ def served(home: Path, live: LiveRun | None = None, port: int = 0, **more: Any) 
     listener = address.listen(port)
     port = listener.getsockname()[1]
     site = Site(Settings(home=str(home), **more), port, live)
-    server = Server(site, partial(stand_in.stop, home))
+    server = Server(site, partial(standalone_page.stop, home))
     server.open(listener)
     try:
         yield address.url(port, server.token)

@@ -6,7 +6,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import Log
 
-from saccade.robot.ownership import Ownership
+from saccade.robot.own_reports import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, subjects_of
 from saccade_core.carryover import Carryover
 from testbed.robot_rules import RobotRules, rule

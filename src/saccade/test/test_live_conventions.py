@@ -12,7 +12,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import Trigger
 
 from saccade.graph.topics import TOPICS
-from saccade.ros.port import qos_of
+from saccade.ros.endpoints import qos_of
 from saccade.settings import Settings
 from saccade.settings.nodes import NODES
 from testbed.services import call

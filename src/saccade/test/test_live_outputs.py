@@ -10,7 +10,7 @@ from saccade_msgs.srv import Do
 from std_srvs.srv import Trigger
 
 from saccade.ros import codec
-from saccade.ros.port import qos_of
+from saccade.ros.endpoints import qos_of
 from saccade_core.commands import Result
 from testbed.canvas import Canvas
 from testbed.desktop import eventually

@@ -8,7 +8,7 @@ import psutil
 import pytest
 from saccade_msgs.msg import Command
 
-from saccade.ros.port import qos_of
+from saccade.ros.endpoints import qos_of
 from testbed.agent import Saccade, suspended
 from testbed.canvas import Canvas
 from testbed.desktop import Person, buttons_down, eventually, keys_down

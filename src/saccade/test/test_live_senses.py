@@ -14,7 +14,7 @@ from saccade_msgs.msg import Crops, Frame, Scene, Signal
 
 from saccade.bag.reader import Bag
 from saccade.ros import codec
-from saccade.ros.port import qos_of
+from saccade.ros.endpoints import qos_of
 from testbed.canvas import Canvas
 from testbed.desktop import Person, eventually, program, text_field, window_manager
 from testbed.providers import provider_server

@@ -14,7 +14,7 @@ from saccade.graph.topics import TOPICS
 from saccade.replay.play_follower import PlayFollower
 from saccade.replay.session import NEEDED, ReplaySession
 from saccade.ros import codec
-from saccade.ros.port import qos_of
+from saccade.ros.endpoints import qos_of
 from saccade_core.rules import RuleFile
 from testbed.desktop import eventually
 from testbed.regression_bag import ALERT, BAG, RELOADED

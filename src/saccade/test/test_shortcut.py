@@ -10,7 +10,7 @@ import pytest
 from saccade.home.node_state import NodeState
 from saccade.nodes.actuator.node import Actuator
 from saccade.ros import shortcut
-from saccade.ros.port import Port
+from saccade.ros.endpoints import Port
 from saccade.settings import Settings
 from saccade_core.commands import Command, Holding, Origin
 from saccade_core.observations import Observation

@@ -10,7 +10,7 @@ from PIL import Image
 from Xlib import X, Xatom
 from Xlib.protocol.event import SelectionNotify
 
-from saccade_drivers.sensors.clip import Clipboard
+from saccade_drivers.sensors.clipboard import Clipboard
 from saccade_drivers.settings.privacy import PrivacySettings
 from saccade_drivers.x11.connection import connect, events_within
 from testbed.desktop import eventually, text_field, window_manager

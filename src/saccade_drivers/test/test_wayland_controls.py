@@ -21,7 +21,7 @@ from saccade_core.effects import Key, MoveTo
 from saccade_core.errors import Unavailable
 from saccade_drivers.effectors.desktop import Desktop
 from saccade_drivers.sensors.app import ActiveWindow
-from saccade_drivers.sensors.clip import Clipboard
+from saccade_drivers.sensors.clipboard import Clipboard
 from saccade_drivers.sensors.key import Keys
 from saccade_drivers.sensors.mouse import Mouse
 from saccade_drivers.sensors.system import System

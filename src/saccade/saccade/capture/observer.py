@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 
 from saccade.graph.messages import Crops, Demand, Glanced, Readings, WatchStates
+from saccade_core.attention.duplicate_watches import wording_key
 from saccade_core.attention.events import Tick
-from saccade_core.attention.twins import wording_key
 from saccade_core.observations import PICTURE_KINDS, Kind, Observation, ProbeKey, Reading
 from saccade_drivers.perceivers.pixels import PixelGauges
 

@@ -10,7 +10,7 @@ from saccade.capture.gauge_throttle import Heard, Row
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.sources import masks_on
 from saccade.capture.topic_meter import TopicMeter
-from saccade.robot.ownership import Ownership
+from saccade.robot.own_reports import Ownership
 from saccade.robot.summaries import DIAGNOSTICS
 from saccade.settings import Settings
 from saccade_core.observations import Probe, ProbeKey, Reading, Source

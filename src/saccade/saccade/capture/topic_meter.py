@@ -9,12 +9,12 @@ from contextlib import suppress
 from saccade.capture.field_gauge import FieldGauge
 from saccade.capture.freshness import STREAM_TYPES, Freshness
 from saccade.capture.gauge_throttle import GaugeThrottle, Row
-from saccade.capture.mentions import TYPE_OF, Mentions
+from saccade.capture.log_matcher import TYPE_OF, Mentions
 from saccade.capture.payload_gauge import PAYLOAD, PayloadGauge
 from saccade.capture.schedule import EPSILON_S
 from saccade.robot.battery_scale import BatteryScale
 from saccade.robot.field_row import FieldRow
-from saccade.robot.ownership import Ownership
+from saccade.robot.own_reports import Ownership
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.settings import Settings
 from saccade_core.mqtt_probes import is_mqtt

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from saccade.cli import options
-from saccade.home.cases import LOCAL_ONLY_FILE
+from saccade.home.labelled_cases import LOCAL_ONLY_FILE
 from saccade_core.errors import BadInput
 
 FOCUS = "As --glance. On separate cases, Focus is scored only if a backend is chosen for it."

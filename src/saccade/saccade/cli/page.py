@@ -46,6 +46,6 @@ def page(
         write_line(address.url(port, access.token))
         return
 
-    from saccade.web import stand_in
+    from saccade.web import standalone_page
 
-    stand_in.serve(settings, port, write_line)
+    standalone_page.serve(settings, port, write_line)

@@ -104,7 +104,7 @@ def backtest(
 
     saccade rules backtest new.toml bags/20270104-093000-5f2c1a
     """
-    from saccade.learning import recordings
+    from saccade.learning import bag_backtest
     from saccade_core.rules import parse_table
     from saccade_drivers.rule_files import read_rule_file
 
@@ -118,12 +118,12 @@ def backtest(
     if not rules:
         table = parse_table((read_rule_file(Path(rule)),))
         rules = list(table.rules)
-    if not (paths := bags or recordings.latest_parts(learned_rules.path.parents[1])):
+    if not (paths := bags or bag_backtest.latest_parts(learned_rules.path.parents[1])):
         raise BadInput(
             f"{learned_rules.path.parents[1] / 'bags'} holds no run: record one, or name a bag"
         )
     for each in rules:
-        tested = recordings.backtest(each, table, paths)
+        tested = bag_backtest.backtest(each, table, paths)
         lines = [*tested.report(), tested.objection and f"doubtful: {tested.objection}"]
         _print([f"{each.name}: {each.action.text}", *(f"    {line}" for line in lines if line)])
 

@@ -105,7 +105,7 @@ def list_(config: options.Config = None, home: options.Home = None) -> None:
     saccade watch list
     """
     from saccade.home import watch_file
-    from saccade_core.attention.twins import identity
+    from saccade_core.attention.duplicate_watches import identity
 
     settings, firsts = _settings(config, home), dict[str, int]()
     watches = watch_file.read(Path(settings.home))
@@ -223,7 +223,7 @@ def _described(watch: "Watch") -> str:
 
 def _positions(which: str, watches: Sequence["Watch"]) -> list[int]:
     """With their twins, which are the same watch."""
-    from saccade_core.attention.twins import identity, wording_key
+    from saccade_core.attention.duplicate_watches import identity, wording_key
 
     words = wording_key(which)
     if words == "all" and watches:

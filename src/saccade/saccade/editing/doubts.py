@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from saccade.bag.reader import Bag
 from saccade.editing.last_recording import edition, outline
-from saccade.learning.recordings import latest_parts
+from saccade.learning.bag_backtest import latest_parts
+from saccade_core.attention.duplicate_watches import wording_key
 from saccade_core.attention.events import Frame, Percept, Watch
-from saccade_core.attention.twins import wording_key
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
 

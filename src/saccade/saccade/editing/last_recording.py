@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from saccade.bag.reader import Bag, BagMessage
-from saccade.learning.recordings import latest_parts
+from saccade.learning.bag_backtest import latest_parts
 from saccade_core.attention.events import Frame
 from saccade_core.errors import BadInput
 from saccade_core.observations import ProbeKey, Reading, Source

@@ -13,7 +13,7 @@ from saccade.bag import directory
 from saccade.bag.part import number_of, summary_of
 from saccade.bag.reader import Bag
 from saccade.home.folder import GUEST_MARK
-from saccade.learning.recordings import MISSED, add_bag
+from saccade.learning.bag_backtest import MISSED, add_bag
 from saccade_core.errors import BadInput
 from saccade_core.learning.backtest import Backtest
 from saccade_core.observations import PICTURE_KINDS, PIXEL_KINDS, Kind, Source, source_of

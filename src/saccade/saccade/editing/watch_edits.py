@@ -11,9 +11,9 @@ from saccade.editing.rule_form import Fields, set_fields
 from saccade.home import files, watch_file
 from saccade.models import roles, watch_checks
 from saccade.settings import Settings
+from saccade_core.attention.duplicate_watches import identity
 from saccade_core.attention.events import Watch
 from saccade_core.attention.plan import duration_text
-from saccade_core.attention.twins import identity
 from saccade_core.errors import BadInput, quoted
 from saccade_core.observations import Source
 

@@ -19,7 +19,7 @@ from pydantic import (
 
 from saccade.evaluation import json_records
 from saccade.evaluation.json_records import Record
-from saccade.home.cases import FORMAT_VERSION
+from saccade.home.labelled_cases import FORMAT_VERSION
 from saccade.settings.attention import MAX_WATCH_LENGTH
 from saccade_core.attention.events import Watch
 from saccade_core.attention.plan import Plan

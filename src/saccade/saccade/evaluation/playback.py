@@ -26,7 +26,7 @@ from saccade_drivers.sensors import Sensor
 from saccade_drivers.settings.privacy import Mask
 
 if TYPE_CHECKING:
-    from saccade_drivers.perceivers.ambience import AmbienceDescriber
+    from saccade_drivers.perceivers.audio_sense import AmbienceDescriber
     from saccade_drivers.perceivers.scenes import SceneDescriber
     from saccade_drivers.perceivers.voice import VoiceDescriber
 
@@ -181,6 +181,6 @@ class Playback:
 
     @cached_property
     def _ambience(self) -> "AmbienceDescriber":
-        from saccade_drivers.perceivers.ambience import AmbienceDescriber
+        from saccade_drivers.perceivers.audio_sense import AmbienceDescriber
 
         return AmbienceDescriber(self._source.name, self._settings)

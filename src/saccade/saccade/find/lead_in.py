@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from saccade.capture.freshness import GAPS_KEPT
-from saccade.capture.mentions import FORGET_STATUS_S
+from saccade.capture.log_matcher import FORGET_STATUS_S
 from saccade.find.opening import OpenBag, Opened, OpenVideo
 from saccade.find.window import Window
 from saccade_core.errors import BadInput

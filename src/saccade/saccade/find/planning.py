@@ -7,8 +7,8 @@ from saccade.find import privacy
 from saccade.find.query import Query
 from saccade.find.window import Window
 from saccade.settings import Settings
+from saccade_core.attention.duplicate_watches import wording_key
 from saccade_core.attention.events import Role, Watch
-from saccade_core.attention.twins import wording_key
 from saccade_core.errors import BadInput
 from saccade_core.observations import RECOGNISED_KINDS, SOUND_KINDS, Kind
 from saccade_core.rules import RuleFile, parse_table

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from saccade.home import files
-from saccade.home.cases import LOCAL_ONLY_FILE
+from saccade.home.labelled_cases import LOCAL_ONLY_FILE
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
 from saccade_drivers.atomic_files import replacing

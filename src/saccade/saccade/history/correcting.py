@@ -13,7 +13,7 @@ from saccade.history.correction_files import CorrectionFiles, Stored
 from saccade.history.entries import Correction, Entry, Kind, Run, RunWatch
 from saccade.history.index import History
 from saccade.home import examples, watch_file
-from saccade.home.cases import FORMAT_VERSION
+from saccade.home.labelled_cases import FORMAT_VERSION
 from saccade_core import observations
 from saccade_core.attention.events import Frame, digest_of
 from saccade_core.attention.lines import cut

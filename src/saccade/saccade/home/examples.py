@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from saccade.home import files
-from saccade_core.attention.twins import wording_key
+from saccade_core.attention.duplicate_watches import wording_key
 from saccade_core.attention.wording import without_duration
 from saccade_core.errors import BadInput
 from saccade_core.objects import Polygon, shared_area

@@ -12,9 +12,9 @@ import tomlkit
 
 from saccade.home import files
 from saccade.settings.attention import MAX_WATCH_LENGTH
+from saccade_core.attention.duplicate_watches import identity
 from saccade_core.attention.events import DAY_MIN, Watch
 from saccade_core.attention.plan import NO_LIMIT, Plan, duration_text
-from saccade_core.attention.twins import identity
 from saccade_core.attention.wording import durations
 from saccade_core.errors import BadInput, shortened
 from saccade_core.incidents import Severity

@@ -54,7 +54,7 @@ class Lessons:
         )
 
     def _propose(self, lesson: Lesson, running: Table, sources: tuple[Source, ...]) -> str:
-        from saccade.learning import recordings
+        from saccade.learning import bag_backtest
 
         draft = vetting.drafted(Proposal(lesson.subject, lesson.text), running.gauges, sources)
         (rule,) = draft.rules
@@ -64,7 +64,7 @@ class Lessons:
             raise BadInput("it reads a sensor that is not shown to you: name its source")
         if doubts := check_sources(draft, sources) or [it for it in draft.warnings if "?" in it]:
             raise BadInput(doubts[0])
-        tested = recordings.backtest(rule, draft, recordings.latest_parts(self._home), sources)
+        tested = bag_backtest.backtest(rule, draft, bag_backtest.latest_parts(self._home), sources)
         if tested.objection:
             raise BadInput(f"the backtest failed: {tested.objection}")
         report = tested.report()

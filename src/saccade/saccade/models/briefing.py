@@ -14,10 +14,10 @@ from saccade.models import watch_checks
 from saccade.models.watch_plans import planned
 from saccade.settings import Settings
 from saccade_core.attention import prompts
+from saccade_core.attention.duplicate_watches import without_twins
 from saccade_core.attention.events import Attention, Learning, Note, Role, Traits, Watch
 from saccade_core.attention.focus import PATIENCE_S
 from saccade_core.attention.lines import cut
-from saccade_core.attention.twins import without_twins
 from saccade_core.errors import BadInput, suggestion
 from saccade_core.observations import Kind, Source
 

@@ -26,7 +26,7 @@ from saccade.replay.output import ReplayOutput
 from saccade.replay.play_follower import HELD, PlayFollower
 from saccade.replay.session import NEEDED, OUTPUTS, PASSED_ON, ReplaySession
 from saccade.ros import codec, transport
-from saccade.ros.port import qos_of
+from saccade.ros.endpoints import qos_of
 from saccade_core.errors import BadInput
 from saccade_drivers.rule_files import read_rule_file
 from saccade_drivers.speakers.terminal import write_line

@@ -242,7 +242,7 @@ class Senses(AgentNode):
 
             return VoiceDescriber(tuning.source, self.settings)
         if tuning.sense is Sense.AUDIO:
-            from saccade_drivers.perceivers.ambience import AmbienceDescriber
+            from saccade_drivers.perceivers.audio_sense import AmbienceDescriber
 
             return AmbienceDescriber(tuning.source, self.settings)
         from saccade_drivers.perceivers.scenes import SceneDescriber

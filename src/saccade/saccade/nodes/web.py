@@ -14,8 +14,8 @@ from saccade.graph.topics import Topic
 from saccade.home.folder import Agent
 from saccade.home.stop_file import UNANSWERED, StopFile
 from saccade.ros import codec
+from saccade.ros.endpoints import qos_of
 from saccade.ros.node import AgentNode
-from saccade.ros.port import qos_of
 from saccade.ros.retrying_client import RetryingCall
 from saccade.web import address
 from saccade.web.health import Diagnosis
@@ -26,7 +26,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Observation
 
 if TYPE_CHECKING:
-    from saccade.nodes.topic_tap import TopicTap
+    from saccade.nodes.preview_topics import TopicTap
 
 OBSERVATIONS_DEPTH = 1024  # as many as perception keeps, so that a plot starts with its past
 LOOK_PERIOD_S = 0.25  # for someone having opened the page
@@ -89,7 +89,7 @@ class WebNode(AgentNode):
             self._observations = None
             self._live.forget_gauges()
         if looking and self.phase is Phase.RUNNING and not self._tap:
-            from saccade.nodes.topic_tap import TopicTap
+            from saccade.nodes.preview_topics import TopicTap
 
             self._live.topic_tap = self._tap = TopicTap(self.ros, self.settings, self.sources)
         if self._tap:

@@ -16,7 +16,7 @@ from saccade.bag.storage import ROS_1_FORM, Stored, Stream
 from saccade.bag.storage.folder import WANTED, BagFolder, unpacked
 from saccade.robot.camera import CAMERA_TYPES, IMAGE_TYPES, Camera
 from saccade.robot.message_types import Decoder, in_ros_2
-from saccade.robot.ownership import Ownership
+from saccade.robot.own_reports import Ownership
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.summaries import LOG, NAMED, told
 from saccade.robot.thinned_views import ThinnedViews

@@ -15,7 +15,7 @@ from saccade.robot.message_fields import (
     number_of,
     numbers_of,
 )
-from saccade.robot.ownership import Ownership, is_an_agent_s, is_an_agent_s_line
+from saccade.robot.own_reports import Ownership, is_an_agent_s, is_an_agent_s_line
 from saccade_core.senses.reporters.topic import Fields, Published
 from saccade_core.topic_probes import DIAGNOSTIC_LEVELS, LOG_LEVELS
 from saccade_drivers.sensors import Message

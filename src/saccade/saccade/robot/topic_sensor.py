@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from saccade.robot.camera import CAMERA_TYPES, VIDEO_TYPES, Camera
-from saccade.robot.ownership import Ownership
+from saccade.robot.own_reports import Ownership
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.subscriptions import DEPTH, Subscriptions
 from saccade.robot.summaries import told

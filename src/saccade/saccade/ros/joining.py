@@ -12,7 +12,7 @@ from rclpy.parameter import parameter_value_to_python
 from saccade.graph.messages import Phase, Run
 from saccade.graph.topics import TOPICS
 from saccade.ros import codec, transport
-from saccade.ros.port import qos_of
+from saccade.ros.endpoints import qos_of
 from saccade.settings import Settings
 from saccade.settings.nodes import EVERY_HOST, nodes_of, placed
 from saccade_core.errors import BadInput

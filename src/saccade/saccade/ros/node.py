@@ -16,10 +16,10 @@ from saccade.graph.topics import STANDING, Topic
 from saccade.home.folder import Agent
 from saccade.home.node_state import NodeState
 from saccade.ros import agents, codec
+from saccade.ros.endpoints import Port
 from saccade.ros.health import HealthPublisher
 from saccade.ros.host_link import HostLink
 from saccade.ros.parameters import SettingsNode
-from saccade.ros.port import Port
 from saccade.ros.rosout import Rosout
 from saccade.settings import LIVE, Settings
 from saccade.settings.nodes import guest_name, name_in_graph

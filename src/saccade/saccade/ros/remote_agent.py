@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 from saccade.graph.topics import TOPICS
 from saccade.home.folder import Agent
 from saccade.ros import agents, codec, transport
-from saccade.ros.port import qos_of
+from saccade.ros.endpoints import qos_of
 from saccade.ros.retrying_client import RetryingCall
 from saccade.ros.transport.discovery import adopt
 from saccade.settings import Settings

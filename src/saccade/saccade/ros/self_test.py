@@ -9,7 +9,7 @@ import rclpy
 from rclpy.utilities import get_rmw_implementation_identifier
 from std_msgs.msg import Empty
 
-from saccade.ros import exposure
+from saccade.ros import reachability
 from saccade.ros.transport import prepare_for_a_kill, ros_started
 from saccade.settings import Settings
 
@@ -46,7 +46,7 @@ def _exchange(settings: Settings, topic: str, *, talks: bool) -> tuple[bool, str
         deadline = time.monotonic() + HEAR_WITHIN_S
         while not done and time.monotonic() < deadline:
             rclpy.spin_once(node, timeout_sec=0.05)
-        way_in = exposure.opening()
+        way_in = reachability.opening()
         node.destroy_node()
     return any(it is not None for it in done), way_in
 

@@ -23,7 +23,7 @@ from saccade.home.folder import Home, rule_files, share_of
 from saccade.models import briefing, roles
 from saccade.models.signal_setup import setup_of
 from saccade.nodes.actuator import speakers
-from saccade.ros import exposure, transport
+from saccade.ros import reachability, transport
 from saccade.ros.parameters import parameter_file
 from saccade.ros.transport import discovery, profile, security
 from saccade.run.workload import needs_perceivers
@@ -171,7 +171,7 @@ def _check_network(settings: Settings) -> None:
     if settings.peers and settings.transport == "system":
         raise BadInput("with transport = system, name peers in ROS_STATIC_PEERS and not in --peer")
     arms = settings.arm and "actuator" in nodes_of(settings)
-    if arms and (refusal := exposure.refusal_to_arm(settings, started=False)):
+    if arms and (refusal := reachability.refusal_to_arm(settings, started=False)):
         raise BadInput(refusal)
     for peer in settings.peers:
         profile.route_to(peer)

@@ -2,7 +2,7 @@
 
 from pydantic import Field, field_validator
 
-from saccade_core.attention.twins import wording_key
+from saccade_core.attention.duplicate_watches import wording_key
 from saccade_drivers.settings import Section
 
 MAX_WATCH_LENGTH = 500

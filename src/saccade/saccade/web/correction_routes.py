@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from saccade.history import correcting
 from saccade.history.entries import Run
 from saccade.home import watch_file
-from saccade.web import moments, recordings
+from saccade.web import bag_footage, moments
 from saccade.web.entry_views import origin_unix_s
 from saccade.web.history_routes import LATEST_S, Named, picture_of
 from saccade.web.moments import Moment
@@ -115,7 +115,7 @@ def _run_at(site: Site, unix_s: float | None) -> tuple[Run, float]:
             with live.reading() as run_state:
                 length_s = run_state.now
         elif unix_s is None and (bag := site.bag(run.id)):
-            length_s = max(0.0, recordings.last_tick(bag))
+            length_s = max(0.0, bag_footage.last_tick(bag))
         t = length_s if unix_s is None else unix_s - origin_unix_s(run)
         if 0 <= t <= length_s + 1:
             return run, min(t, length_s)

@@ -5,7 +5,7 @@ from pydantic import Field
 from saccade.bag import directory
 from saccade.models import pictures
 from saccade.replay.why import evidence, explanation
-from saccade.web import moments, recordings
+from saccade.web import bag_footage, moments
 from saccade.web.moments import Moment
 from saccade.web.routing import Json, Routes
 from saccade.web.site import Site
@@ -43,13 +43,13 @@ def review(site: Site, asked: Reviewed) -> Json:
     start, end = max(0.0, asked.t - REACH_S), asked.t + REACH_S
     bag = site.bag(asked.run)
     # The bag is behind the run, and on a busy machine by any amount.
-    growing = _is_recording(site, asked.run) and (not bag or recordings.last_tick(bag) < end + 1)
-    recorded = growing or bool(bag and recordings.holds(bag, asked.t))
+    growing = _is_recording(site, asked.run) and (not bag or bag_footage.last_tick(bag) < end + 1)
+    recorded = growing or bool(bag and bag_footage.holds(bag, asked.t))
     found = moments.footage(site, asked.run, start, end, FRAME_GAP_S)
     clips = moments.clips(found, asked.source) if recorded else []
     plots: Json = {"shown": [], "more": 0}
     if bag and recorded:
-        plots = recordings.plots(bag, start, end, asked.t, asked.rule)
+        plots = bag_footage.plots(bag, start, end, asked.t, asked.rule)
     lacks = NO_PICTURES if found.is_thinned and not clips else ""
     return {
         "start": start,
@@ -67,8 +67,8 @@ def why(site: Site, asked: Reviewed) -> Json:
     is_recording = _is_recording(site, asked.run)
     if not (bag := site.bag(asked.run)):
         raise BadInput(NO_BAG)
-    leading_to = recordings.narrowed(bag, asked.t - evidence.BEFORE_S, asked.t + evidence.AFTER_S)
-    until_t = recordings.last_tick(bag) if is_recording else 0.0
+    leading_to = bag_footage.narrowed(bag, asked.t - evidence.BEFORE_S, asked.t + evidence.AFTER_S)
+    until_t = bag_footage.last_tick(bag) if is_recording else 0.0
     if is_recording and until_t < asked.t:
         return {"blocks": [{"title": "It is being recorded.", "lines": []}], "growing": True}
     found = evidence.gather(leading_to, asked.t)

@@ -3,8 +3,8 @@ in memory, and all else comes from the bags."""
 
 from pydantic import BaseModel, ConfigDict
 
-from saccade.web import recordings
-from saccade.web.recordings import Footage
+from saccade.web import bag_footage
+from saccade.web.bag_footage import Footage
 from saccade.web.routing import Json
 from saccade.web.site import Site
 from saccade_core.attention.events import EARLY_S, Frame
@@ -37,7 +37,7 @@ def frame_at(site: Site, moment: Moment) -> Frame:
 
 def footage(site: Site, run: str, start: float, end: float, gap_s: float = 0.0) -> Footage:
     bag = site.bag(run)
-    found = recordings.footage(bag, start, end, gap_s) if bag else Footage()
+    found = bag_footage.footage(bag, start, end, gap_s) if bag else Footage()
     if live := site.live_run(run):
         with live.reading() as run_state:
             found.until_t = max(found.until_t, run_state.now)

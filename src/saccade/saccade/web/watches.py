@@ -11,9 +11,9 @@ from saccade.models.watch_plans import planned
 from saccade.web.routing import Json
 from saccade.web.run_state import RunState
 from saccade.web.site import Site
+from saccade_core.attention.duplicate_watches import identity
 from saccade_core.attention.events import Role, Today, Verdict, Watch
 from saccade_core.attention.plan import duration_text
-from saccade_core.attention.twins import identity
 from saccade_core.errors import BadInput, quoted
 from saccade_core.observations import Source
 

@@ -26,10 +26,10 @@ from saccade_core.attention.events import (
     Verdict,
     Watch,
 )
-from saccade_core.attention.lasting import Lasting, has_lasted
+from saccade_core.attention.glance_skipping import Rest, View
 from saccade_core.attention.lines import BACKGROUND, Lines, cut, is_private, may_read, newest_sound
-from saccade_core.attention.rest import Rest, View
 from saccade_core.attention.tripwire_coverage import TripwireCoverage
+from saccade_core.attention.watch_durations import Lasting, has_lasted
 from saccade_core.carryover import Carryover
 from saccade_core.observations import Region
 from saccade_core.rules import RuleTable, parse_table

@@ -12,7 +12,7 @@ from saccade.history.search.lines import Line
 from saccade.history.search.moments import Kind
 from saccade.history.search.sources import RUN_ITSELF
 from saccade.robot.message_types import Decoder, in_ros_2
-from saccade.robot.ownership import is_an_agent_s_line
+from saccade.robot.own_reports import is_an_agent_s_line
 from saccade.robot.summaries import LOG
 from saccade_core import observations
 from saccade_core.observations import Probe, Region, Source, source_of

@@ -12,7 +12,7 @@ from saccade.graph.messages import Safety
 from saccade.home.stop_file import StopFile
 from saccade.nodes.actuator.stop_latch import StopLatch
 from saccade.nodes.run_clock import RunClock
-from saccade.ros import exposure
+from saccade.ros import reachability
 from saccade.ros.node import AgentNode
 from saccade_core import acting
 from saccade_core.errors import BadInput
@@ -45,7 +45,7 @@ class Controls:
 
     def start(self) -> None:
         node = self._node
-        if exposure.can_open_later():
+        if reachability.can_open_later():
             node.spawn(self._watch_exposure)
         # A successor that finds nothing kept stays disarmed.
         armed, stopped = node.node_state.get(
@@ -96,7 +96,7 @@ class Controls:
         while True:
             time.sleep(EXPOSURE_PERIOD_S)
             acts = self._core.armed and not self._core.stopped
-            if acts and (refusal := exposure.refusal_to_arm(self._node.settings)):
+            if acts and (refusal := reachability.refusal_to_arm(self._node.settings)):
                 self._node.post(self.stop, "the graph's opening to the network")
                 self._node.warn(f"the agent is stopped, and {refusal}")
 
@@ -137,7 +137,7 @@ class Controls:
     def _check_may_arm(self) -> None:
         if self._outputs.closing:
             raise BadInput("the agent is ending")
-        if refusal := exposure.refusal_to_arm(self._node.settings):
+        if refusal := reachability.refusal_to_arm(self._node.settings):
             raise BadInput(refusal)
 
     def _prepare_to_arm(self) -> None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from saccade.graph.topics import TOPICS
 from saccade.ros import codec
+from saccade.ros.endpoints import qos_of
 from saccade.ros.node import AgentNode
-from saccade.ros.port import qos_of
 from saccade_core.acting import Actuation
 from saccade_core.outages import Outages
 

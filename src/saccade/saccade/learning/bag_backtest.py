@@ -13,8 +13,8 @@ from saccade.bag.reader import Bag
 from saccade.graph.messages import Demand
 from saccade.learning.presses import presses
 from saccade_core import clx
+from saccade_core.attention.duplicate_watches import wording_key
 from saccade_core.attention.events import Percept
-from saccade_core.attention.twins import wording_key
 from saccade_core.commands import Command
 from saccade_core.errors import BadInput
 from saccade_core.learning.backtest import Backtest, Reference

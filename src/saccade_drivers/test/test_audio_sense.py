@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from saccade_core.senses.events import Sense, Tuning
-from saccade_drivers.perceivers.ambience import AmbienceDescriber
+from saccade_drivers.perceivers.audio_sense import AmbienceDescriber
 from saccade_drivers.sensors import SAMPLE_RATE_HZ
 from saccade_drivers.settings.sound import SoundSettings
 from testbed.sounds import noise, people, silence, tone

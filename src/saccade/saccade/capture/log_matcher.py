@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from saccade.capture.gauge_throttle import Row
 from saccade.robot.message_fields import number_of
-from saccade.robot.ownership import Ownership, is_an_agent_s, is_an_agent_s_line
+from saccade.robot.own_reports import Ownership, is_an_agent_s, is_an_agent_s_line
 from saccade.robot.summaries import DIAGNOSTICS, LOG
 from saccade_core.observations import Kind, Probe, ProbeKey, Reading
 from saccade_core.topic_probes import Mention

@@ -17,14 +17,14 @@ from testbed.hosts import hosts  # noqa: F401
 RUN = ("run", "--sensor", "stub", "--glance", "off", "--compact")
 CYCLONE = """
 import socket, sys
-from saccade.ros import exposure
+from saccade.ros import reachability
 from saccade.ros.transport import sockets
 udp = socket.socket(type=socket.SOCK_DGRAM)
 udp.bind(("", 7410))
 udp.set_inheritable(True)
-print(exposure.opening())
+print(reachability.opening())
 sockets.shut_out_other_hosts(multicast_only=False)
-print(exposure.opening() or "closed", flush=True)
+print(reachability.opening() or "closed", flush=True)
 print(udp.recv(99).decode())
 """
 SEND = """
@@ -40,11 +40,11 @@ sys.stdin.read()
 """
 SESSION = """
 import contextlib, socket, sys
-from saccade.ros import exposure
+from saccade.ros import reachability
 from saccade.ros.transport import sockets
 with sockets.noting_routers(), contextlib.suppress(ConnectionError):
     link = socket.create_connection((sys.argv[1], 7447))
-print(exposure.opening() or "closed")
+print(reachability.opening() or "closed")
 """
 
 
