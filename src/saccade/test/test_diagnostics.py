@@ -6,7 +6,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import Log
 
-from saccade.robot.own_reports import Ownership
+from saccade.robot.own_reports import OwnReports
 from saccade.robot.summaries import DIAGNOSTICS, subjects_of
 from saccade_core.carryover import Carryover
 from testbed.robot_rules import RobotRules, rule
@@ -71,14 +71,14 @@ def test_a_restart_repeats_no_device_and_misses_none():
 def test_another_robot_s_status_is_not_ours(namespace, name, hardware_id, ours):
     rules, message = RobotRules(rule(FAULT), namespace=namespace), report(name, ERROR, hardware_id)
     rules.hear("/diagnostics", message, 1)
-    told = subjects_of(message, DIAGNOSTICS, "", Ownership(namespace))
+    told = subjects_of(message, DIAGNOSTICS, "", OwnReports(namespace))
     assert [bool(it) for it in (rules.fired, rules.gauges.heard_at, told)] == [ours] * 3
 
 
 def test_another_robot_s_log_counts_only_for_a_rule_that_names_it():
     table = rule('rosout = "error"', id="any") + rule('rosout = { name = "robot2" }', id="named")
     rules = RobotRules(table, namespace="robot1/saccade")
-    rules.gauges.ownership.in_graph = {"robot1", "rover"}
+    rules.gauges.own_reports.in_graph = {"robot1", "rover"}
     names = "robot1.arm", "robot2.arm", "rover.arm", "controller.dwb"
     rules.play("/rosout", [(t, Log(level=40, name=it)) for t, it in enumerate(names)])
     rules.run_to(math.inf)

@@ -10,18 +10,20 @@ import pytest
 from saccade.home.node_state import NodeState
 from saccade.nodes.actuator.node import Actuator
 from saccade.ros import shortcut
-from saccade.ros.endpoints import Port
+from saccade.ros.endpoints import Endpoints
 from saccade.settings import Settings
 from saccade_core.commands import Command, Holding, Origin
 from saccade_core.observations import Observation
 
 
 class Node:
-    """Both the ROS node and the reader of a port."""
+    """Both the ROS node and the reader of its endpoints."""
 
     def __init__(self, name):
         self.published, self.callbacks, self.taken, self.outputs = defaultdict(list), {}, [], []
-        self.port = Port(self, name, Settings(run_id="run"), NodeState(None, name, "run"), self)
+        self.endpoints = Endpoints(
+            self, name, Settings(run_id="run"), NodeState(None, name, "run"), self
+        )
 
     def create_publisher(self, kind, topic, qos, **options):
         return SimpleNamespace(publish=self.published[topic].append)
@@ -39,7 +41,7 @@ class Node:
         self.taken.append(payload)
         while self.outputs:
             output = self.outputs.pop(0)
-            self.port.send("commands" if isinstance(output, Command) else "holding", output)
+            self.endpoints.send("commands" if isinstance(output, Command) else "holding", output)
 
 
 class Graph:
@@ -51,13 +53,13 @@ class Graph:
         self.rules.outputs += (
             Command(0.0, it, Origin.USER) if isinstance(it, str) else it for it in outputs
         )
-        self.perception.port.send("observations", Observation(0.0, ()))
+        self.perception.endpoints.send("observations", Observation(0.0, ()))
 
     def by_socket(self):
         shortcut._ends[1].setblocking(False)
         with suppress(BlockingIOError):
             for data in shortcut.received():
-                self.actuator.port.take_from_shortcut(data)
+                self.actuator.endpoints.take_from_shortcut(data)
         return self._performed()
 
     def by_dds(self):
@@ -72,7 +74,7 @@ class Graph:
 
 @pytest.fixture
 def graph(monkeypatch):
-    monkeypatch.setattr(Port, "_in_this_process", {})
+    monkeypatch.setattr(Endpoints, "_in_this_process", {})
     monkeypatch.setattr(shortcut, "_ends", [])
     shortcut.create()
     graph = Graph()
@@ -123,7 +125,7 @@ def test_commands_wait_while_the_actuator_s_executor_hangs(monkeypatch):
     monkeypatch.setattr(shortcut, "received", lambda: iter([b"1", b"2"]))
     taken, posted, has_posted = [], [], threading.Semaphore(0)
     actuator = SimpleNamespace(
-        port=SimpleNamespace(take_from_shortcut=lambda data: taken.append(data) or True),
+        endpoints=SimpleNamespace(take_from_shortcut=lambda data: taken.append(data) or True),
         post=lambda call: (posted.append(call), has_posted.release()),
     )
     threading.Thread(target=Actuator._serve_shortcut, args=(actuator,), daemon=True).start()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from saccade_core.senses.events import Sense, Tuning
-from saccade_drivers.perceivers.audio_sense import AmbienceDescriber
+from saccade_drivers.perceivers.audio_sense import AudioDescriber
 from saccade_drivers.sensors import SAMPLE_RATE_HZ
 from saccade_drivers.settings.sound import SoundSettings
 from testbed.sounds import noise, people, silence, tone
@@ -12,7 +12,7 @@ FIRST_BEAT_S = 0.23
 
 def lines(samples, mode="fft", rate_hz=0.0, chunk=512, describer=None, start_s=0.0):
     """Each line as a dict of its fields, with `t`."""
-    describer = describer or AmbienceDescriber("mic", SoundSettings())
+    describer = describer or AudioDescriber("mic", SoundSettings())
     tuning, samples, reports = Tuning("mic", Sense.AUDIO, mode, rate_hz), samples.astype("f4"), []
     for start in range(0, len(samples), chunk):
         part = samples[start : start + chunk]
@@ -116,6 +116,6 @@ def test_the_size_of_chunks_changes_nothing():
 
 
 def test_no_beat_is_carried_across_a_gap():
-    describer = AmbienceDescriber("mic", SoundSettings())
+    describer = AudioDescriber("mic", SoundSettings())
     assert "tempo" in lines(clicks(120), describer=describer)[-1]
     assert "tempo" not in lines(clicks(120, 2), describer=describer, start_s=60)[0]

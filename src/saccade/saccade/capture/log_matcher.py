@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from saccade.capture.gauge_throttle import Row
 from saccade.robot.message_fields import number_of
-from saccade.robot.own_reports import Ownership, is_an_agent_s, is_an_agent_s_line
+from saccade.robot.own_reports import OwnReports, is_an_agent_s, is_an_agent_s_line
 from saccade.robot.summaries import DIAGNOSTICS, LOG
 from saccade_core.observations import Kind, Probe, ProbeKey, Reading
 from saccade_core.topic_probes import Mention
@@ -30,11 +30,11 @@ class _Status(NamedTuple):
         )
 
 
-class Mentions:
+class LogMatcher:
     """Of one topic. Another robot counts only for a rule whose `name` has its namespace."""
 
-    def __init__(self, ownership: Ownership, run_id: str, warn: Callable[[str], None]) -> None:
-        self._ownership, self._run_id, self._warn = ownership, run_id, warn
+    def __init__(self, own_reports: OwnReports, run_id: str, warn: Callable[[str], None]) -> None:
+        self._own_reports, self._run_id, self._warn = own_reports, run_id, warn
         self.probes: dict[Probe, Mention] = {}
         self._statuses: dict[str, _Status] = {}  # by device
         self._faulty: set[ProbeKey] = set()  # the keys of the devices' readings that are 1
@@ -50,7 +50,7 @@ class Mentions:
         """False if all are others': those must not hide that the robot's own have stopped."""
         ours = not array.status
         for status in (it for it in array.status if not is_an_agent_s(it, self._run_id)):
-            other = self._ownership.other_robot_of_status(status)
+            other = self._own_reports.other_robot_of_status(status)
             ours |= not other
             level = number_of(status.level) or 0.0
             device = json.dumps([status.name, status.hardware_id], ensure_ascii=False)
@@ -83,7 +83,7 @@ class Mentions:
     def logged(self, line: Any) -> list[Row]:
         if is_an_agent_s_line(line):
             return []
-        other = self._ownership.other_robot_of_logger(line.name)
+        other = self._own_reports.other_robot_of_logger(line.name)
         said = _Status(0.0, line.name, line.level, line.msg, other)
         probes = (it for it in self.probes.items() if it[0].kind is Kind.LOG)
         keys = [probe.key for probe, mention in probes if self._is_met(probe, mention, said)]

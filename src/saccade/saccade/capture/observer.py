@@ -119,5 +119,5 @@ class Observer:
 
 
 def _watches_among(keys: Iterable[ProbeKey]) -> list[tuple[ProbeKey, str]]:
-    """A gauge may name its watch as a twin of it is written."""
+    """A gauge may name its watch as a duplicate of it is written."""
     return sorted((key, wording_key(key.text)) for key in keys if key.kind is Kind.WATCH)

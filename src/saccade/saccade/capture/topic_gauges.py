@@ -10,7 +10,7 @@ from saccade.capture.gauge_throttle import Heard, Row
 from saccade.capture.schedule import EPSILON_S
 from saccade.capture.sources import masks_on
 from saccade.capture.topic_meter import TopicMeter
-from saccade.robot.own_reports import Ownership
+from saccade.robot.own_reports import OwnReports
 from saccade.robot.summaries import DIAGNOSTICS
 from saccade.settings import Settings
 from saccade_core.observations import Probe, ProbeKey, Reading, Source
@@ -35,7 +35,7 @@ class TopicGauges:
         self._settings, self._report, self._warn = settings, report, warn
         self._lock = threading.Lock()
         self._meters: dict[str, TopicMeter] = {}
-        self.ownership = Ownership(settings.namespace)
+        self.own_reports = OwnReports(settings.namespace)
         self.heard_at: dict[str, float] = {}
         self._waiting_since: float | None = None
 
@@ -96,14 +96,14 @@ class TopicGauges:
 
     def _new_meter(self, topic: str) -> TopicMeter:
         masks = masks_on(topic, self._settings, self._sources)
-        return TopicMeter(topic, self._settings, self.ownership, self._warn, masks)
+        return TopicMeter(topic, self._settings, self.own_reports, self._warn, masks)
 
     def take(self, message: Message, t: float, behind_s: float = 0.0) -> None:
         """A recording that is played `behind_s` late has not stopped, and expires that late."""
         with self._lock:
             meter, ours = self._meters.get(message.topic), True
             if meter and message.type == DIAGNOSTICS and (array := message.read()):
-                ours = meter.mentions.take_statuses(array, t)
+                ours = meter.log_matcher.take_statuses(array, t)
             if ours:
                 self.heard_at[message.topic] = t
             if meter:

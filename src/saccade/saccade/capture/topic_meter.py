@@ -9,12 +9,12 @@ from contextlib import suppress
 from saccade.capture.field_gauge import FieldGauge
 from saccade.capture.freshness import STREAM_TYPES, Freshness
 from saccade.capture.gauge_throttle import GaugeThrottle, Row
-from saccade.capture.log_matcher import TYPE_OF, Mentions
+from saccade.capture.log_matcher import TYPE_OF, LogMatcher
 from saccade.capture.payload_gauge import PAYLOAD, PayloadGauge
 from saccade.capture.schedule import EPSILON_S
 from saccade.robot.battery_scale import BatteryScale
 from saccade.robot.field_row import FieldRow
-from saccade.robot.own_reports import Ownership
+from saccade.robot.own_reports import OwnReports
 from saccade.robot.summaries import DIAGNOSTICS, LOG, NAMED
 from saccade.settings import Settings
 from saccade_core.mqtt_probes import is_mqtt
@@ -74,13 +74,13 @@ class TopicMeter:
         self,
         topic: str,
         settings: Settings,
-        ownership: Ownership,
+        own_reports: OwnReports,
         warn: Callable[[str], None],
         masks: Sequence[Region] = (),
     ) -> None:
         self._topic, self._warn, self._masks = topic, warn, masks
         self.throttle = GaugeThrottle(1 / settings.topic_gauge_hz)
-        self.mentions = Mentions(ownership, settings.run_id, warn)
+        self.log_matcher = LogMatcher(own_reports, settings.run_id, warn)
         self._expiry_due = self._backlog_due = math.inf
         # The whole topic, each named gauge, and each field that names an item.
         self._series: dict[str | ProbeKey, _Series] = {"": _Series()}
@@ -116,7 +116,7 @@ class TopicMeter:
             own = {probe.key for probe in series.probes}
             series.arrival_keys = [it for it in thresholds if it.device and it.of_device("") in own]
         self._expiries.clear()
-        self.mentions.plan(probes)
+        self.log_matcher.plan(probes)
         self.throttle.thresholds = thresholds
         keys = {probe.key for probe in probes}
         arrivals = {
@@ -163,11 +163,11 @@ class TopicMeter:
         if message.late:
             self._backlog_due = t + BACKLOG_OVER_S
         rows = [] if message.late else self.throttle.take(t, self._measure(heard, t))
-        return rows + self._take_mentions(message, t) if self.mentions.probes else rows
+        return rows + self._take_mentions(message, t) if self.log_matcher.probes else rows
 
     def row_like(self, message: Message) -> FieldRow | None:
         """All its fields in messages like this one. None if more than their values counts."""
-        told = message.type in (*_STATE_TYPES, NAMED, DIAGNOSTICS) or self.mentions.probes
+        told = message.type in (*_STATE_TYPES, NAMED, DIAGNOSTICS) or self.log_matcher.probes
         if not (told or self.throttle.patience) and (like := message.read()) is not None:
             with suppress(LookupError):
                 return FieldRow({key: it.read for key, it in self._fields.items()}, like)
@@ -185,16 +185,16 @@ class TopicMeter:
         self._expiry_due = min(self._expiries.values(), default=math.inf)
 
     def _take_mentions(self, message: Message, t: float) -> list[Row]:
-        for probe in self.mentions.probes:
+        for probe in self.log_matcher.probes:
             if message.type != (wanted := TYPE_OF[probe.kind]):
                 self._fault(probe.key, f"{self._topic} is a {message.type}, and no {wanted}")
         if message.type == LOG and (line := message.read()):
-            return self.mentions.logged(line)
+            return self.log_matcher.logged(line)
         return self._diagnosed(t) if message.type == DIAGNOSTICS else []
 
     def _diagnosed(self, t: float) -> list[Row]:
-        values = self.mentions.diagnosed(t)
-        return [self.throttle.mention(values, self.mentions.faults())] if values else []
+        values = self.log_matcher.diagnosed(t)
+        return [self.throttle.mention(values, self.log_matcher.faults())] if values else []
 
     def disown(self) -> Row:
         """Each gauge that has had no message is unknown."""

@@ -222,7 +222,7 @@ def _described(watch: "Watch") -> str:
 
 
 def _positions(which: str, watches: Sequence["Watch"]) -> list[int]:
-    """With their twins, which are the same watch."""
+    """With their duplicates, which are the same watch."""
     from saccade_core.attention.duplicate_watches import identity, wording_key
 
     words = wording_key(which)

@@ -1,4 +1,4 @@
-"""Adds, changes, snoozes and removes kept watches. Twins go together. All raise `BadInput`."""
+"""Adds, changes, snoozes and removes kept watches. Duplicates go together. All raise `BadInput`."""
 
 import time
 from collections.abc import Callable
@@ -50,11 +50,11 @@ def drafted(settings: Settings, fields: Fields, sources: tuple[Source, ...] = ()
     return watch
 
 
-def refuse_twin(settings: Settings, watch: Watch, but: str = "") -> None:
+def refuse_duplicate(settings: Settings, watch: Watch, but: str = "") -> None:
     """`but` names the kept watch that it is to replace."""
     path = Path(settings.home, watch_file.NAME)
     edit = watch_file.Edit(path, files.read(path))
-    edit.refuse_twin(watch, _positions(but, edit) if but else ())
+    edit.refuse_duplicate(watch, _positions(but, edit) if but else ())
     if not but and identity(watch) in (identity(Watch(it)) for it in settings.watch):
         raise BadInput("this run has that watch already, from --watch")
 
@@ -63,7 +63,7 @@ def add(
     settings: Settings, fields: Fields, sources: tuple[Source, ...] = (), by: str = "the page"
 ) -> Change:
     watch = drafted(settings, fields, sources)
-    refuse_twin(settings, watch)
+    refuse_duplicate(settings, watch)
     return _edited(settings, f"Added the watch {quoted(watch.text)}", lambda it: it.add(watch), by)
 
 
@@ -78,9 +78,9 @@ def change(
             watch = drafted(
                 settings, watch_file.fields_of(edit.watches[position]) | fields, sources
             )
-            edit.refuse_twin(watch, but=own)
+            edit.refuse_duplicate(watch, but=own)
             set_fields(edit.table(position), fields)
-        if "text" in fields:  # twins would now be the very same
+        if "text" in fields:  # duplicates would now be the very same
             for position in reversed(own[1:]):
                 edit.remove(position)
 

@@ -26,7 +26,7 @@ from saccade_drivers.sensors import Sensor
 from saccade_drivers.settings.privacy import Mask
 
 if TYPE_CHECKING:
-    from saccade_drivers.perceivers.audio_sense import AmbienceDescriber
+    from saccade_drivers.perceivers.audio_sense import AudioDescriber
     from saccade_drivers.perceivers.scenes import SceneDescriber
     from saccade_drivers.perceivers.voice import VoiceDescriber
 
@@ -154,7 +154,7 @@ class Playback:
             if tuning.sense is Sense.VOICE and tuning.mode != OFF:
                 yield from self._voice.hear(audio.t, audio.samples, tuning).reports
             elif tuning.sense is Sense.AUDIO and tuning.mode != OFF:
-                yield from self._ambience.hear(audio.t, audio.samples, tuning)
+                yield from self._audio_describer.hear(audio.t, audio.samples, tuning)
 
     def _lines(self, *events: Report | TimeStatus | Tick) -> Iterator[Signal]:
         for event in events:
@@ -180,7 +180,7 @@ class Playback:
         return VoiceDescriber(self._source.name, self._settings)
 
     @cached_property
-    def _ambience(self) -> "AmbienceDescriber":
-        from saccade_drivers.perceivers.audio_sense import AmbienceDescriber
+    def _audio_describer(self) -> "AudioDescriber":
+        from saccade_drivers.perceivers.audio_sense import AudioDescriber
 
-        return AmbienceDescriber(self._source.name, self._settings)
+        return AudioDescriber(self._source.name, self._settings)

@@ -140,13 +140,13 @@ class Edit:
     def table(self, position: int) -> Any:
         return self._tables()[position]
 
-    def refuse_twin(self, watch: Watch, but: Collection[int] = ()) -> None:
+    def refuse_duplicate(self, watch: Watch, but: Collection[int] = ()) -> None:
         for position, other in enumerate(self.watches):
             if position not in but and identity(other) == identity(watch):
                 raise BadInput(f'"{other.name}" is a watch already: change that one, or remove it')
 
     def add(self, watch: Watch) -> None:
-        self.refuse_twin(watch)
+        self.refuse_duplicate(watch)
         if len(self.watches) >= MAX_WATCHES:
             raise BadInput(f"there are {MAX_WATCHES} watches, which is the limit: remove one")
         fields = fields_of(watch)
@@ -199,7 +199,7 @@ def _spelling(table: Any, key: str) -> str:
 
 
 def parse(path: Path, text: str) -> tuple[Watch, ...]:
-    """As they are written, twins too."""
+    """As they are written, duplicates too."""
     top = document.load(RuleFile(str(path), text)).fields("[[watch]]", ("version", "watch"))
     if "version" in top and values.whole(top["version"], 1, 10**6) > FORMAT_VERSION:
         raise top["version"].error(

@@ -14,7 +14,7 @@ from saccade.models import watch_checks
 from saccade.models.watch_plans import planned
 from saccade.settings import Settings
 from saccade_core.attention import prompts
-from saccade_core.attention.duplicate_watches import without_twins
+from saccade_core.attention.duplicate_watches import without_duplicates
 from saccade_core.attention.events import Attention, Learning, Note, Role, Traits, Watch
 from saccade_core.attention.focus import PATIENCE_S
 from saccade_core.attention.lines import cut
@@ -33,8 +33,8 @@ _PLACEHOLDERS = {
 
 
 def watches(settings: Settings) -> tuple[Watch, ...]:
-    """Those of this run, and then the kept ones, as they are written, with twins as one."""
-    return without_twins((*map(Watch, settings.watch), *watch_file.read(Path(settings.home))))
+    """Those of this run, and then the kept ones, as they are written, with duplicates as one."""
+    return without_duplicates((*map(Watch, settings.watch), *watch_file.read(Path(settings.home))))
 
 
 def _serving_watches(source: Source) -> Source:
@@ -137,7 +137,7 @@ class Briefing:
     def _with_watches(self) -> Attention:
         placed = filter(None, map(self._planned, watches(self._settings)))
         # Again, as two may name one sensor in different ways.
-        return replace(self._attention, watches=without_twins(placed))
+        return replace(self._attention, watches=without_duplicates(placed))
 
     def _planned(self, watch: Watch) -> Watch | None:
         try:

@@ -64,7 +64,9 @@ class ModelNode(CoreNode):
         self._tried = False
 
     def busy(self) -> bool:
-        unbriefed = not self._briefed and "glance" in self.port.nodes  # another host may never come
+        unbriefed = (
+            not self._briefed and "glance" in self.endpoints.nodes
+        )  # another host may never come
         return unbriefed or bool(self._worker.pending)
 
     def health(self) -> dict[str, object]:
@@ -91,7 +93,7 @@ class ModelNode(CoreNode):
 
     def _is_held_back(self, tick: Tick) -> bool:
         self.clock.tick(tick)
-        apart = "capture" not in self.port.nodes and not self.clock.stepped
+        apart = "capture" not in self.endpoints.nodes and not self.clock.stepped
         return apart and not tick.last and self.clock.now() - tick.t > HELD_BACK_S
 
     def on_attention(self, attention: Attention, meta: Meta) -> None:
@@ -141,10 +143,12 @@ class ModelNode(CoreNode):
 
     def _replied(self, reply: ModelReply) -> None:
         self._latency_s = reply.latency_s
-        if self._caller and self._caller.cap and "glance" not in self.port.nodes:
+        if self._caller and self._caller.cap and "glance" not in self.endpoints.nodes:
             billed = Answer(reply.answer.tokens_in, reply.answer.tokens_out)
             self.send("bills", replace(reply, answer=billed))
-        if not (reply.error.startswith(NOT_ASKED + CAP_REACHED) and "glance" in self.port.nodes):
+        if not (
+            reply.error.startswith(NOT_ASKED + CAP_REACHED) and "glance" in self.endpoints.nodes
+        ):
             self._announce(reply)  # glance tells of the cap, once
         self.submit("model_replies", replace(reply, received_t=self.clock.now()))
 

@@ -19,7 +19,7 @@ NOTES_KEPT = 4
 _Plan = tuple[tuple[Probe, ...], tuple[Reading, ...]]
 
 
-class TopicTap:
+class PreviewTopics:
     """With capture's own parts. `read` and `topics` are for the server's threads."""
 
     is_sensor = False

@@ -160,23 +160,24 @@ def _announce_return(back: list[AgentNode]) -> None:
     """Once DDS has connected them. Another node may be dead too, so there is a limit."""
     deadline = time.monotonic() + CONNECT_WITHIN_S
     while time.monotonic() < deadline:
-        with back[0].port.turn:
+        with back[0].endpoints.turn:
             if all(
-                not it.port.open or (it.port.connected() and it.port.is_matched()) for it in back
+                not it.endpoints.open or (it.endpoints.connected() and it.endpoints.is_matched())
+                for it in back
             ):
                 break
         time.sleep(DISCOVERY_POLL_S)
-    names = [node.port.name for node in back]
+    names = [node.endpoints.name for node in back]
     back[0].warn(f"{listed(names)} died, and {'are' if names[1:] else 'is'} back")
 
 
 def _shut_down(nodes: list[AgentNode]) -> None:
     """All let go of what they hold before any waits for its messages to arrive."""
     for node in nodes:
-        with node.port.turn:
+        with node.endpoints.turn:
             node.close()
     for node in nodes:
-        with node.port.turn:
+        with node.endpoints.turn:
             node.leave()
 
 
@@ -186,12 +187,12 @@ def _wait_for_recorder(nodes: list[AgentNode]) -> None:
     for node in nodes:
         mark = unfinished.mark_path(node.settings)
         while unfinished.is_held(mark) and time.monotonic() < deadline:
-            if node.port.delivered(WATCHFUL_S):
+            if node.endpoints.delivered(WATCHFUL_S):
                 break
 
 
 def _poll(node: AgentNode, now: float) -> float:
-    with node.port.turn:
+    with node.endpoints.turn:
         awaited = node.phase is not Phase.RUNNING or node.settings.lockstep
         return min(node.poll(now), now + WATCHFUL_S if awaited else math.inf)
 

@@ -196,7 +196,7 @@ class Senses(AgentNode):
         mode = self.settings.signals
         if mode == "off":
             return frozenset(Sense)
-        if mode == "on" or self._always_read or self.port.has_outside_reader("signals"):
+        if mode == "on" or self._always_read or self.endpoints.has_outside_reader("signals"):
             return frozenset()
         if not self.settings.events:
             interruptible = VOICES.intersection(self.settings.speaker)
@@ -242,9 +242,9 @@ class Senses(AgentNode):
 
             return VoiceDescriber(tuning.source, self.settings)
         if tuning.sense is Sense.AUDIO:
-            from saccade_drivers.perceivers.audio_sense import AmbienceDescriber
+            from saccade_drivers.perceivers.audio_sense import AudioDescriber
 
-            return AmbienceDescriber(tuning.source, self.settings)
+            return AudioDescriber(tuning.source, self.settings)
         from saccade_drivers.perceivers.scenes import SceneDescriber
 
         return SceneDescriber(self.settings)

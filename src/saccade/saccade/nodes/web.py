@@ -26,7 +26,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Observation
 
 if TYPE_CHECKING:
-    from saccade.nodes.preview_topics import TopicTap
+    from saccade.nodes.preview_topics import PreviewTopics
 
 OBSERVATIONS_DEPTH = 1024  # as many as perception keeps, so that a plot starts with its past
 LOOK_PERIOD_S = 0.25  # for someone having opened the page
@@ -44,10 +44,10 @@ class WebNode(AgentNode):
         home, port = Path(self.settings.home), self.settings.web
         self._port_lock = address.hold(home, port, "node")
         self._listener = address.take_over(home, port)
-        self._live = LiveRun(self.settings, self.port.nodes)
+        self._live = LiveRun(self.settings, self.endpoints.nodes)
         self._server = Server(Site(self.settings, port, self._live), self._stop)
         self._observations: Any = None
-        self._tap: TopicTap | None = None
+        self._preview_topics: PreviewTopics | None = None
         this_run = Agent(self.settings.namespace, self.settings.run_id)
         self._stopper = self.ros.create_client(Trigger, this_run.service("stop"))
         self.ros.create_subscription(DiagnosticArray, "/diagnostics", self._diagnosed, 64)
@@ -58,7 +58,7 @@ class WebNode(AgentNode):
 
     def close(self) -> None:
         """An actuator on another host may outlive this one's Ctrl-C, and stay armed."""
-        with_actuator = self.interrupted and "actuator" in self.port.nodes
+        with_actuator = self.interrupted and "actuator" in self.endpoints.nodes
         self._server.close(run_ended=with_actuator or self.phase is Phase.ENDED)
         self._port_lock.close()
 
@@ -88,12 +88,14 @@ class WebNode(AgentNode):
             self.ros.destroy_subscription(self._observations)
             self._observations = None
             self._live.forget_gauges()
-        if looking and self.phase is Phase.RUNNING and not self._tap:
-            from saccade.nodes.preview_topics import TopicTap
+        if looking and self.phase is Phase.RUNNING and not self._preview_topics:
+            from saccade.nodes.preview_topics import PreviewTopics
 
-            self._live.topic_tap = self._tap = TopicTap(self.ros, self.settings, self.sources)
-        if self._tap:
-            self._tap.work()
+            self._live.preview_topics = self._preview_topics = PreviewTopics(
+                self.ros, self.settings, self.sources
+            )
+        if self._preview_topics:
+            self._preview_topics.work()
         return now + LOOK_PERIOD_S
 
     def _observed(self, message: Any) -> None:
@@ -110,7 +112,7 @@ class WebNode(AgentNode):
 
     async def _stop(self) -> str:
         """On the server's thread: the request goes out even if this node's executor is busy."""
-        latched = "actuator" in self.port.nodes and self._latch()
+        latched = "actuator" in self.endpoints.nodes and self._latch()
         call = RetryingCall(self._stopper, Trigger.Request())
         deadline = time.monotonic() + (LATCHED_WITHIN_S if latched else STOP_WITHIN_S)
         while not (response := call.poll()):

@@ -16,7 +16,7 @@ from saccade.bag.storage import ROS_1_FORM, Stored, Stream
 from saccade.bag.storage.folder import WANTED, BagFolder, unpacked
 from saccade.robot.camera import CAMERA_TYPES, IMAGE_TYPES, Camera
 from saccade.robot.message_types import Decoder, in_ros_2
-from saccade.robot.own_reports import Ownership
+from saccade.robot.own_reports import OwnReports
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.summaries import LOG, NAMED, told
 from saccade.robot.thinned_views import ThinnedViews
@@ -192,7 +192,7 @@ class BagSensor(RosSensor):
     def stream(self) -> Iterator[Sample]:
         """Its time is when the recorder received each message, from the first one."""
         cameras = {camera.topic: camera for camera in self.cameras}
-        ownership = Ownership(self._settings.namespace)
+        own_reports = OwnReports(self._settings.namespace)
         lined = self._told if self._lines else frozenset()
         known: dict[str, _Topic] = {}
         resumes = False
@@ -217,7 +217,7 @@ class BagSensor(RosSensor):
             read = Decoding(decode, data)
             message = Message(topic, kind, read, t, (), latched, False, recorded_ns)
             if topic in lined:
-                message = replace(message, events=told(message, self._settings.run_id, ownership))
+                message = replace(message, events=told(message, self._settings.run_id, own_reports))
             yield message
             if topic in cameras and (picture := cameras[topic].picture(read(), t)):
                 latched |= topic in self._views.topics  # one that is repeated has not frozen

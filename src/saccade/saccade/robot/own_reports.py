@@ -24,7 +24,7 @@ def is_an_agent_s_line(line: Any) -> bool:
     return bool(line.file == LOG_FILE)
 
 
-class Ownership:
+class OwnReports:
     """The robot's namespace is the agent's, less a last `saccade`. Without one, all is its own.
 
     Neither message says who published it, so names are all there is to go by. In doubt it is ours.

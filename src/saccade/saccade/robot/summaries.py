@@ -15,7 +15,7 @@ from saccade.robot.message_fields import (
     number_of,
     numbers_of,
 )
-from saccade.robot.own_reports import Ownership, is_an_agent_s, is_an_agent_s_line
+from saccade.robot.own_reports import OwnReports, is_an_agent_s, is_an_agent_s_line
 from saccade_core.senses.reporters.topic import Fields, Published
 from saccade_core.topic_probes import DIAGNOSTIC_LEVELS, LOG_LEVELS
 from saccade_drivers.sensors import Message
@@ -29,22 +29,22 @@ JOINTS = "sensor_msgs/msg/JointState"
 MOST_FIELDS = 64
 MOST_NUMBERS = 12  # of a list; a longer one is given by its length, least and greatest
 MOST_ITEMS = 3  # of a list of messages
-_NO_NAMESPACE = Ownership("")
+_NO_NAMESPACE = OwnReports("")
 
 
-def told(message: Message, run_id: str, ownership: Ownership) -> tuple[Published]:
+def told(message: Message, run_id: str, own_reports: OwnReports) -> tuple[Published]:
     """As the events of a sample, for the reporter of signal lines."""
-    subjects = cache(lambda: subjects_of(message.read(), message.type, run_id, ownership))
+    subjects = cache(lambda: subjects_of(message.read(), message.type, run_id, own_reports))
     return (Published(message.topic, subjects, lambda: header_of(message.read())),)
 
 
 def subjects_of(
-    message: Any, type_name: str, run_id: str, ownership: Ownership = _NO_NAMESPACE
+    message: Any, type_name: str, run_id: str, own_reports: OwnReports = _NO_NAMESPACE
 ) -> Mapping[str, Fields]:
     if message is None:
         return {}
     if type_name == LOG:
-        if is_an_agent_s_line(message) or ownership.other_robot_of_logger(message.name):
+        if is_an_agent_s_line(message) or own_reports.other_robot_of_logger(message.name):
             return {}
         level = _word(LOG_LEVELS, message.level)
         return {"": {"level": level, "name": message.name, "msg": message.msg}}
@@ -52,7 +52,7 @@ def subjects_of(
         return {
             it.name: {"level": _word(DIAGNOSTIC_LEVELS, it.level), "message": it.message}
             for it in message.status
-            if not (is_an_agent_s(it, run_id) or ownership.other_robot_of_status(it))
+            if not (is_an_agent_s(it, run_id) or own_reports.other_robot_of_status(it))
         }
     if type_name == TRANSFORMS:
         return {it.child_frame_id: _flat(it.transform) for it in message.transforms}

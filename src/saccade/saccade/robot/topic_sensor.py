@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from saccade.robot.camera import CAMERA_TYPES, VIDEO_TYPES, Camera
-from saccade.robot.own_reports import Ownership
+from saccade.robot.own_reports import OwnReports
 from saccade.robot.ros_sensor import RosSensor
 from saccade.robot.subscriptions import DEPTH, Subscriptions
 from saccade.robot.summaries import told
@@ -93,7 +93,7 @@ class TopicSensor(RosSensor):
     def stream(self) -> Iterator[Sample]:
         with self._arrived:
             self._most_lines = DEPTH
-        ownership = Ownership(self._settings.namespace)
+        own_reports = OwnReports(self._settings.namespace)
         while True:
             with self._arrived:
                 self._arrived.wait_for(lambda: self._queue or self._closed)
@@ -103,7 +103,7 @@ class TopicSensor(RosSensor):
             if isinstance(item, Down):
                 yield item
             elif item.type not in CAMERA_TYPES:
-                yield replace(item, events=told(item, self._settings.run_id, ownership))
+                yield replace(item, events=told(item, self._settings.run_id, own_reports))
             elif self.cameras:
                 picture = self._camera.picture(item.read())
                 if picture and not (self._camera.is_video and self._is_past(item)):

@@ -53,8 +53,8 @@ class Reader(Protocol):
     def wants_past(self, topic: Topic) -> bool: ...
 
 
-class Port:
-    _in_this_process: ClassVar[dict[str, "Port"]] = {}
+class Endpoints:
+    _in_this_process: ClassVar[dict[str, "Endpoints"]] = {}
     _reflex_turn = threading.RLock()
 
     def __init__(
@@ -102,13 +102,13 @@ class Port:
 
     def send(self, topic: str, payload: object) -> Meta:
         """From any thread."""
-        port = self._in_this_process.get(DIRECT.get(topic, ""))
-        if not port:
+        reader = self._in_this_process.get(DIRECT.get(topic, ""))
+        if not reader:
             return self._publish(topic, payload)
-        with port.turn:
+        with reader.turn:
             meta = self._next(topic)
-            if self.open and port.open:
-                port._take_directly(topic, payload, meta)
+            if self.open and reader.open:
+                reader._take_directly(topic, payload, meta)
             # The reader knows the published copy by its number, and drops it.
             if TOPICS[topic].recorded or self._publishers[topic].get_subscription_count() > 1:
                 return self._publish(topic, payload)
@@ -206,7 +206,7 @@ class Port:
         return True
 
     def names_in_process(self) -> set[str]:
-        return {port.name for port in self._in_this_process.values()}
+        return {it.name for it in self._in_this_process.values()}
 
     def sent(self) -> tuple[Cursor, ...]:
         counts = self._sent.copy().items()

@@ -16,7 +16,7 @@ from saccade.graph.topics import STANDING, Topic
 from saccade.home.folder import Agent
 from saccade.home.node_state import NodeState
 from saccade.ros import agents, codec
-from saccade.ros.endpoints import Port
+from saccade.ros.endpoints import Endpoints
 from saccade.ros.health import HealthPublisher
 from saccade.ros.host_link import HostLink
 from saccade.ros.parameters import SettingsNode
@@ -55,13 +55,13 @@ class AgentNode:
         if len(self.node_states) == 1:
             time.sleep(self.node_state.wait_s)
         self.settings = self.ros.restore(self.node_state.get("parameters", {}))
-        self.port = Port(self.ros, self.name, self.settings, self.node_state, self)
-        self.send = self.port.send
+        self.endpoints = Endpoints(self.ros, self.name, self.settings, self.node_state, self)
+        self.send = self.endpoints.send
         self.phase = Phase.STARTING
         self.sources: tuple[Source, ...] = ()
         self.exit_code, self.leaving = 0, False
         self._diagnostics = self.ros.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._health = HealthPublisher(self.ros, self.port.name, settings.run_id)
+        self._health = HealthPublisher(self.ros, self.endpoints.name, settings.run_id)
         self._rosout = Rosout(self.ros)
         self._diagnostics_due = self._sign_of_life_due = 0.0
         self._sign_of_life_s = DIAGNOSTICS_PERIOD_S if settings.nodes else SIGN_OF_LIFE_S
@@ -162,7 +162,7 @@ class AgentNode:
         self.executor.create_task(self._in_turn, call, *arguments)
 
     def _in_turn(self, call: Callable[..., object], *arguments: object) -> None:
-        with self.port.turn:
+        with self.endpoints.turn:
             self.guarded(call, *arguments)
 
     def spawn(self, call: Callable[..., object], *arguments: object) -> threading.Thread:
@@ -193,7 +193,7 @@ class AgentNode:
 
     def _publish_warning(self, text: str, *, is_error: bool = False) -> None:
         self.send("warnings", Fault(text))
-        if self.port.open:
+        if self.endpoints.open:
             self._rosout.log(text, is_error=is_error)
 
     def fail(self, text: str, exit_code: int = 1) -> None:
@@ -221,16 +221,16 @@ class AgentNode:
         if self._active:
             self._active = False
             return now + QUIET_S
-        self._connected = self._connected or self.port.connected()
+        self._connected = self._connected or self.endpoints.connected()
         busy = self.busy() or not self._connected
-        status = Status(busy, self.port.sent(), self.port.taken(), self.node_state.late)
+        status = Status(busy, self.endpoints.sent(), self.endpoints.taken(), self.node_state.late)
         if status != self._status:
             self._status = status
             self.send("status", status)
         return math.inf if self._connected else now + DISCOVERY_POLL_S
 
     def _diagnose(self, now: float) -> None:
-        drops = self.port.dropped.total()
+        drops = self.endpoints.dropped.total()
         if drops > self._reported_drops:
             self._reported_drops = drops
             self.warn(f"{self.name} fell behind and lost messages; /diagnostics has the counts")
@@ -238,7 +238,7 @@ class AgentNode:
         if not self._diagnostics.get_subscription_count():
             return
         recent = [text for text, at in self._warned.copy().items() if now - at < REPEAT_AFTER_S]
-        values = self.health() | {f"dropped {t}": n for t, n in self.port.dropped.items()}
+        values = self.health() | {f"dropped {t}": n for t, n in self.endpoints.dropped.items()}
         if self.node_state.restarts:
             values["restarts"] = self.node_state.restarts
         level, message = DiagnosticStatus.OK, self.phase.value
@@ -262,5 +262,5 @@ class AgentNode:
 
     def leave(self) -> None:
         """Tell the recorder what it has yet to receive."""
-        self.send("journal", Journal(sent=self.port.sent(), last=True))
-        self.port.close(LEAVE_WITHIN_S)
+        self.send("journal", Journal(sent=self.endpoints.sent(), last=True))
+        self.endpoints.close(LEAVE_WITHIN_S)

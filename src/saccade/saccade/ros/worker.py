@@ -28,7 +28,7 @@ class Worker:
     ) -> None:
         """`then` gets the job's result, back on the executor's thread."""
         if self.pending >= self._limit:
-            self._node.port.dropped[self._name] += 1
+            self._node.endpoints.dropped[self._name] += 1
             return
         self.pending += 1
         self._jobs.put((job, then))

@@ -32,7 +32,7 @@ STALE_S = 3.0  # without a request, after which windows start afresh
 _OF_PIXELS = (Kind.COLOR, Kind.DARK, Kind.CHANGE, Kind.NUMBER)
 
 
-class TopicTap(Protocol):
+class PreviewTopics(Protocol):
     """Reads topics that no saved rule does. Only a running agent has one."""
 
     def read(
@@ -51,14 +51,16 @@ class Previews:
         self._settings, self._clock = settings, clock
         self._values = GaugeValues()
 
-    def read(self, rule: Rule, scene: Recording, tap: TopicTap | None) -> Json:
+    def read(self, rule: Rule, scene: Recording, live_topics: PreviewTopics | None) -> Json:
         table = Table(rules=(rule,))
         plots, notes = plots_of(table), list[str]()
         probes = [it.probe for it in rule.measured]
-        of_topics = [it for it in probes if tap and it.kind is Kind.TOPIC and is_topic(it.source)]
+        of_topics = [
+            it for it in probes if live_topics and it.kind is Kind.TOPIC and is_topic(it.source)
+        ]
         readings = dict(scene.readings)
-        if tap and of_topics:
-            heard, notes = tap.read(of_topics, thresholds(table))
+        if live_topics and of_topics:
+            heard, notes = live_topics.read(of_topics, thresholds(table))
             readings |= {it.probe: it for it in heard}
         for gauge in rule.measured:
             source = source_of(gauge.probe, scene.sources)

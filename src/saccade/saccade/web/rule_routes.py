@@ -129,12 +129,12 @@ def opened(site: Site, asked: Opening) -> Json:
 @routes.get("rules/sources")
 def sources(site: Site) -> Json:
     """What a new gauge may read."""
-    tap, names = site.live and site.live.topic_tap, []
+    live_topics, names = site.live and site.live.preview_topics, []
     with contextlib.suppress(BadInput):  # which the check of the draft tells
         table = parse_table(rule_drafts.table_files(site.settings))
         of_tripwires = {it.name for rule in table.rules if guarded_by(rule) for it in rule.gauges}
         names = [it.name for it in table.gauges if it.name not in of_tripwires]
-    topics = tap.topics() if tap else {}
+    topics = live_topics.topics() if live_topics else {}
     return {"cameras": cameras(scene_of(site)), "topics": topics, "gauges": names}
 
 
@@ -182,7 +182,9 @@ def _previews(site: Site) -> "Previews":
 @routes.post("rules/preview", threads="measure")
 def preview(site: Site, asked: Edited) -> Json:
     rule = replace(_valid(site, asked).rules[0], enabled=True, state=State.LIVE)
-    return _previews(site).read(rule, scene_of(site), site.live.topic_tap if site.live else None)
+    return _previews(site).read(
+        rule, scene_of(site), site.live.preview_topics if site.live else None
+    )
 
 
 @routes.post("rules/colour", threads="measure")

@@ -44,7 +44,7 @@ def check(site: Site, asked: Written) -> Json:
     """`fields` are all of its keys."""
     try:
         watch = watch_edits.drafted(site.settings, asked.fields, scene_of(site).sources)
-        watch_edits.refuse_twin(site.settings, watch, but=asked.name)
+        watch_edits.refuse_duplicate(site.settings, watch, but=asked.name)
     except BadInput as error:
         return {"fault": str(error)}
     return {"plan": watches.plan_of(site, watch), "doubt": _left_behind(site, asked.name, watch)}

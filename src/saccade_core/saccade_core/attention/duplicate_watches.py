@@ -19,7 +19,7 @@ def identity(watch: Watch) -> str:
     return wording_key(replace(watch, text=wording_key(watch.text)).name)
 
 
-def without_twins(watches: Iterable[Watch]) -> tuple[Watch, ...]:
+def without_duplicates(watches: Iterable[Watch]) -> tuple[Watch, ...]:
     """The first of each keeps its words. It loses no alert that one of the others would give."""
     kept: dict[str, Watch] = {}
     for watch in watches:
@@ -28,8 +28,8 @@ def without_twins(watches: Iterable[Watch]) -> tuple[Watch, ...]:
     return tuple(kept.values())
 
 
-def _joined(first: Watch, twin: Watch) -> Watch:
-    quiet = {(it.quiet_from_min, it.quiet_to_min) for it in (first, twin)}
+def _joined(first: Watch, duplicate: Watch) -> Watch:
+    quiet = {(it.quiet_from_min, it.quiet_to_min) for it in (first, duplicate)}
     start, end = quiet.pop() if len(quiet) == 1 else (0, 0)
     severities = [it.value for it in Severity]
     is_plain = first.plan == Plan(polygon=first.plan.polygon)
@@ -37,12 +37,14 @@ def _joined(first: Watch, twin: Watch) -> Watch:
         first,
         quiet_from_min=start,
         quiet_to_min=end,
-        snoozed_until_unix_s=min(first.snoozed_until_unix_s, twin.snoozed_until_unix_s),
+        snoozed_until_unix_s=min(first.snoozed_until_unix_s, duplicate.snoozed_until_unix_s),
         severity=max(
-            first.severity, twin.severity, key=lambda it: severities.index(it or Severity.WARNING)
+            first.severity,
+            duplicate.severity,
+            key=lambda it: severities.index(it or Severity.WARNING),
         ),
         plan=replace(
-            twin.plan if is_plain else first.plan,
-            lasting_s=min(first.plan.lasting_s, twin.plan.lasting_s),
+            duplicate.plan if is_plain else first.plan,
+            lasting_s=min(first.plan.lasting_s, duplicate.plan.lasting_s),
         ),
     )

@@ -26,10 +26,10 @@ from saccade_core.attention.events import (
     Verdict,
     Watch,
 )
-from saccade_core.attention.glance_skipping import Rest, View
+from saccade_core.attention.glance_skipping import GlanceSkipper, View
 from saccade_core.attention.lines import BACKGROUND, Lines, cut, is_private, may_read, newest_sound
 from saccade_core.attention.tripwire_coverage import TripwireCoverage
-from saccade_core.attention.watch_durations import Lasting, has_lasted
+from saccade_core.attention.watch_durations import WatchDurations, has_lasted
 from saccade_core.carryover import Carryover
 from saccade_core.observations import Region
 from saccade_core.rules import RuleTable, parse_table
@@ -67,7 +67,7 @@ class Glance:
         self._history: deque[Percept] = deque(maxlen=HISTORY_KEPT)
         self._misses: dict[str, int] = {}  # open incidents: glances in a row that said no
         self._tentative: set[str] = set()  # those that the next glance must bear out
-        self._lasting = Lasting()
+        self._durations = WatchDurations()
         self._blind: dict[str, str] = {}  # as of the last percept
         self._calm = MISSES_TO_CLOSE  # without watches: glances in a row that did not escalate
         self._escalated_t = -math.inf
@@ -75,7 +75,7 @@ class Glance:
         self._woken = self._ended = self._watches_changed = self._read_private = False
         self._asked: View | None = None
         self._known: tuple[View, Sighting] | None = None
-        self._guards, self._rest = TripwireCoverage(), Rest()
+        self._guards, self._skipper = TripwireCoverage(), GlanceSkipper()
         self._held: tuple[View, Sighting] | None = None  # while the beat before it is asked about
         self._glanced_t = self._speech_t = -math.inf
         self._requests = 0
@@ -92,7 +92,7 @@ class Glance:
             return None
         glanced, asked = self._known[0].request, self._asked
         if isinstance(event, Tick):
-            if not (self._rest.granted and event.t >= self._due - EARLY_S):
+            if not (self._skipper.granted and event.t >= self._due - EARLY_S):
                 return None
             t, images = (
                 max(self._now, event.t),
@@ -122,13 +122,13 @@ class Glance:
                 before, self._guards = self._guards, TripwireCoverage(parse_table(event.files))
                 if not self._guards.keep(before):
                     self._due = min(self._due, self._glanced_t + self._settings.interval_s)
-                    self._rest.end()
+                    self._skipper.end()
             case Frame():
                 self._see(event)
             case Unchanged() if self._asked:
-                self._rest.repeated_t = event.t
+                self._skipper.repeated_t = event.t
             case Unchanged():
-                self._rest.unchanged = event
+                self._skipper.unchanged = event
             case Signal() if not event.image:  # its frames show Glance more
                 if may_read(self._settings.glance_traits, event, self._settings):
                     self._lines.add(event, self._now)
@@ -144,19 +144,19 @@ class Glance:
         return []
 
     def _see(self, frame: Frame) -> None:
-        self._latest[frame.source], self._rest.unchanged = frame, None
+        self._latest[frame.source], self._skipper.unchanged = frame, None
         for watch in self._settings.watches if frame.blank or frame.doubt else ():
             if watch.sensor in ("", frame.source) and not blindness.serves(frame, watch):
-                self._lasting.go_blind(watch, frame.source, frame.t)
+                self._durations.go_blind(watch, frame.source, frame.t)
 
     def _adopt(self, settings: Attention) -> None:
         before, self._settings = self._settings, settings
         self._allowance.traits = settings.glance_traits
         if settings.watches != before.watches:
             self._due, self._watches_changed = min(self._due, self._now), True
-            self._lasting.keep_only([it for it in settings.watches if it in before.watches])
+            self._durations.keep_only([it for it in settings.watches if it in before.watches])
         if settings != before:
-            self._rest.end()
+            self._skipper.end()
         if (settings.prompts, settings.preferences) != (before.prompts, before.preferences):
             self._known = None
 
@@ -170,7 +170,7 @@ class Glance:
     def _look(self) -> list[ModelRequest | Percept]:
         awake = self._awake()
         self._misses = {w.name: self._misses[w.name] for w in awake if w.name in self._misses}
-        self._lasting.keep_only(awake)
+        self._durations.keep_only(awake)
         on_time = self._now >= self._due - EARLY_S and not self._ended
         woken = self._woken and not self._allowance.failures
         if self._only_trips():
@@ -186,11 +186,11 @@ class Glance:
         if not (view.request.shots or view.news):
             return self._see_nothing(view)
         tripped, self._woken, self._watches_changed = self._woken, False, False
-        self._rest.tripped |= tripped
-        timing = not self._lasting.states().keys() <= self._misses.keys()
+        self._skipper.tripped |= tripped
+        timing = not self._durations.states().keys() <= self._misses.keys()
         if woken or not self._known:
-            self._rest.end()
-        elif self._rest.leaves_out(view, self._known[0], tripped=tripped, timing=timing):
+            self._skipper.end()
+        elif self._skipper.leaves_out(view, self._known[0], tripped=tripped, timing=timing):
             self._due, self._read_t = self._now + self._settings.interval_s, self._now
             return []
         self._glanced_t = self._now
@@ -210,7 +210,7 @@ class Glance:
     def _see_nothing(self, view: View) -> list[ModelRequest | Percept]:
         """The lines have all grown old, which ends an incident. A blank picture ends none."""
         self._read_t, self._calm = self._now, MISSES_TO_CLOSE
-        self._rest.end()
+        self._skipper.end()
         if view.blind:
             if view.blind == self._blind or not self._latest:
                 return []
@@ -248,7 +248,7 @@ class Glance:
             told |= telling
             if watch.text and (own or telling):
                 at = tuple(map(list(images).index, own))
-                is_open = watch.name in self._misses or watch.name in self._lasting
+                is_open = watch.name in self._misses or watch.name in self._durations
                 questions.append(
                     Question(
                         watch.name, is_open, watch.text, watch.sensor, at, plan, watch.severity
@@ -303,7 +303,7 @@ class Glance:
         self._allowance.replied(reply, self._now)
         seen = reply.answer.sighting
         if reply.error:
-            self._lasting.fail()
+            self._durations.fail()
         if held := self._held:
             # Without an answer it counts as a no too: a second alert is better than a lost one.
             self._held = None
@@ -312,7 +312,7 @@ class Glance:
         elif reply.error:
             self._due = self._now
             return []
-        elif (unseen := self._rest.unseen) and _has_a_no(unseen, seen):
+        elif (unseen := self._skipper.unseen) and _has_a_no(unseen, seen):
             if self._allowance.permits(self._now):
                 self._held = view, seen
                 return [self._ask(unseen)]
@@ -320,7 +320,7 @@ class Glance:
         else:
             percepts = [self._learn(view, seen)]
         # Without a newer tick there is nothing newer to see, however short the interval.
-        behind = self._now > view.request.t and not self._rest.granted
+        behind = self._now > view.request.t and not self._skipper.granted
         called = self._woken and not self._only_trips()
         return [*percepts, *(self._look() if behind or called else [])]
 
@@ -334,10 +334,10 @@ class Glance:
     def _perceive(self, view: View, seen: Sighting, *, repeated: bool) -> Percept:
         settings, request = self._settings, view.request
         awake = {watch.name: watch for watch in self._awake()}
-        timed_before = self._lasting.states()
+        timed_before = self._durations.states()
         verdicts = self._verdicts(view, seen, awake)
         met, opened = self._keep_incidents(verdicts, awake)
-        timed = self._lasting.states()
+        timed = self._durations.states()
 
         # A watch that has now lasted opens an incident, though no verdict has changed.
         turned = any(it not in timed_before for it in opened) or timed != timed_before
@@ -349,7 +349,7 @@ class Glance:
         if not repeated or changed:
             unsure = changed or bool(opened) or not all(it.settled for it in seen.verdicts)
             in_doubt = 0 < seen.next_look_s <= settings.interval_s
-            earned_s = self._rest.earned_s(request.t, verdict_changed=unsure, in_doubt=in_doubt)
+            earned_s = self._skipper.earned_s(request.t, verdict_changed=unsure, in_doubt=in_doubt)
             wanted_s = max(wanted_s, earned_s)
         left_s = (
             awake[it.watch].plan.lasting_s - it.held_s
@@ -403,7 +403,7 @@ class Glance:
             shots = (it for it in request.shots if watch.sensor in ("", it.source))
             t = min((it.t for it in shots if self._latest[it.source].perishable), default=t)
         longest_gap_s = max(settings.interval_s, settings.max_interval_s) + SLOWEST_GLANCE_S
-        return replace(verdict, held_s=self._lasting.held_s(watch, verdict, t, longest_gap_s))
+        return replace(verdict, held_s=self._durations.held_s(watch, verdict, t, longest_gap_s))
 
     def _keep_incidents(
         self, verdicts: tuple[Verdict, ...], awake: dict[str, Watch]
@@ -433,9 +433,9 @@ class Glance:
             self._due = t + max(interval_s, rest_s)
             return
         self._due = t + interval_s
-        self._rest.glanced(t, verdict_changed=verdict_changed)
+        self._skipper.glanced(t, verdict_changed=verdict_changed)
         if rest_s > interval_s and not 0 < self._calm < MISSES_TO_CLOSE:
-            self._rest.grant(t, rest_s)
+            self._skipper.grant(t, rest_s)
 
     def _is_guarded(self, view: View, met: tuple[str, ...]) -> bool:
         return all(

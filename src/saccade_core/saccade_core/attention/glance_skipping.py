@@ -60,7 +60,7 @@ class View:
         return not set(self.news) <= set(known.news)
 
 
-class Rest:
+class GlanceSkipper:
     def __init__(self) -> None:
         self.unchanged: Unchanged | None = None  # for the coming tick alone
         self.unseen: View | None = None  # the last beat, if it was left out though it had changed

@@ -18,7 +18,7 @@ class _Spell:
     tracks: dict[int, tuple[float, float]] = field(default_factory=dict)  # first and last `held_s`
 
 
-class Lasting:
+class WatchDurations:
     def __init__(self) -> None:
         self._spells: dict[str, _Spell] = {}
         self._blind_t: dict[str, float] = {}

@@ -33,7 +33,7 @@ class _Period:
     steps: int = 0
 
 
-class AmbienceDescriber:
+class AudioDescriber:
     """Follows one source of sound."""
 
     def __init__(self, source: str, settings: SoundSettings) -> None:

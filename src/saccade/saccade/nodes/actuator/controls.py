@@ -46,7 +46,7 @@ class Controls:
     def start(self) -> None:
         node = self._node
         if reachability.can_open_later():
-            node.spawn(self._watch_exposure)
+            node.spawn(self._watch_reachability)
         # A successor that finds nothing kept stays disarmed.
         armed, stopped = node.node_state.get(
             "safety", (node.settings.arm and not node.node_state.restarted, 0)
@@ -92,7 +92,7 @@ class Controls:
             self._watching_person = False
             self._node.post(self._outputs.fail_device, "desktop", error)
 
-    def _watch_exposure(self) -> None:
+    def _watch_reachability(self) -> None:
         while True:
             time.sleep(EXPOSURE_PERIOD_S)
             acts = self._core.armed and not self._core.stopped
@@ -164,7 +164,7 @@ class Controls:
 
     def _respond(self, send_response: Callable[..., None], act: Act, header: Any) -> None:
         try:
-            with self._node.port.turn:
+            with self._node.endpoints.turn:
                 message = act(header.source_timestamp / 1e9)
             response = Trigger.Response(success=True, message=message)
         except BadInput as refusal:

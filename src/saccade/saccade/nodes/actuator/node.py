@@ -107,10 +107,10 @@ class Actuator(AgentNode):
 
     def _serve_shortcut(self) -> None:
         """Commands are performed on this thread too, so whatever touches the gate or a device
-        must hold `port.turn`."""
+        must hold `endpoints.turn`."""
         executor_came = threading.Semaphore(0)
         for data in shortcut.received():
-            if self.port.take_from_shortcut(data):
+            if self.endpoints.take_from_shortcut(data):
                 # It times the release or the lapse, and serves a stop. If it hangs, so must this.
                 self.post(executor_came.release)
                 executor_came.acquire()

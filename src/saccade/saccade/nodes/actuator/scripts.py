@@ -48,7 +48,7 @@ class Scripts:
     def _serve(self, request: Any, response: Any) -> Any:
         response.run = self._node.settings.run_id
         try:
-            with self._node.port.turn:
+            with self._node.endpoints.turn:
                 response.t = self.run(request.clx, self.publish, live=request.arm).t
         except clx.ClxError as error:
             response.error = str(error)

@@ -27,12 +27,12 @@ class LockstepLoop(SensorLoop):
     def _step(self, t: float, samples: Iterable[tuple[float, str, Sample]]) -> None:
         """One moment, and all that follows from it, before the next."""
         t = self._clock.t = max(self._clock.t, t)
-        port, settle, eventless = self._node.port, self._phases.settle, bool(samples)
+        endpoints, settle, eventless = self._node.endpoints, self._phases.settle, bool(samples)
         for _, name, sample in samples:
-            sent = port.sent()
+            sent = endpoints.sent()
             self.router.accept(name, sample, t)
             # Most messages of a fast topic send nothing, and so leave the graph at rest.
-            if not isinstance(sample, Message) or port.sent() != sent:
+            if not isinstance(sample, Message) or endpoints.sent() != sent:
                 eventless = False
                 settle()
         if eventless and not self.schedule.owes(t) and not self.router.owes(t):

@@ -102,7 +102,7 @@ class TopicRoutes:
         """Follow the namespaces in which other robots' nodes run."""
         if self._logged:
             nodes = self._node.ros.get_node_names_and_namespaces()
-            self._gauges.ownership.in_graph = {it.split("/")[1] for _, it in nodes if "/" in it}
+            self._gauges.own_reports.in_graph = {it.split("/")[1] for _, it in nodes if "/" in it}
 
     def on_message(self, message: Message) -> None:
         now = self._now()

@@ -17,7 +17,7 @@ DIAGNOSTICS_DEPTH = 256
 
 def served_by(node: AgentNode) -> prometheus.Metrics:
     settings = node.settings
-    names = [name_in_graph(it, settings.nodes) for it in sorted(node.port.nodes)]
+    names = [name_in_graph(it, settings.nodes) for it in sorted(node.endpoints.nodes)]
     metrics = prometheus.Metrics(settings.home, names)
 
     def on_diagnostics(array: Any) -> None:

@@ -59,7 +59,7 @@ class Recorder(AgentNode):
         self._clock = RunClock.of(self.settings)
         mark, written, lost = self.node_state.get("bag", (None, {}, {}))
         # With nothing kept, as on a full disk, a successor cannot know what the bag has.
-        counted = self.port.nodes if mark or not self.node_state.restarted else ()
+        counted = self.endpoints.nodes if mark or not self.node_state.restarted else ()
         self._tally = SequenceCheck(counted, written, lost)
         self._unfinished = UnfinishedMark(mark_path(self.settings))
         folder = Home.of(self.settings).bag(share_of(self.settings))
@@ -71,7 +71,7 @@ class Recorder(AgentNode):
         self._black_box = BlackBoxKeeper(self, self._bag, self._clock)
         self._search_index = IndexKeeper(self.settings, self.warn)
         self._markers = None
-        if self.settings.pose_topic and "capture" in self.port.nodes:
+        if self.settings.pose_topic and "capture" in self.endpoints.nodes:
             from saccade.nodes.recorder.markers import Markers
 
             self._markers = Markers(self.ros)
@@ -82,7 +82,7 @@ class Recorder(AgentNode):
             self._metrics = served_by(self)
         self._flush_due = 0.0
         self._received = 0
-        self._same_process = self.port.names_in_process()  # it is the last to be made
+        self._same_process = self.endpoints.names_in_process()  # it is the last to be made
         self._last_journals: dict[Meta, Journal] = {}
 
     def wants(self, topic: Topic) -> bool:
@@ -222,7 +222,7 @@ class Recorder(AgentNode):
         return {meta.node: journal for meta, journal in journals if self._tally.is_latest(meta)}
 
     def _silent(self) -> frozenset[str]:
-        return self.port.nodes.difference(self._last_words(), [self.name])
+        return self.endpoints.nodes.difference(self._last_words(), [self.name])
 
     def _unheard(self) -> list[str]:
         """The silent nodes that live on, as one does while its messages have not been taken."""
@@ -233,8 +233,8 @@ class Recorder(AgentNode):
 
     def _due(self) -> list[Cursor]:
         """The last message of each topic and node of this host, if it has not come."""
-        journals = (it for node, it in self._last_words().items() if node in self.port.nodes)
-        sent = (*self.port.sent(), *(cursor for it in journals for cursor in it.sent))
+        journals = (it for node, it in self._last_words().items() if node in self.endpoints.nodes)
+        sent = (*self.endpoints.sent(), *(cursor for it in journals for cursor in it.sent))
         return [it for it in sent if self._tally.behind(it) and self.wants(TOPICS[it.topic])]
 
     def _warning_of(self, text: str) -> Event:

@@ -63,13 +63,15 @@ class RunPhases:
 
     def settle(self, timeout_s: float | None = None, *, all_hosts: bool = True) -> list[str]:
         """Wait until the graph is at rest. Returns the nodes that were not, if time ran out."""
-        port = self._node.port
+        endpoints = self._node.endpoints
 
         def waiting() -> list[str]:
-            taken = port.taken()  # first: what taking a message made it send then shows as sent
-            own = {"capture": Status(False, port.sent(), taken, self._node.node_state.late)}
-            nodes = port.nodes | (self.liveness.reachable if all_hosts else frozenset())
-            epochs = self.liveness.epochs | {"capture": port.epoch}
+            taken = (
+                endpoints.taken()
+            )  # first: what taking a message made it send then shows as sent
+            own = {"capture": Status(False, endpoints.sent(), taken, self._node.node_state.late)}
+            nodes = endpoints.nodes | (self.liveness.reachable if all_hosts else frozenset())
+            epochs = self.liveness.epochs | {"capture": endpoints.epoch}
             return waiting_for(self._statuses | own, nodes, epochs)
 
         with self.changed:
