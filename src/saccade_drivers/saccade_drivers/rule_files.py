@@ -9,8 +9,8 @@ from pathlib import Path
 
 from saccade_core.errors import BadInput
 from saccade_core.rules import MAX_FILE_BYTES, RuleFile
-from saccade_core.text_files import decode
 from saccade_drivers.folder_changes import FolderChanges
+from saccade_drivers.text_files import decode
 
 SETTLE_S = 0.045  # new contents must stand this long, so that a save in several writes is one
 UNPROMPTED_LOOK_S = 1.0

@@ -36,7 +36,7 @@ def do(
     """
     from saccade.cli.run import run_graph
     from saccade.settings import layers
-    from saccade_core.text_files import decode
+    from saccade_drivers.text_files import decode
 
     parsed = clx.parse(decode(sys.stdin.buffer.read(), "stdin") if script == "-" else script)
     if not parsed:

@@ -9,7 +9,7 @@ from typing import Any
 import hjson
 
 from saccade_core.errors import BadInput, quoted
-from saccade_core.text_files import decode
+from saccade_drivers.text_files import decode
 
 MAX_BYTES = 100_000_000
 _BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//|```).*)*")  # two objects: comments and Markdown fences

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from saccade_core.errors import BadInput
-from saccade_core.text_files import decode
 from saccade_drivers.atomic_files import replacing
+from saccade_drivers.text_files import decode
 
 MAX_BYTES = 1_000_000
 AT_REST_S = 0.1  # an editor that saves in place leaves the file empty or partial for a moment

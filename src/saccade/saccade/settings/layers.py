@@ -15,8 +15,8 @@ from pydantic import ValidationError
 from saccade.settings import Settings, output_yaml, sensor_specs
 from saccade.settings.ros_outputs import SETTING as OUTPUTS
 from saccade_core.errors import BadInput, suggestion
-from saccade_core.text_files import decode
 from saccade_drivers.settings import speakers
+from saccade_drivers.text_files import decode
 
 PREFIX = "SACCADE_"
 SECRETS = frozenset({*sensor_specs.SECRET_VARIABLES, *speakers.SECRET_VARIABLES})

@@ -14,9 +14,9 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Kind, Region
 from saccade_core.senses.events import Sense
 from saccade_core.senses.reporters.raw import Clipped, CopiedImage, CopiedText
-from saccade_core.text_files import X11_ENCODINGS, less_last_character, text_of
 from saccade_drivers.sensors import Alive, Sample, State
 from saccade_drivers.settings.privacy import PrivacySettings
+from saccade_drivers.text_files import X11_ENCODINGS, less_last_character, text_of
 from saccade_drivers.wayland.selection import WaylandSelection
 from saccade_drivers.wayland.session import on_wayland
 from saccade_drivers.x11.exclusion import Exclusion

@@ -8,7 +8,7 @@ from typing import Any
 from Xlib import X, Xatom
 from Xlib.error import CatchError, XError
 
-from saccade_core.text_files import X11_ENCODINGS, less_last_character, text_of
+from saccade_drivers.text_files import X11_ENCODINGS, less_last_character, text_of
 from saccade_drivers.x11.connection import connect, disconnect, events_within, reporting_loss
 
 _HANDOVER_S = 0.1  # between two windows, a window manager briefly names none

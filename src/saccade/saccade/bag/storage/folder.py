@@ -13,8 +13,8 @@ from saccade.bag.storage import StorageFile, Stored, Stream
 from saccade.bag.storage.formats import ZSTD, head_of, open_storage
 from saccade.bag.storage.metadata import NAME as METADATA
 from saccade_core.errors import DAMAGE, BadInput
-from saccade_core.text_files import decode
 from saccade_drivers.portable_os import is_missing
+from saccade_drivers.text_files import decode
 
 WANTED = "name a rosbag2 folder, or an .mcap, .db3 or .bag file"
 STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3)(\.zstd?)?", re.IGNORECASE)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saccade_core.errors import BadInput
-from saccade_core.text_files import X11_ENCODINGS, decode, less_last_character, text_of
+from saccade_drivers.text_files import X11_ENCODINGS, decode, less_last_character, text_of
 
 TEXT = 'note = "café € 日本 Ж 🙂"\naction = "k a"\n'
 
