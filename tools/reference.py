@@ -108,7 +108,9 @@ def topics_page() -> str:
             f"`{it.payload.__name__}`",
             nodes(it.senders),
             nodes(it.readers),
-            it.depth,
+            f"{it.depth_per_sensor} a sensor, up to {it.depth}"
+            if it.depth_per_sensor
+            else it.depth,
             "yes" if it.recorded else "no",
         )
         for it in TOPICS.values()

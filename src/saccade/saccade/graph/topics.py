@@ -1,6 +1,6 @@
 """The topic table. Nodes, the recorder, replay and the docs are all driven by it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from saccade.graph import messages as wiring
@@ -24,6 +24,7 @@ class Topic:
     readers: tuple[str, ...]
     recorded: bool
     depth: int  # of its queues; 1 for a state, of which only the latest matters
+    depth_per_sensor: int = 0  # shortens the sender's queue, whose copies are kept for good
 
     @cached_property
     def name(self) -> str:
@@ -37,6 +38,9 @@ class Topic:
     @property
     def ros_type(self) -> str:
         return f"saccade_msgs/msg/{self.payload.__name__}"
+
+    def sender_depth(self, sensors: int) -> int:
+        return min(self.depth, self.depth_per_sensor * max(1, sensors) or self.depth)
 
 
 def _row(ros_name: str, payload: type, senders: str, readers: str, depth: int = 256) -> Topic:
@@ -54,7 +58,8 @@ _ROWS = (
     _row("readings", wiring.Readings, "capture", "perception"),
     _row("views", wiring.Crops, "capture", "recognition", 16),
     _row("audio", wiring.Audio, "capture", "recognition senses"),
-    _row("scenes", wiring.Scene, "capture", "senses", 32),
+    # A whole raw picture. Each waits for its sensor's last, but for those that a query asks for.
+    replace(_row("scenes", wiring.Scene, "capture", "senses", 32), depth_per_sensor=4),
     _row("reports", senses.Report, "capture", "senses", 1024),
     _row("frames", attention.Frame, "capture", "glance focus reflect web recorder", 32),
     _row("recognitions", wiring.Readings, "recognition", "perception"),

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any, Protocol
 
 from rclpy.event_handler import SubscriptionEventCallbacks
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from saccade.graph.topics import GAUGE_TOPICS
 from saccade.robot.camera import IMAGE_TYPES
 from saccade.robot.lateness import Delay, Lateness, subscribe_stamped
 from saccade.robot.message_types import Decoder, installed
+from saccade.robot.offers import Offer, common_offer, ids_of
 from saccade.robot.summaries import LOG
 from saccade.robot.topic_suggestion import topic_suggestion
 from saccade.robot.twists import TWIST, twist_of
@@ -65,13 +65,15 @@ class _Topic:
     lateness: Lateness
     listeners: list[Subscriber] = field(default_factory=list)
     subscription: Any = None
-    type: str = ""
-    reliable: bool = False
-    latched: bool = False
+    offer: Offer = field(default_factory=Offer)  # that it is subscribed by
     publishers: frozenset[bytes] = frozenset()
     messages: int = 0
     gaps_s: deque[float] = field(default_factory=lambda: deque(maxlen=GAPS_KEPT))
     problem: str = ""
+
+    @property
+    def type(self) -> str:
+        return self.offer.type
 
 
 class Subscriptions:
@@ -98,7 +100,8 @@ class Subscriptions:
         lateness = Lateness(self._settings.max_age_s)
         topic = self._topics.setdefault(name, _Topic(written, name, now, now, lateness))
         if listener not in topic.listeners:
-            if topic.latched and topic.type != LOG:  # what it holds comes only to a new subscriber
+            # What it holds comes only to a new subscriber.
+            if topic.offer.latched and topic.type != LOG:
                 self._unsubscribe(topic)
             topic.listeners.append(listener)
             self._adapt(topic)
@@ -140,42 +143,26 @@ class Subscriptions:
                 self._report_problem(topic, cause + self._advice(topic))
 
     def _adapt(self, topic: _Topic) -> None:
-        offers = self._ros.get_publishers_info_by_topic(topic.written)
-        before, topic.publishers = (
-            topic.publishers,
-            frozenset(bytes(it.endpoint_gid) for it in offers),
-        )
-        if not offers:
+        publishers = self._ros.get_publishers_info_by_topic(topic.written)
+        before, topic.publishers = topic.publishers, ids_of(publishers)
+        if not publishers:
             return
         topic.published_t = self._now()
         if not before:
             topic.heard_t = self._now()
-        types = sorted(
-            {offer.topic_type for offer in offers}, key=lambda it: (it != topic.type, it)
-        )
-        profiles = [offer.qos_profile for offer in offers if offer.topic_type == types[0]]
-        reliable = all(it.reliability == ReliabilityPolicy.RELIABLE for it in profiles)
-        latched = all(it.durability == DurabilityPolicy.TRANSIENT_LOCAL for it in profiles)
+        asked, offer = topic.offer, common_offer(publishers, topic.type)
         # To ask more of the same publishers would bring their old messages a second time.
-        asks_too_much = topic.reliable > reliable or topic.latched > latched
-        could_ask_more = (reliable, latched) != (topic.reliable, topic.latched)
-        if (
-            types[0] != topic.type
-            or asks_too_much
-            or (could_ask_more and before.isdisjoint(topic.publishers))
-        ):
+        asks_too_much = asked.reliable > offer.reliable or asked.latched > offer.latched
+        all_are_new = before.isdisjoint(topic.publishers)
+        if offer.type != asked.type or asks_too_much or (offer != asked and all_are_new):
             self._unsubscribe(topic)
-            topic.type, topic.reliable, topic.latched = types[0], reliable, latched
+            topic.offer = offer
             self._subscribe(topic)
 
     def _subscribe(self, topic: _Topic) -> None:
         if not (message_class := installed(topic.type)):
             return
-        qos = QoSProfile(depth=LARGE_DEPTH if topic.type in _LARGE_TYPES else DEPTH)
-        if not topic.reliable:
-            qos.reliability = ReliabilityPolicy.BEST_EFFORT
-        if topic.latched:
-            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        qos = topic.offer.qos(LARGE_DEPTH if topic.type in _LARGE_TYPES else DEPTH)
         events = SubscriptionEventCallbacks(
             message_lost=lambda event: self.lost.update({topic.name: event.total_count_change}),
             use_default_callbacks=False,
@@ -196,7 +183,7 @@ class Subscriptions:
     def _unsubscribe(self, topic: _Topic) -> None:
         if topic.subscription:
             self._ros.destroy_subscription(topic.subscription)
-        topic.subscription, topic.type = None, ""
+        topic.subscription, topic.offer = None, topic.offer._replace(type="")
 
     def _on_data(self, topic: _Topic, decode: _Decode, data: bytes, delay: Delay) -> None:
         now, publishers = self._now(), len(topic.publishers)
@@ -208,7 +195,11 @@ class Subscriptions:
             topic.problem = ""
             self._report_problem(topic, "")
         message = Message(
-            topic.name, topic.type, _DecodedOnce(decode, data), latched=topic.latched, late=late
+            topic.name,
+            topic.type,
+            _DecodedOnce(decode, data),
+            latched=topic.offer.latched,
+            late=late,
         )
         for listener in topic.listeners:
             listener.on_message(message)
@@ -220,7 +211,7 @@ class Subscriptions:
         if not topic.subscription:
             return f"has the unknown type {topic.type}: source the workspace that defines it"
         # A log, and a map that was published once, are silent by nature.
-        if topic.type == LOG or (topic.latched and 0 < topic.messages < GAPS_KEPT):
+        if topic.type == LOG or (topic.offer.latched and 0 < topic.messages < GAPS_KEPT):
             return ""
         if topic.name in self.occasional and not any(it.is_sensor for it in topic.listeners):
             return ""

@@ -21,9 +21,6 @@ from saccade.settings.nodes import EVERY_HOST, name_in_graph, nodes_of
 from saccade_core.commands import Command
 
 MIN_READER_DEPTH = 32  # a reader's queue is shared by all senders, those of other runs too
-SCENES_PER_SENSOR = (
-    4  # each waits for its last to be described, but for those that a query asks for
-)
 RECORDER_DEPTH_FACTOR = 4  # a disk may stall, and what is late is still of use to a bag
 # A command gets this long to reach the keyboard, before its cause wakes the slow readers too.
 RIGHT_OF_WAY_S = 0.001
@@ -36,13 +33,6 @@ def qos_of(depth: int, *, with_past: bool = True) -> Any:
     is discovered still reaches it, `with_past`."""
     durability = DurabilityPolicy.TRANSIENT_LOCAL if with_past else DurabilityPolicy.VOLATILE
     return QoSProfile(depth=depth, durability=durability)
-
-
-def _depth_kept(topic: Topic, settings: Settings) -> int:
-    """A sender keeps a copy of that many for good, and a scene is a whole raw picture."""
-    if topic.name == "scenes":
-        return min(topic.depth, SCENES_PER_SENSOR * max(1, len(settings.sensor)))
-    return topic.depth
 
 
 class Reader(Protocol):
@@ -79,7 +69,7 @@ class Endpoints:
             topic.name: ros.create_publisher(
                 codec.ros_class(topic.payload),
                 topic.ros_name,
-                qos_of(_depth_kept(topic, settings)),
+                qos_of(topic.sender_depth(len(settings.sensor))),
                 event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
             )
             for topic in TOPICS.values()

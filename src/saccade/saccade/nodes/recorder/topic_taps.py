@@ -5,24 +5,22 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rclpy.event_handler import SubscriptionEventCallbacks
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from saccade.bag.black_box_topics import is_static_tf
 from saccade.bag.definitions import definition, type_hash
 from saccade.bag.storage import Stream, qos
 from saccade.robot.lateness import subscribe_with_info
 from saccade.robot.message_types import installed
+from saccade.robot.offers import Offer, common_offer, ids_of
+from saccade.robot.summaries import LOG
 
 DEPTH, LARGE_DEPTH = 2000, 30  # a slow disk must not cost a message, nor a camera a gigabyte
 _LARGE_WORDS = ("Image", "Video", "FFMPEG", "PointCloud", "Grid", "Octomap")
-LOG = "rcl_interfaces/msg/Log"  # latched, and yet its old lines are no news
 
 
 class _Tap(NamedTuple):
     topic: str
-    ros_type: str
-    reliable: bool
-    latched: bool
+    offer: Offer
 
 
 class TopicTaps:
@@ -47,46 +45,41 @@ class TopicTaps:
         for name, written in topics.items():
             # ROS would remap a full name again. But a rule may be for capture alone.
             asked = written if self._ros.resolve_topic_name(written) == name else name
-            offers = self._ros.get_publishers_info_by_topic(asked)
-            publishers = frozenset(bytes(it.endpoint_gid) for it in offers)
-            if offers and publishers != self._publishers.get(name):
-                self._publishers[name] = publishers
-                self._adapt(name, asked, offers)
+            publishers = self._ros.get_publishers_info_by_topic(asked)
+            if publishers and (ids := ids_of(publishers)) != self._publishers.get(name):
+                self._publishers[name] = ids
+                self._adapt(name, asked, publishers)
 
     def is_published(self, topic: str) -> bool:
         return topic in self._publishers
 
-    def _adapt(self, name: str, asked: str, offers: list[Any]) -> None:
-        ros_type = min(it.topic_type for it in offers)
-        profiles = [it.qos_profile for it in offers if it.topic_type == ros_type]
-        reliable = all(it.reliability == ReliabilityPolicy.RELIABLE for it in profiles)
-        latched = [it.durability == DurabilityPolicy.TRANSIENT_LOCAL for it in profiles]
-        wanted = {_Tap(name, ros_type, reliable, all(latched) and ros_type != LOG)}
-        if is_static_tf(name) and any(latched):  # one that does not latch must not hide the others
-            wanted.add(_Tap(name, ros_type, reliable, True))
+    def _adapt(self, name: str, asked: str, publishers: list[Any]) -> None:
+        offer = common_offer(publishers)
+        if offer.type == LOG:  # latched, and yet its old lines are no news
+            offer = offer._replace(latched=False)
+        wanted = {_Tap(name, offer)}
+        # One that does not latch must not hide the others.
+        if is_static_tf(name) and any(Offer.of(it).latched for it in publishers):
+            wanted.add(_Tap(name, offer._replace(latched=True)))
         for tap in [it for it in self._subscriptions if it.topic == name and it not in wanted]:
             self._remove(tap)
         for tap in wanted - self._subscriptions.keys():
             self._subscriptions[tap] = self._subscribe(tap, asked)
 
     def _subscribe(self, tap: _Tap, asked: str) -> Any:
-        if not (message_class := installed(tap.ros_type)):
+        ros_type = tap.offer.type
+        if not (message_class := installed(ros_type)):
             self._warn(
                 f"the black box cannot keep {tap.topic}, which has the unknown type "
-                f"{tap.ros_type}: source the workspace that defines it"
+                f"{ros_type}: source the workspace that defines it"
             )
             return None
-        profile = QoSProfile(
-            depth=LARGE_DEPTH if any(it in tap.ros_type for it in _LARGE_WORDS) else DEPTH
-        )
-        if not tap.reliable:
-            profile.reliability = ReliabilityPolicy.BEST_EFFORT
-        if tap.latched:
-            profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        is_large = any(it in ros_type for it in _LARGE_WORDS)
+        profile = tap.offer.qos(LARGE_DEPTH if is_large else DEPTH)
         policies = {it: getattr(profile, it).name for it in ("reliability", "durability")}
-        stream = Stream(tap.topic, tap.ros_type, qos=qos.offered([policies]))
+        stream = Stream(tap.topic, ros_type, qos=qos.offered([policies]))
         with suppress(OSError, LookupError, ValueError):  # an action's feedback has no .msg file
-            text, digest = definition(tap.ros_type), type_hash(tap.ros_type)
+            text, digest = definition(ros_type), type_hash(ros_type)
             stream = stream._replace(definition=text.encode(), type_hash=digest)
         events = SubscriptionEventCallbacks(
             message_lost=lambda event: self._lose(tap.topic, event.total_count_change),
