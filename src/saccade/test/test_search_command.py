@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -25,8 +26,12 @@ def drawn(shape):
 
 
 def indexer_of(agent):
-    children = agent.process.children(recursive=True)
-    return next((it for it in children if "saccade indexer" in " ".join(it.cmdline())), None)
+    """Known by its policy: on a busy machine it may not run for long enough to take its title."""
+    for child in agent.process.children(recursive=True):
+        with suppress(ProcessLookupError):
+            if os.sched_getscheduler(child.pid) == os.SCHED_IDLE:
+                return child
+    return None
 
 
 def test_a_search_turns_the_agents_indexer_on_which_dies_with_it(saccade):
@@ -40,9 +45,9 @@ def test_a_search_turns_the_agents_indexer_on_which_dies_with_it(saccade):
     words = "run", "--sensor", "stub", "--glance", "off", "--focus", "off"
     agent = saccade(*words, environment=os.environ | {"SACCADE_SEARCH_CORE_SHARE": "1"}).ready()
     indexer = agent.until(lambda: indexer_of(agent), 240)
-    assert os.sched_getscheduler(indexer.pid) == os.SCHED_IDLE
     os.sched_setscheduler(indexer.pid, os.SCHED_OTHER, os.sched_param(0))
     agent.until(lambda: search.state().frames > 2, 240)
+    assert indexer.cmdline()[0] == "saccade indexer"
     loaded = " ".join(it.path for it in indexer.memory_maps())
     assert "onnxruntime" in loaded and "torch" not in loaded and "embeddings" not in loaded
 
