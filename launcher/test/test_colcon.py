@@ -81,9 +81,8 @@ def test_after_a_plain_build_the_command_runs_with_no_venv_by_hand(tmp_path, pla
     build = [sys.executable, "-m", "colcon", "build", "--packages-ignore", "saccade_msgs", *options]
     subprocess.run(build, cwd=workspace, env=BARE, check=True)
     assert place == "." or (workspace / "config/agent.yaml").read_text() == "the user's own"
-    for script in workspace.glob(
-        "install/**/lib/saccade/*"
-    ):  # as if the system's Python had built it
+    # As if the system's Python had built it.
+    for script in workspace.glob("install/**/lib/saccade/*"):
         body = script.read_text().partition("\n")[2]
         script.write_text(f"#!{sys._base_executable}\n{body}")
 
@@ -203,7 +202,7 @@ def test_pytest_starts_beside_the_plugins_of_a_sourced_ros(tmp_path):
     (info / "entry_points.txt").write_text(f"[pytest11]\n{entries}")
     env = os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{os.environ.get('PYTHONPATH', '')}"}
     done = shell(
-        f"{sys.executable} -m pytest --collect-only src/saccade_core/test/test_text_files.py",
+        f"{sys.executable} -m pytest --collect-only src/saccade_core/test/test_clx.py",
         ROOT,
         env,
     )

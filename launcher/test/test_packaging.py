@@ -1,5 +1,6 @@
 """The wheel and the colcon packages. `.ci/wheel` goes on to build the messages and run the demo."""
 
+import ast
 import os
 import re
 import shlex
@@ -103,6 +104,20 @@ def test_the_pins_meet_what_the_project_declares():
     for extra in (".", *colcon_package.EXTRAS):
         for it in map(Requirement, colcon_package.requirements(extra)):
             assert pins[it.name] in it.specifier, f"{it}: run requirements/lock"
+
+
+def test_the_core_and_its_tests_import_only_what_rosdep_installs():
+    """`colcon test` runs them in the system's Python."""
+    core, imported = ROOT / "src/saccade_core", set()
+    for path in core.glob("*/**/*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                imported.update(it.name for it in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module)
+    libraries = {it.partition(".")[0] for it in imported} - sys.stdlib_module_names
+    declared = re.findall(r"_depend>python3-([a-z]+)", (core / "package.xml").read_text())
+    assert libraries - {"saccade_core", "testbed"} == set(declared)
 
 
 def test_the_colcon_packages_share_out_every_driver_under_one_version():
