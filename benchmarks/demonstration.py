@@ -21,9 +21,8 @@ SEED = 1000  # the learner was developed on seeds below 100
 LEAST_SHARE = 0.95
 ANSWER_WITHIN_S = 0.4
 
-Answers = Mapping[
-    str, tuple[list[float], int]
-]  # by key: the delays, and the count of other presses
+# By key: the delays, and the count of other presses.
+Answers = Mapping[str, tuple[list[float], int]]
 
 
 def run() -> Report:

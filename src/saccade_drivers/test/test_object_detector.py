@@ -13,10 +13,11 @@ from saccade_drivers.settings.vision import VisionSettings
 from testbed import extras
 from testbed.shapes import SIZE_PX, scatter
 
+# The first run installs ultralytics and trains a model.
 pytestmark = [
     pytest.mark.integration,
     pytest.mark.timeout(1800),
-]  # the first run installs ultralytics and trains a model
+]
 
 ENGINES = ["onnxruntime", "openvino"]
 SCENES = [

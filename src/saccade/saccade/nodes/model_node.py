@@ -64,9 +64,8 @@ class ModelNode(CoreNode):
         self._tried = False
 
     def busy(self) -> bool:
-        unbriefed = (
-            not self._briefed and "glance" in self.endpoints.nodes
-        )  # another host may never come
+        # Another host's Glance may never come.
+        unbriefed = not self._briefed and "glance" in self.endpoints.nodes
         return unbriefed or bool(self._worker.pending)
 
     def health(self) -> dict[str, object]:
@@ -146,9 +145,8 @@ class ModelNode(CoreNode):
         if self._caller and self._caller.cap and "glance" not in self.endpoints.nodes:
             billed = Answer(reply.answer.tokens_in, reply.answer.tokens_out)
             self.send("bills", replace(reply, answer=billed))
-        if not (
-            reply.error.startswith(NOT_ASKED + CAP_REACHED) and "glance" in self.endpoints.nodes
-        ):
+        is_capped = reply.error.startswith(NOT_ASKED + CAP_REACHED)
+        if not (is_capped and "glance" in self.endpoints.nodes):
             self._announce(reply)  # glance tells of the cap, once
         self.submit("model_replies", replace(reply, received_t=self.clock.now()))
 

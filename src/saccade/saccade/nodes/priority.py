@@ -9,9 +9,8 @@ import struct
 # With equal slices it may wait for a tick or two, whatever their niceness.
 SLICE_NS = 20_000_000
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # glibc has no call for it before 2.41
-_SCHED_ATTR = struct.Struct(
-    "=IIQiIQQQ"
-)  # size, policy, flags, nice, priority, runtime, and two more
+# Size, policy, flags, nice, priority, runtime, deadline and period.
+_SCHED_ATTR = struct.Struct("=IIQiIQQQ")
 
 
 def give_way(niceness: int) -> None:

@@ -161,10 +161,8 @@ def _announce_return(back: list[AgentNode]) -> None:
     deadline = time.monotonic() + CONNECT_WITHIN_S
     while time.monotonic() < deadline:
         with back[0].endpoints.turn:
-            if all(
-                not it.endpoints.open or (it.endpoints.connected() and it.endpoints.is_matched())
-                for it in back
-            ):
+            still_open = [it.endpoints for it in back if it.endpoints.open]
+            if all(it.connected() and it.is_matched() for it in still_open):
                 break
         time.sleep(DISCOVERY_POLL_S)
     names = [node.endpoints.name for node in back]

@@ -7,7 +7,7 @@ from saccade_core.observations import RECOGNISED_KINDS, SOUND_KINDS, Source
 from saccade_core.rules.definitions import Table
 from saccade_core.senses.events import Sense
 
-_DESCRIBED_BY_A_MODEL = frozenset({Sense.SCREEN, Sense.CAMERA, Sense.VOICE})
+_DESCRIBED_BY_A_MODEL = frozenset({Sense.SCREEN, Sense.CAMERA})
 
 
 def needs_perceivers(settings: Settings, table: Table, sources: Sequence[Source]) -> bool:

@@ -28,6 +28,7 @@ from saccade.nodes.actuator.private_rules import PrivateRules
 from saccade.nodes.actuator.results import Results
 from saccade.nodes.actuator.scripts import Scripts
 from saccade.nodes.actuator.speakers import Speakers
+from saccade.nodes.actuator.window_wait import WindowWait
 from saccade.nodes.run_clock import RunClock
 from saccade.ros import shortcut
 from saccade.ros.node import AgentNode
@@ -36,13 +37,12 @@ from saccade_core import acting, clx
 from saccade_core.attention.events import Tick, Utterance
 from saccade_core.commands import Command, Holding, Origin, Result, Scan
 from saccade_core.incidents import Incident
-from saccade_core.observations import Kind, Observation, Reading, source_of
+from saccade_core.observations import Observation, Reading, source_of
 from saccade_core.rules import RuleTable
 from saccade_core.senses.events import Steer
 
 FINISH_WITHIN_S = 5.0  # what scripts get once the sensors have ended
 BUSY_POLL_S = 0.01
-WINDOW_WITHIN_S = 5.0  # the first keys wait for the app sensor's first word, and are then refused
 AGES_KEPT = 100
 
 
@@ -85,8 +85,8 @@ class Actuator(AgentNode):
         self._incidents = Incidents(self, self._clock, self._tell)
         self._results = Results()
         self._early: list[tuple[Command, Meta]] = []  # before the time, or the window, is known
-        self._awaits_window = bool(self.settings.windows)
-        self._first_tick_t = math.inf
+        self._window_wait = WindowWait(needed=bool(self.settings.windows))
+        self._has_ticked = False
         self._script = self.settings.script  # until it runs
         self._private_rules = PrivateRules()
         self._sent_demand, self._sent_wake = Demand(), -math.inf
@@ -144,9 +144,7 @@ class Actuator(AgentNode):
         self._core.limit(policy_of(self.settings))
 
     def on_commands(self, command: Command, meta: Meta) -> None:
-        if not self._clock.is_set or (
-            self._awaits_window and "desktop" in clx.devices(clx.parse(command.clx))
-        ):
+        if not self._clock.is_set or self._window_wait.holds_back(command):
             self._early.append((command, meta))
             return
         self._clock.reached(command.t)
@@ -170,10 +168,8 @@ class Actuator(AgentNode):
 
     def on_ticks(self, tick: Tick, meta: Meta) -> None:
         self._clock.tick(tick)
-        self._first_tick_t = min(self._first_tick_t, tick.t)
-        if self._awaits_window:
-            will_know = any(Kind.APP in source.kinds for source in self.sources)
-            self._awaits_window = will_know and tick.t < self._first_tick_t + WINDOW_WITHIN_S
+        self._has_ticked = True
+        self._window_wait.tick(tick.t, self.sources)
         self._catch_up()
         if tick.last:
             self._clock.run_on()
@@ -183,15 +179,14 @@ class Actuator(AgentNode):
         early, self._early = self._early, []
         for command, meta in early:
             self.on_commands(command, meta)
-        if self._script and self._first_tick_t < math.inf and not self._awaits_window:
+        if self._script and self._has_ticked and self._window_wait.is_over:
             script, self._script = self._script, ""
             self._scripts.run(script, self._end_with_script)
 
     def on_awaited(self, seen: Observation, meta: Meta) -> None:
         self._clock.reached(seen.t)
         self._perform(self._core.observe(map(self._on_desktop, seen.readings), self._clock.now()))
-        if self._awaits_window and any(it.probe.kind is Kind.APP for it in seen.readings):
-            self._awaits_window = False
+        if self._window_wait.is_ended_by(seen.readings):
             self._catch_up()
 
     def _on_desktop(self, reading: Reading) -> Reading:

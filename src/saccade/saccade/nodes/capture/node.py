@@ -111,9 +111,8 @@ class Capture(AgentNode):
         self._loop.feeds[done.source].view_answered(done.region, again=done.again)
 
     def on_sense_plan(self, plan: SensePlan, meta: Meta) -> None:
-        if (
-            self.node_state.late and self.phase is Phase.STARTING
-        ):  # those were a dead node's to answer
+        # Its queries were a dead node's to answer.
+        if self.node_state.late and self.phase is Phase.STARTING:
             plan = SensePlan(plan.tunings)
         for feed in self._loop.feeds.values():
             feed.sense_reporter.tune(plan, self._now())

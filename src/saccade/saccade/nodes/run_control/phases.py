@@ -66,9 +66,8 @@ class RunPhases:
         endpoints = self._node.endpoints
 
         def waiting() -> list[str]:
-            taken = (
-                endpoints.taken()
-            )  # first: what taking a message made it send then shows as sent
+            # First: what taking a message made it send then shows as sent.
+            taken = endpoints.taken()
             own = {"capture": Status(False, endpoints.sent(), taken, self._node.node_state.late)}
             nodes = endpoints.nodes | (self.liveness.reachable if all_hosts else frozenset())
             epochs = self.liveness.epochs | {"capture": endpoints.epoch}
