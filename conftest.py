@@ -24,7 +24,7 @@ if worker := os.environ.get("PYTEST_XDIST_WORKER"):
     os.environ["ROS_DOMAIN_ID"] = str(40 + int(worker.removeprefix("gw")))
 
 # As in the nodes: or a model that a test runs itself would spin on the other workers' cores.
-os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+os.environ |= {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
 
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

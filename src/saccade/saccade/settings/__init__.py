@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from saccade.settings.attention import AttentionSettings
 from saccade.settings.demonstration import DemonstrationSettings
@@ -57,6 +57,8 @@ class Settings(
     PictureSettings,
     GraphSettings,
 ):
+    model_config = ConfigDict(defer_build=False)  # once, before the nodes are forked
+
     config_version: int = Field(1, ge=1, description="The format version of a config file.")
 
     sensor: list[str] = Field([], description="What to watch and hear, as sensor specs.")
