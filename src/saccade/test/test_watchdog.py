@@ -3,6 +3,7 @@
 import itertools
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -16,7 +17,7 @@ def verdict(state, *, beats=False, runs=False, count=7, limit_s=LIMIT_S, **optio
     """What the watchdog says within ten minutes of the same."""
     watchdog = Watchdog(limit_s)
     looks = (
-        watchdog.look(count + beats * n, MainThread(state, (str(runs * n),)), **options)
+        watchdog.look(count + beats * n, partial(MainThread, state, (str(runs * n),)), **options)
         for n in range(int(600 / ROUND_S))
     )
     return next(filter(None, looks), "")
@@ -47,7 +48,7 @@ def test_a_hang_is_told_from_work(state, how, said):
 def test_a_starved_node_lives_on_a_turn_now_and_then():
     watchdog, rounds = Watchdog(LIMIT_S), int(BUSY_FACTOR * LIMIT_S / ROUND_S) - 1
     turns = itertools.product(range(1, 5), range(rounds))
-    assert not any(watchdog.look(count, MainThread("R")) for count, _ in turns)
+    assert not any(watchdog.look(count, partial(MainThread, "R")) for count, _ in turns)
 
 
 def test_a_deadlocked_main_thread_is_found_though_another_thread_runs():
@@ -61,7 +62,8 @@ def test_a_deadlocked_main_thread_is_found_though_another_thread_runs():
     watchdog = Watchdog(LIMIT_S)
     with subprocess.Popen([sys.executable, "-c", program]) as process:
         try:
-            said = eventually(lambda: "blocked" in watchdog.look(1, MainThread.of(process.pid)))
+            main_thread = partial(MainThread.of, process.pid)
+            said = eventually(lambda: "blocked" in watchdog.look(1, main_thread))
         finally:
             process.kill()
     assert said

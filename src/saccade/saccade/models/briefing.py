@@ -117,6 +117,11 @@ class Briefing:
         self._read_stamp = before
         return True
 
+    @property
+    def is_settled(self) -> bool:
+        """The latest `changed` found the files as they were last read."""
+        return self._last_stamp == self._read_stamp
+
     def _stamp(self) -> list[tuple[object, ...]]:
         stamps: list[tuple[object, ...]] = [
             (self._memory_changes, self._library.edits_learned),

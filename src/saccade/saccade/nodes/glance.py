@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from saccade.ros.detections import DetectionPublisher
 
 POLL_PERIOD_S = 0.2
-UNUSED_POLL_PERIOD_S = 1.0  # with Glance off, the files still brief a goal and Reflect
+IDLE_POLL_PERIOD_S = 0.75  # with no watch. With the look that confirms it, a change takes under 1 s
 CLOCK_SLACK_S = 2.0  # beyond it, the wall clock was set or the machine slept
 
 
@@ -121,7 +121,8 @@ class GlanceNode(ModelNode):
 
     def _follow(self, briefing: Briefing) -> None:
         while True:
-            time.sleep(POLL_PERIOD_S if self._backend else UNUSED_POLL_PERIOD_S)
+            is_idle = briefing.is_settled and not (self._attention and self._attention.watches)
+            time.sleep(IDLE_POLL_PERIOD_S if is_idle else POLL_PERIOD_S)
             if briefing.retune(self.settings) or briefing.changed():
                 self.post(self._brief, briefing.read(), briefing.faults, briefing.doubts)
 

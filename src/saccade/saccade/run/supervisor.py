@@ -14,6 +14,7 @@ import signal
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from saccade.graph.events import has_room
@@ -108,7 +109,8 @@ class _Children(dict[int, _Child]):
     def kill_hung(self) -> None:
         full = not has_room(1, 2)
         for pid, child in self.items():
-            hang = child.watchdog.look(child.heartbeat.count, MainThread.of(pid), console_full=full)
+            main_thread = partial(MainThread.of, pid)
+            hang = child.watchdog.look(child.heartbeat.count, main_thread, console_full=full)
             if hang and not child.hang:
                 child.hang = hang
                 with contextlib.suppress(BlockingIOError):

@@ -3,6 +3,7 @@
 Time is counted in the supervisor's own rounds, so a suspended machine or job accuses no node.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,21 +35,29 @@ class Watchdog:
 
     def __init__(self, hung_after_s: float) -> None:
         self._hung_after_s = hung_after_s
-        self._count, self._thread = 0, MainThread("?")
+        self._count = 0
+        self._thread: MainThread | None = None
         self._silent_s = self._still_s = 0.0
 
-    def look(self, count: int, thread: MainThread, *, console_full: bool = False) -> str:
+    def look(
+        self, count: int, main_thread: Callable[[], MainThread], *, console_full: bool = False
+    ) -> str:
         """Once a round. Says how the process hangs, or nothing."""
+        if count != self._count:
+            self._count, self._thread = count, None
+            self._silent_s = self._still_s = 0.0
+            return ""
+        thread = main_thread()  # only now, as that is most of an idle supervisor's work
+        before, self._thread = self._thread or thread, thread
         suspended = thread.state == "T"
         # A debugger holds it; or a reader of its output does, which a restart would not mend.
         excused = thread.state == "t" or not count or console_full
-        if count != self._count or (excused and not suspended):
+        if excused and not suspended:
             self._silent_s = self._still_s = 0.0
         else:
-            still = suspended or (thread.state == "S" and thread == self._thread)
+            still = suspended or (thread.state == "S" and thread == before)
             self._silent_s += ROUND_S
             self._still_s = self._still_s + ROUND_S if still else 0.0
-        self._count, self._thread = count, thread
         limit_s = self._hung_after_s
         if limit_s and (self._still_s >= limit_s or self._silent_s >= BUSY_FACTOR * limit_s):
             how = "suspended" if suspended else "blocked" if self._still_s >= limit_s else "busy"

@@ -18,7 +18,7 @@ from saccade_drivers.sensors.screen_pixels import ScreenPixels, monitors
 from saccade_drivers.sensors.screen_repaints import Repaints
 from saccade_drivers.settings.pictures import PictureSettings
 
-_ALIVE_S = 0.2
+_ALIVE_S = 0.25
 _BURST = 8  # pictures that may follow a quiet spell at once: one redraw is often several repaints
 
 

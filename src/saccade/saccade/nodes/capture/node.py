@@ -43,6 +43,11 @@ RATE_PERIOD_S = 2.0
 CLOCK_QOS = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
+def _next_beat(now: float, period_s: float) -> float:
+    """On the clock's own grid, so that the look-ups and the diagnostics share a waking."""
+    return (now // period_s + 1) * period_s
+
+
 class Capture(AgentNode):
     name = "capture"
 
@@ -144,13 +149,13 @@ class Capture(AgentNode):
             self._loop.wake()
         if now >= self._lookup_due:
             period_s = min(LOOKUP_PERIOD_S, 1 / self.settings.capture_fps)
-            self._lookup_due = now + period_s
+            self._lookup_due = _next_beat(now, period_s)
             self._phases.liveness.count(period_s)
             self._look_up()
         if now >= self._topics_due:
             self._subscriptions.look_up()
             eager = self._subscriptions.waiting
-            self._topics_due = now + (EAGER_PERIOD_S if eager else LOOKUP_PERIOD_S)
+            self._topics_due = _next_beat(now, EAGER_PERIOD_S if eager else LOOKUP_PERIOD_S)
         return min(self._lookup_due, self._topics_due)
 
     def _look_up(self) -> None:
