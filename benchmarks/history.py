@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.observed_agent import observed, pss_mb
 from benchmarks.processes import SACCADE, output_of
 from benchmarks.report import Report, Target, Timing, time_in_turns
-from saccade.history.entries import Filter, Kind
+from saccade.history.entries import EntryKind, Filter
 from saccade.history.index import History
 from saccade_core.errors import Unavailable
 from testbed import large_home
@@ -36,7 +36,7 @@ def run() -> Report:
 
 
 def _listings(home: Path) -> tuple[list[Timing], list[str]]:
-    history, incidents = History(home), Filter(kinds=(Kind.INCIDENT,))
+    history, incidents = History(home), Filter(kinds=(EntryKind.INCIDENT,))
     (home / "history.sqlite").unlink()
     began_s = time.process_time()
     history.update()

@@ -15,7 +15,7 @@ from std_msgs.msg import Bool, Float64
 from saccade.find.planning import query_of
 from saccade.find.recordings import recordings_in
 from saccade.find.search import search
-from saccade.find.window import Window
+from saccade.find.window import TimeWindow
 from saccade.settings import Settings
 from testbed.robot_bags import START_NS, plain
 
@@ -54,7 +54,7 @@ def found(path, rules="", since_s=-math.inf, until_s=math.inf, clips=None, **set
         (path.parent / "triage.toml").write_text(rules)
     settings.setdefault("home", str(path.parent / "home"))
     ends = (START_NS + round(it * 1e9) if math.isfinite(it) else it for it in (since_s, until_s))
-    query, _ = query_of(Settings(**settings), Window(*ends), clips)
+    query, _ = query_of(Settings(**settings), TimeWindow(*ends), clips)
     (recording,), _ = recordings_in([path])
     return search(query, recording)
 

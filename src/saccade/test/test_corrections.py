@@ -14,7 +14,7 @@ import testbed
 from saccade.evaluation import labels
 from saccade.history import correction_files, database
 from saccade.history.correcting import mark_missed, mark_wrong, undo
-from saccade.history.entries import Filter, Kind
+from saccade.history.entries import EntryKind, Filter
 from saccade.history.index import History
 from saccade.home import examples, files
 from saccade.home.examples import Example, Examples
@@ -70,7 +70,7 @@ def test_they_are_listed_after_a_restart_and_undone_wholly(tmp_path):
     (tmp_path / "history.sqlite").unlink()
     (history := History(tmp_path)).update()
     assert history.entry(alert).correction == wrong
-    (row,) = history.entries(Filter(kinds=(Kind.CORRECTION,), watches=(DOOR,)))
+    (row,) = history.entries(Filter(kinds=(EntryKind.CORRECTION,), watches=(DOOR,)))
     assert (row.correction, row.unix_ns) == (missed, (START_S + 31) * 10**9)
     assert history.picture(row) == picture(3)
     for it in history.corrections(run=run):
@@ -170,7 +170,7 @@ def test_those_of_the_first_release_are_listed_and_can_be_undone(tmp_path):
         f'{note} was wrong. It read "Red.". Their words: "orange"\n{note} should have been given.\n'
     )
     (history := History(tmp_path)).update()
-    missed, alert = history.entries(Filter(kinds=(Kind.INCIDENT, Kind.CORRECTION)))
+    missed, alert = history.entries(Filter(kinds=(EntryKind.INCIDENT, EntryKind.CORRECTION)))
     assert (alert.correction.comment, missed.t, history.picture(missed)) == (
         "orange",
         11,
@@ -230,7 +230,7 @@ def test_a_kill_at_any_write_leaves_each_correction_whole_or_absent(tmp_path, mo
     monkeypatch.setattr(os, "fsync", lambda file: None)  # a kill loses nothing that it would save
     history, _, first, _ = record(one := tmp_path / "one")
     mark_wrong(history, first, "earlier")
-    quiet = history.entries(Filter(kinds=(Kind.QUIET,)))[0].id
+    quiet = history.entries(Filter(kinds=(EntryKind.QUIET,)))[0].id
     adding = list(outcomes(one, lambda it: mark_wrong(it, quiet, "new", picture(25))))
     two = shutil.copytree(one, tmp_path / "two")
     new = mark_wrong(History(two), quiet, "new", picture(25)).correction.id

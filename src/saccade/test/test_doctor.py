@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from saccade.cli.doctor import config_checks, machine_checks, parallel
-from saccade.cli.doctor.findings import CheckStatus, Finding
+from saccade.cli.doctor.findings import CheckResult, CheckStatus
 from saccade.home.examples import Example, Examples
 from saccade.settings import Settings
 from testbed.ollama_models import SEES, stocked_server
@@ -127,7 +127,7 @@ def test_a_check_that_dies_or_hangs_is_a_failure_and_stops_no_other():
         os.write(2, b"no such middleware\n")
         os._exit(1)
 
-    fine = Finding("fine", CheckStatus.OK, "yes")
+    fine = CheckResult("fine", CheckStatus.OK, "yes")
     died, other = parallel.run({"dies": dies, "fine": lambda: [fine]}, 120)
     assert (died.status, "no such middleware" in died.found, other) == (
         CheckStatus.FAIL,

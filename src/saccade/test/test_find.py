@@ -22,7 +22,7 @@ from saccade.cli.app import app
 from saccade.find import planning, printing, privacy, workers
 from saccade.find.opening import OpenBag
 from saccade.find.progress import Progress
-from saccade.find.query import Finding, Outcome
+from saccade.find.query import Finding, RecordingResult
 from saccade.find.recordings import recordings_in
 from saccade.settings import Settings
 from saccade_core.carryover import NamedNumber
@@ -298,7 +298,7 @@ def test_a_gauge_that_cannot_be_read_is_a_fault(tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_search_prints_what_it_has_and_fails(tmp_path, monkeypatch, number):
     def search_here(query, recordings, *_, fork):
-        yield Outcome(recordings[0], [Finding(1, "hot", "error", (), "hot")])
+        yield RecordingResult(recordings[0], [Finding(1, "hot", "error", (), "hot")])
         signal.raise_signal(number)
 
     def find():
@@ -322,7 +322,7 @@ def test_a_file_that_kills_its_worker_is_named_and_the_rest_are_searched(
     def search(query, recording, progress):
         if recording.name == "b":
             os.kill(os.getpid(), signal.SIGKILL)
-        return Outcome(recording)
+        return RecordingResult(recording)
 
     monkeypatch.setattr(workers, "search", search)
     for name in "abcd":

@@ -8,7 +8,7 @@ import pytest
 from saccade.find.planning import query_of
 from saccade.find.recordings import recordings_in
 from saccade.find.search import search
-from saccade.find.window import Window
+from saccade.find.window import TimeWindow
 from saccade.settings import Settings
 from testbed.finding import RED, TRIAGE, field_day, found, write_video
 from testbed.robot_bags import write_bag
@@ -58,7 +58,7 @@ def test_a_cluster_gives_the_same_outcomes(tmp_path):
     write_bag(tmp_path / "b", field_day(3, 7, fast_hz=20))
     (tmp_path / "c.bag").write_text("no bag")
     (tmp_path / "rules.toml").write_text(RED)
-    query, _ = query_of(Settings(rules=str(tmp_path / "rules.toml")), Window(), None)
+    query, _ = query_of(Settings(rules=str(tmp_path / "rules.toml")), TimeWindow(), None)
     recordings, _ = recordings_in([tmp_path])
     shape = {"n_workers": 1, "threads_per_worker": 2, "local_directory": tmp_path / ".dask"}
     shape["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # it serves HTTP even so

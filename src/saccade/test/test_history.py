@@ -17,7 +17,7 @@ import testbed
 from saccade.bag import writer
 from saccade.cli.app import app
 from saccade.graph.messages import Fault
-from saccade.history.entries import Ending, Filter, Kind
+from saccade.history.entries import Ending, EntryKind, Filter
 from saccade.history.extraction import read_bag
 from saccade.history.index import History
 from saccade.home import memory
@@ -30,7 +30,7 @@ from testbed.large_home import DatedRun, picture
 
 START_S = int(datetime(2026, 3, 14, 9, tzinfo=UTC).timestamp())
 DOOR, LAMP = "the door is open", "the lamp is red"
-INCIDENTS = Filter(kinds=(Kind.INCIDENT,))
+INCIDENTS = Filter(kinds=(EntryKind.INCIDENT,))
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +96,7 @@ def test_messages_of_one_node_and_number_are_each_an_entry(tmp_path):
     history = current(tmp_path)
     kinds = sorted(it.kind for it in history.entries())
     assert kinds == ["incident", "incident", "quiet", "run", "warning", "warning"]
-    assert history.entry(alert).kind is Kind.INCIDENT
+    assert history.entry(alert).kind is EntryKind.INCIDENT
 
 
 def test_a_bag_of_format_1_gives_its_alerts_as_incidents(tmp_path):
@@ -177,13 +177,13 @@ def test_a_growing_bag_is_followed_until_its_recorder_dies(tmp_path):
     run.escalate(1.0, DOOR, picture(1)).escalate(2.0, DOOR, picture(2)).bag.flush()
     (begun := run.folder / f"{run.id}_1.mcap").touch()
     history.update()
-    assert not history.count(Filter(kinds=(Kind.WARNING,)))
+    assert not history.count(Filter(kinds=(EntryKind.WARNING,)))
     begun.unlink()
     run.send("focus", "decisions", Decision(3.0, False, "", "no", DOOR)).at(4000.0).bag.flush()
     history.update()
     run.send("focus", "decisions", Decision(4000.0, False, "", "no", DOOR)).bag.flush()
     history.update()
-    quiet = history.entries(Filter(kinds=(Kind.QUIET,)))
+    quiet = history.entries(Filter(kinds=(EntryKind.QUIET,)))
     assert [(it.t, it.part) for it in quiet] == [(2.0, 1), (1.0, 0)]
     assert history.run(run.id).ending is Ending.RUNNING
     run.end("killed")
@@ -282,7 +282,7 @@ def test_a_played_recording_dates_its_decisions_by_its_own_clock(tmp_path):
     run = DatedRun(tmp_path, START_S)
     run.send("capture", "recording_clock", Tick(0.0, stamp_ns=1_600_000_000 * 10**9))
     run.stay_quiet(7.0, DOOR).end()
-    (quiet,) = current(tmp_path).entries(Filter(kinds=(Kind.QUIET,)))
+    (quiet,) = current(tmp_path).entries(Filter(kinds=(EntryKind.QUIET,)))
     assert (quiet.unix_ns // 10**9, quiet.logged_ns // 10**9) == (1_600_000_007, START_S + 7)
 
 

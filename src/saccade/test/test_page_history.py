@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from saccade.cli.report import report
 from saccade.evaluation import labels
-from saccade.history.entries import Filter, Kind
+from saccade.history.entries import EntryKind, Filter
 from saccade.history.index import History
 from saccade.home.examples import Examples
 from saccade.home.page_token import PageToken
@@ -63,7 +63,7 @@ def cards(page):
 def test_days_hours_and_filters_choose_and_back_returns(browser, tmp_path):
     large_home.make(tmp_path, days=3, incidents=150)
     (history := History(tmp_path)).update()
-    incidents = history.entries(Filter(kinds=(Kind.INCIDENT,)))
+    incidents = history.entries(Filter(kinds=(EntryKind.INCIDENT,)))
     times = [datetime.fromtimestamp(it.unix_ns / 1e9, ZONE) for it in incidents]
     chosen = times[75]
     of_day = [it for it in times if it.date() == chosen.date()]
@@ -98,7 +98,7 @@ def test_paging_leaves_nothing_out_and_repeats_nothing(tmp_path):
     (history := History(tmp_path)).update()
     ends = {f"{it.id} end" for it in history.runs()}
     with served(tmp_path) as url:
-        for show, kinds in (("", ()), ("log", (Kind.WARNING, Kind.RUN))):
+        for show, kinds in (("", ()), ("log", (EntryKind.WARNING, EntryKind.RUN))):
             seen, answer = [], {"next": ""}
             while answer["next"] is not None:
                 answer = PageClient(url).get("history", show=show, limit=3, after=answer["next"])[1]

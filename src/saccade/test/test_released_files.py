@@ -6,7 +6,7 @@ import pytest
 
 from saccade.home import watch_file
 from saccade.home.memory_search import search_of
-from saccade.learning.rule_history import History
+from saccade.learning.rule_history import RuleHistory
 from saccade.settings import layers
 from saccade_core.attention.events import Watch
 from saccade_core.observations import Region
@@ -46,7 +46,7 @@ def test_every_released_file_loads(released, caplog):
     )
 
     for number in (1, 2):
-        version = History(taken(f"home/rules/history/{number:06}.json").parent)[number]
+        version = RuleHistory(taken(f"home/rules/history/{number:06}.json").parent)[number]
         assert (version.act, list(version.subjects)) == ("fit", TRIPWIRES)
     assert version.table == (home / "rules/live.toml").read_text()
 

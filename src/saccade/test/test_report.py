@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from saccade.cli.report import report
-from saccade.history.entries import Kind
+from saccade.history.entries import EntryKind
 from saccade.history.extraction import read_bag
 from saccade_core.errors import BadInput
 from testbed.browser import PHONE, assert_fits, chromium, tab
@@ -46,7 +46,7 @@ def test_one_file_tells_the_run_and_loads_nothing(saccade, tmp_path):
 
 
 def test_start_and_end_choose_a_stretch(tmp_path):
-    (alerted,) = (it.t for it, _ in read_bag(BAG)[1] if it.kind is Kind.INCIDENT)
+    (alerted,) = (it.t for it, _ in read_bag(BAG)[1] if it.kind is EntryKind.INCIDENT)
     report(BAG, tmp_path / "early.html", end=alerted - 0.5)
     report(BAG, tmp_path / "late.html", start=alerted - 0.5)
     early, late = (data_of(tmp_path / name)["counts"] for name in ("early.html", "late.html"))

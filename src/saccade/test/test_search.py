@@ -23,7 +23,7 @@ from saccade.bag import directory
 from saccade.cli.app import app
 from saccade.graph.messages import Fault
 from saccade.history.search import vectors
-from saccade.history.search.background import Budget
+from saccade.history.search.background import CpuBudget
 from saccade.history.search.engine import Search
 from saccade.history.search.indexer_process import IndexKeeper
 from saccade.history.search.sampling import BURST, BUSY_PERIOD_S, Sampler
@@ -516,7 +516,7 @@ def test_an_example_may_be_of_any_depth_and_shape(tmp_path, mode, size):
 
 def test_the_indexer_rests_for_its_share_and_saves_nothing_up():
     used_s, now = 0.0, 0.0
-    budget = Budget(0.1, lambda: used_s, lambda: now)
+    budget = CpuBudget(0.1, lambda: used_s, lambda: now)
     used_s, now = 0.5, 0.5
     assert budget.rest_s() == pytest.approx(4.5)
     now = 5.0

@@ -7,13 +7,13 @@ from PIL import Image
 
 from saccade.evaluation import example_sources
 from saccade.history.correcting import may_teach
-from saccade.history.entries import Run, RunWatch
+from saccade.history.entries import RunRecord, RunWatch
 from saccade.home import examples
 from saccade.home.examples import Example, Examples, id_of, teaching_of
 from saccade.models.pictures import jpeg
 from saccade.settings import Settings
 from saccade.teaching import features
-from saccade.teaching.features import Place, decoded
+from saccade.teaching.features import ViewedArea, decoded
 from saccade.teaching.judge import ExampleJudge
 from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput, Unavailable
@@ -132,7 +132,7 @@ def test_a_videos_moments_are_its_pictures_then(tmp_path, shared_data):
 
 
 def test_a_place_is_cut_out_with_its_masks_and_polygon():
-    place = Place(LEFT, ((0, 0), (300, 0), (0, 400)), (Region(0, 0, 10, 10),))
+    place = ViewedArea(LEFT, ((0, 0), (300, 0), (0, 400)), (Region(0, 0, 10, 10),))
     cut = place.cut(draw(0))
     assert cut.shape[:2] == (400, 300)
     assert [cut[y, x, 0] for x, y in ((5, 5), (20, 20), (290, 390))] == [0, 235, 128]
@@ -152,7 +152,7 @@ def test_leaving_one_out_shows_a_wrong_label_and_a_stray():
 
 def test_a_watch_that_is_judged_on_sound_too_gets_no_example():
     for reads in (False, True):
-        run = Run(id="run", sources=(CAMERA, MIC), glance_reads=reads)
+        run = RunRecord(id="run", sources=(CAMERA, MIC), glance_reads=reads)
         assert may_teach(run, RunWatch.of(Watch(WORDS)), "webcam") is not reads
 
 

@@ -13,7 +13,7 @@ SETTLED_S = 3600.0  # of work, after which its past is forgotten
 TOGETHER_SHARE = 1 / 6
 
 
-class Part(NamedTuple):
+class AgentPart(NamedTuple):
     """Something that the agent perceives or thinks with."""
 
     name: str  # as a person is told of it: "the sensor webcam"
@@ -26,7 +26,7 @@ class Health:
     """All the parts of one node. That it comes shows that the node lives."""
 
     node: str
-    parts: tuple[Part, ...] = ()
+    parts: tuple[AgentPart, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Elapsed:
 
 
 @dataclass(frozen=True)
-class Notice:
+class OutageNotice:
     text: str
     down: bool
 
@@ -79,7 +79,7 @@ class Outages:
     def is_silent(self, node: str) -> bool:
         return self._quiet_s.get(node, 0.0) >= SILENT_S
 
-    def step(self, event: Health | Elapsed) -> list[Notice]:
+    def step(self, event: Health | Elapsed) -> list[OutageNotice]:
         if isinstance(event, Health):
             self._take(event)
             return []
@@ -126,7 +126,7 @@ class Outages:
             return self._after_s - it.down_s
         return min(self._after_s * STEADY_SHARE * RELAPSE_FACTOR**it.returns, SETTLED_S) - it.up_s
 
-    def _notices(self) -> list[Notice]:
+    def _notices(self) -> list[OutageNotice]:
         """One for all that went down together, as the nodes of a process do."""
         gone: dict[str, list[str]] = {}
         back = []
@@ -143,10 +143,14 @@ class Outages:
                 it.returns = 0
         lasted = f"been down for {self._after_s:g} s"
         notices = [
-            Notice(_sentence(names, "has", "have", f"{lasted}: {cause}".rstrip(": ")), down=True)
+            OutageNotice(
+                _sentence(names, "has", "have", f"{lasted}: {cause}".rstrip(": ")), down=True
+            )
             for cause, names in gone.items()
         ]
-        return notices + ([Notice(_sentence(back, "is", "are", "back"), False)] if back else [])
+        return notices + (
+            [OutageNotice(_sentence(back, "is", "are", "back"), False)] if back else []
+        )
 
 
 def _sentence(names: list[str], singular: str, plural: str, rest: str) -> str:

@@ -37,7 +37,7 @@ _MISSED_BEATS = 3
 Item = TypeVar("Item")
 
 
-class Step(StrEnum):
+class StampStep(StrEnum):
     """From one stamp to the next."""
 
     PLAIN = "plain"
@@ -73,7 +73,7 @@ class Broken(NamedTuple):
     steady: frozenset[str]  # its tracks that kept a beat, whose last items will be stale by then
 
 
-class Beat:
+class UsualInterval:
     """The usual interval of a track, if it has one."""
 
     def __init__(self) -> None:
@@ -86,7 +86,7 @@ class Beat:
                 self._intervals_ns.append(ns - self.last_ns)
             self.last_ns = ns
 
-    def usual_ns(self, later: "Beat | None" = None) -> int:
+    def usual_ns(self, later: "UsualInterval | None" = None) -> int:
         """0 if there is none. A track that has only just begun is judged by its `later` part."""
         known = [*self._intervals_ns, *(later._intervals_ns if later else ())]
         if len(known) < 5:
@@ -97,13 +97,13 @@ class Beat:
         return usual_ns if alike >= 0.7 * len(known) else 0
 
 
-def step_of(pause_ns: int, beat_ns: int) -> Step:
+def step_of(pause_ns: int, beat_ns: int) -> StampStep:
     """Of a pause in something that has this beat, or 0 for none."""
     if not beat_ns:
-        return Step.JUMP if pause_ns > LONGEST_PAUSE_NS else Step.PLAIN
+        return StampStep.JUMP if pause_ns > LONGEST_PAUSE_NS else StampStep.PLAIN
     if pause_ns <= max(LEAST_GAP_NS, _MISSED_BEATS * beat_ns):
-        return Step.PLAIN
-    return Step.JUMP if pause_ns > LONGEST_GAP_NS else Step.GAP
+        return StampStep.PLAIN
+    return StampStep.JUMP if pause_ns > LONGEST_GAP_NS else StampStep.GAP
 
 
 class _Lane(Generic[Item]):
@@ -112,14 +112,14 @@ class _Lane(Generic[Item]):
     def __init__(self, number: int, items: Iterable[Stamped[Item]]) -> None:
         self.number, self._items = number, iter(items)
         self._ahead: deque[Stamped[Item]] = deque()
-        self._beats: defaultdict[str, Beat] = defaultdict(Beat)
+        self._beats: defaultdict[str, UsualInterval] = defaultdict(UsualInterval)
         self._last_ns: int | None = None
         self._length_ns = 0
         self.offset_ns = self.jumps = 0  # from its stamps to the run's time
         self.end_ns = 0  # of what has been played, in the run's time
         self.head: Stamped[Item] | None = None
         self.head_ns = self.step_ns = 0
-        self.step = Step.PLAIN
+        self.step = StampStep.PLAIN
         self.untold = False  # the step is a break, and has yet to be announced
         self.waiting = True  # for an offset that fits the head's stamp
         self.advance()
@@ -135,7 +135,7 @@ class _Lane(Generic[Item]):
     @property
     def may_be_outage(self) -> bool:
         """Of a jump. A stamp of 0 is of a clock that had not been set."""
-        ahead = self.step is Step.JUMP and 0 < self.step_ns <= LONGEST_PAUSE_NS
+        ahead = self.step is StampStep.JUMP and 0 < self.step_ns <= LONGEST_PAUSE_NS
         return ahead and self._last_ns != 0
 
     def steady_tracks(self) -> frozenset[str]:
@@ -146,28 +146,28 @@ class _Lane(Generic[Item]):
         if self.head:
             self._beats[self.head.track].add(self.head_ns)
             self._length_ns = self.head.length_ns
-            if self._last_ns is None or self.step is Step.JUMP or self.head_ns > self._last_ns:
+            if self._last_ns is None or self.step is StampStep.JUMP or self.head_ns > self._last_ns:
                 self._last_ns = self.head_ns
         self.head = head = self._ahead.popleft() if self._ahead else next(self._items, None)
         if head is None:
             return
         following_ns = (self._last_ns or 0) + self._length_ns
-        self.head_ns, self.step = following_ns if head.ns is None else head.ns, Step.PLAIN
+        self.head_ns, self.step = following_ns if head.ns is None else head.ns, StampStep.PLAIN
         self.step_ns = self.head_ns - following_ns
         if self._last_ns is None:
             return
         if self.step_ns > JITTER_NS or self.head_ns < self._last_ns - JITTER_NS:
             self._ahead.extend(islice(self._items, _LOOK_AHEAD - len(self._ahead)))
             if self._returns_to(self._last_ns):
-                self.step, self.head_ns = Step.STRAY, following_ns
+                self.step, self.head_ns = StampStep.STRAY, following_ns
             elif self.step_ns < 0:
-                self.break_off(Step.JUMP)
+                self.break_off(StampStep.JUMP)
             else:
                 self.break_off(step_of(self.step_ns, self._broken_beat_ns(head, self._last_ns)))
 
     def run_on(self, now_ns: int) -> Generator[Placed[Item], None, int]:
         """A lane that is alone, for as long as its steps are plain. Returns the time reached."""
-        offset_ns, plain = self.offset_ns, Step.PLAIN
+        offset_ns, plain = self.offset_ns, StampStep.PLAIN
         while (head := self.head) and self.step is plain:
             if (due_ns := self.head_ns + offset_ns) > now_ns:
                 now_ns = due_ns
@@ -176,8 +176,12 @@ class _Lane(Generic[Item]):
             self.advance()
         return now_ns
 
-    def break_off(self, step: Step) -> None:
-        self.step, self.untold, self.waiting = step, step is not Step.PLAIN, step is Step.JUMP
+    def break_off(self, step: StampStep) -> None:
+        self.step, self.untold, self.waiting = (
+            step,
+            step is not StampStep.PLAIN,
+            step is StampStep.JUMP,
+        )
         if self.untold and not self._length_ns:
             self.end_ns += _INSTANT_NS
 
@@ -200,8 +204,8 @@ class _Lane(Generic[Item]):
         )
         return min(usual, default=0)
 
-    def _later_beats(self) -> dict[str, Beat]:
-        beats: defaultdict[str, Beat] = defaultdict(Beat)
+    def _later_beats(self) -> dict[str, UsualInterval]:
+        beats: defaultdict[str, UsualInterval] = defaultdict(UsualInterval)
         for it in (self.head, *self._ahead):
             if it and it.ns is not None:
                 beats[it.track].add(it.ns)
@@ -219,12 +223,12 @@ def play(
     now_ns, warned = 0, False
     while left := [it for it in every if it.head]:
         lane = _next_lane(left, max(it.end_ns for it in every))
-        if len(left) == 1 and lane.step is Step.PLAIN and not lane.waiting:
+        if len(left) == 1 and lane.step is StampStep.PLAIN and not lane.waiting:
             now_ns = yield from lane.run_on(now_ns)
             continue
         now_ns = max(now_ns, lane.due_ns)
         t = now_ns / SECOND_NS
-        if lane.step is not Step.PLAIN and not warned:
+        if lane.step is not StampStep.PLAIN and not warned:
             warned = True
             warn(_warning(name, lane, t))
         if lane.untold:
@@ -278,14 +282,14 @@ def _next_lane(lanes: Sequence[_Lane[Item]], end_ns: int) -> _Lane[Item]:
         first_ns = first.head_ns
         if first.may_be_outage:
             end_ns += min(max(first.due_ns - end_ns, 0), LONGEST_GAP_NS)
-        jumps = max(it.jumps + (it.step is Step.JUMP) for it in lanes)
+        jumps = max(it.jumps + (it.step is StampStep.JUMP) for it in lanes)
         for lane in lanes:
             lane.offset_ns, lane.jumps = end_ns - first_ns, jumps
             lane.waiting = lane.head_ns - first_ns > LONGEST_GAP_NS
         return first
     going = min((it for it in lanes if it not in waiting), key=lambda it: it.due_ns)
-    if waiting and going.step is Step.PLAIN and going.step_ns > LONGEST_GAP_NS:
-        going.break_off(Step.JUMP)  # it keeps no beat by which to know that
+    if waiting and going.step is StampStep.PLAIN and going.step_ns > LONGEST_GAP_NS:
+        going.break_off(StampStep.JUMP)  # it keeps no beat by which to know that
         return going
     for lane in waiting:
         back = lane.due_ns < lane.end_ns
@@ -302,12 +306,12 @@ def _warning(name: str, lane: _Lane[Item], t: float) -> str:
     step, step_ns = lane.step, lane.step_ns
     length, at = _in_words(abs(step_ns) / SECOND_NS), f"at {t:.1f} s"
     way = "back" if step_ns < 0 else "ahead"
-    if step is Step.GAP:
+    if step is StampStep.GAP:
         what = f"{name} has a gap of {length} {at}: nothing is known during it"
     elif lane.may_be_outage:
         most = _in_words(LONGEST_GAP_NS / SECOND_NS)
         what = f"{name} jumped ahead by {length} {at}: it is played as a gap, cut to {most}"
-    elif step is Step.JUMP:
+    elif step is StampStep.JUMP:
         what = f"{name} jumped {way} by {length} {at}: the run's time goes on from where it was"
     else:
         what = f"{name} has a stray stamp {at}, {length} {way}: it is played in its place"

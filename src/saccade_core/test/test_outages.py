@@ -1,6 +1,6 @@
 import pytest
 
-from saccade_core.outages import Elapsed, Health, Outages, Part
+from saccade_core.outages import AgentPart, Elapsed, Health, Outages
 
 CAMERA = "the sensor webcam"
 DOWN, BACK = "The sensor webcam has been down for 60 s.", "The sensor webcam is back."
@@ -19,7 +19,7 @@ def told(*spells, core=None):
 
 
 def camera(down):
-    return Health("capture", (Part(CAMERA, down),))
+    return Health("capture", (AgentPart(CAMERA, down),))
 
 
 def test_a_minute_down_and_the_return_are_told_once_each():
@@ -63,7 +63,7 @@ def test_nodes_that_go_and_come_some_seconds_apart_share_their_notices():
 
 
 def test_each_cause_has_its_own_notice():
-    capped = Part("the hosted model", True, "the daily token cap is reached")
+    capped = AgentPart("the hosted model", True, "the daily token cap is reached")
     assert told((60, camera(True), Health("glance", (capped,)))) == [
         (60, DOWN),
         (60, "The hosted model has been down for 60 s: the daily token cap is reached."),

@@ -20,7 +20,7 @@ from saccade_core.attention.events import (
 from saccade_core.commands import Command, Origin
 from saccade_core.errors import BadInput
 from saccade_core.learning import vetting
-from saccade_core.learning.backtest import Backtest, Reference
+from saccade_core.learning.backtest import Backtest, ExpectedFirings
 from saccade_core.learning.events import TRIPWIRE, Lesson, Review
 from saccade_core.learning.reflect import Reflect
 from saccade_core.learning.summary import RunSummary
@@ -224,7 +224,7 @@ def backtested(levels, period_s=1.0, commands=(), references=()):
 
 def test_a_backtest_gives_times_conflicts_precision_and_recall():
     commands = [Command(2.1, "k right", "user", "mine"), Command(6, "look", "user", "eye")]
-    presses = Reference("presses", [2.3, 8.3, 9.3], early_s=0.5, late_s=0.1)
+    presses = ExpectedFirings("presses", [2.3, 8.3, 9.3], early_s=0.5, late_s=0.1)
     result = backtested([1, 1, 0, 1, 1, 1, 0, 1, 1, 1, 1], 1.0, commands, [presses])
     assert result.objection == "" and result.report() == [
         "would have fired 2 times in 10 s",

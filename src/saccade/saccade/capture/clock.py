@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
-from saccade_core.timeline import LEAST_GAP_NS, LONGEST_GAP_NS, Beat, Step, step_of
+from saccade_core.timeline import LEAST_GAP_NS, LONGEST_GAP_NS, StampStep, UsualInterval, step_of
 
 STILL_AFTER_S = 4.0  # of the machine's time
 SIM_POLL_S = 0.005
@@ -35,7 +35,7 @@ class SimClock(WallClock):
     def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self.across_a_gap: Callable[[], AbstractContextManager[None]] = nullcontext
-        self._beat = Beat()
+        self._beat = UsualInterval()
         self._warned: set[str] = set()
         self._clock_ns = self._passed_ns = self._start_ns = 0
         self._moved_at = math.inf
@@ -56,19 +56,19 @@ class SimClock(WallClock):
         before, self._clock_ns = self._clock_ns, clock_ns
         if not before or not (step_ns := clock_ns - before):
             return
-        step = Step.PLAIN
+        step = StampStep.PLAIN
         if not 0 < step_ns <= LONGEST_GAP_NS:
-            step = Step.JUMP
+            step = StampStep.JUMP
         elif step_ns > LEAST_GAP_NS:
             step = step_of(step_ns, self._beat.usual_ns())
         self._beat.add(clock_ns)
-        if step is Step.JUMP:
+        if step is StampStep.JUMP:
             way = "back" if step_ns < 0 else "far ahead"
             self._warn_once(f"/clock jumped {way}; the run's time goes on from where it was")
             return
-        if step is Step.GAP:
+        if step is StampStep.GAP:
             self._warn_once("/clock skipped ahead; each hold on a topic starts again")
-        with self.across_a_gap() if step is Step.GAP else nullcontext():
+        with self.across_a_gap() if step is StampStep.GAP else nullcontext():
             self._passed_ns += step_ns
         self._moved_at = time.monotonic()
         if self._still:

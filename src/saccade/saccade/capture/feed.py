@@ -30,7 +30,7 @@ from saccade_core.observations import (
     Region,
     Source,
 )
-from saccade_core.outages import Part
+from saccade_core.outages import AgentPart
 from saccade_drivers.perceivers.pixels import is_slow, thinned
 from saccade_drivers.sensors import (
     SAMPLE_RATE_HZ,
@@ -231,12 +231,12 @@ class Feed:
             self._send_unknown(t, self._probes)
             self.encoder.blank_out(t)
 
-    def part(self) -> Part:
+    def part(self) -> AgentPart:
         """A camera that is frozen or black is as good as down."""
         name, frame = f"the sensor {self.source.name}", self.encoder.frame
         if self.streams_live and not self.down and frame and frame.doubt in (FROZEN, "black"):
-            return Part(name, True, f"its picture is {frame.doubt}")
-        return Part(name, self.down if self.begun else None)
+            return AgentPart(name, True, f"its picture is {frame.doubt}")
+        return AgentPart(name, self.down if self.begun else None)
 
     def has_news(self) -> bool:
         """The slow lane should not wait for its next round."""

@@ -18,20 +18,20 @@ class AttachedDevice(NamedTuple):
     variables: dict[str, object]  # the same choice, for .env
 
 
-class Found(NamedTuple):
+class DeviceScan(NamedTuple):
     devices: list[AttachedDevice]
     obstacle: str = ""  # why there was no looking, with the fix
 
 
-def find(section: str, settings: Settings) -> Found:
+def find(section: str, settings: Settings) -> DeviceScan:
     """`section` is one of `SECTIONS`. No camera or microphone is switched on."""
     try:
         with quiet():
-            return Found(SECTIONS[section](settings))
+            return DeviceScan(SECTIONS[section](settings))
     except ImportError as error:
-        return Found([], extras.explained(error))
+        return DeviceScan([], extras.explained(error))
     except Exception as error:  # each library fails in its own way, and the rest still count
-        return Found([], str(error) if isinstance(error, BadInput) else repr(error))
+        return DeviceScan([], str(error) if isinstance(error, BadInput) else repr(error))
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def history(
     """
     from saccade.find import window
     from saccade.history import correcting, printing
-    from saccade.history.entries import Filter, Kind
+    from saccade.history.entries import EntryKind, Filter
     from saccade.history.index import History
     from saccade.settings import layers
     from saccade_drivers.speakers.terminal import write_line
@@ -64,7 +64,7 @@ def history(
         undone = correcting.undo(index, undo.strip().lower())
         write_line(f"The correction {undone.id} is undone, with its case, note and example.")
         return
-    kinds = () if whole else (Kind.INCIDENT, Kind.CORRECTION)
+    kinds = () if whole else (EntryKind.INCIDENT, EntryKind.CORRECTION)
     wanted = Filter(*times, kinds, tuple(watch or ()), tuple(it.strip() for it in rule or ()))
     brief = times.is_open and sys.stdout.isatty() and not as_json
     entries = index.entries(wanted, LATEST if brief else None)[::-1]

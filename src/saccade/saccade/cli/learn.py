@@ -10,7 +10,7 @@ from saccade_drivers.program import program
 
 if TYPE_CHECKING:
     from saccade.learning.demonstration import LearnedKey
-    from saccade.learning.demonstration_score import Score
+    from saccade.learning.demonstration_score import DemonstrationScore
 
 CLOCKWORK = (
     "Your presses kept a steady beat, so anything else with that beat predicts them too: "
@@ -85,7 +85,7 @@ def _account(finding: "LearnedKey") -> str:
     return f"{nothing}. The best gauge {_record(score)} (p = {finding.chance:.2g}){more}"
 
 
-def _record(score: "Score") -> str:
+def _record(score: "DemonstrationScore") -> str:
     return (
         f"predicts {score.matched} of {score.presses} held-out presses "
         f"in {score.firings} firing{'s' * (score.firings != 1)}"

@@ -18,7 +18,7 @@ from saccade_core.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
     from saccade.history.search.engine import Search
-    from saccade.history.search.moments import Moment, Progress
+    from saccade.history.search.moments import FoundMoment, IndexProgress
 
 LOG_PERIOD_S = 10.0  # between two lines of progress, where they cannot replace one another
 EXAMPLE_PX = 1280  # more than the model sees, and a JPEG cannot be of any size
@@ -51,7 +51,7 @@ def search(
     """
     from saccade.find import window
     from saccade.history.search.engine import Search
-    from saccade.history.search.moments import Phase, moments_json
+    from saccade.history.search.moments import IndexPhase, moments_json
     from saccade.settings import layers
 
     query = " ".join(words or ()).strip()
@@ -72,7 +72,7 @@ def search(
     else:
         _print_table(moments)
     sys.stdout.flush()
-    if (state := engine.state()).phase is not Phase.READY or not moments:
+    if (state := engine.state()).phase is not IndexPhase.READY or not moments:
         print(state.line, file=sys.stderr)
     raise typer.Exit(0 if is_whole else 1)
 
@@ -97,14 +97,14 @@ def _image(path: Path, bits: int) -> bytes:
 
 def _update(engine: "Search") -> bool:
     """Whether all is indexed. If not, what is can still be searched."""
-    from saccade.history.search.moments import Phase
+    from saccade.history.search.moments import IndexPhase
     from saccade_drivers.speakers.terminal import status, write_line
 
     due = time.monotonic() + QUIET_S
 
-    def report(progress: "Progress") -> None:
+    def report(progress: "IndexProgress") -> None:
         nonlocal due
-        if progress.phase is Phase.MODEL:
+        if progress.phase is IndexPhase.MODEL:
             status("", sys.stderr)  # its download has a progress of its own
         elif time.monotonic() >= due and sys.stderr.isatty():
             status(f"{progress.line}. Ctrl-C searches these", sys.stderr)
@@ -124,7 +124,7 @@ def _update(engine: "Search") -> bool:
     return False
 
 
-def _print_table(moments: "list[Moment]") -> None:
+def _print_table(moments: "list[FoundMoment]") -> None:
     from saccade_drivers.incident_json import iso_time
     from saccade_drivers.speakers.terminal import printable
 

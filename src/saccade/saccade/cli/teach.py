@@ -16,7 +16,7 @@ from saccade_core.errors import BadInput, quoted, suggestion
 if TYPE_CHECKING:
     from saccade.home.examples import Example, Examples
     from saccade.settings import Settings
-    from saccade.teaching.judge import Fit
+    from saccade.teaching.judge import FittedExamples
     from saccade_core.attention.events import Watch
 
 DOUBTS_SHOWN = 10
@@ -182,7 +182,7 @@ def _taught(which: str, home: Path) -> "Examples":
     return store
 
 
-def _report(watch: "Watch", fit: "Fit") -> Iterator[str]:
+def _report(watch: "Watch", fit: "FittedExamples") -> Iterator[str]:
     from saccade.teaching.judge import SURE
 
     yield f"{watch.name}: {str(fit.teaching) or 'none of its examples is of this place'}"

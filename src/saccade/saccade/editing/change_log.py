@@ -43,7 +43,7 @@ class ExampleChange(BaseModel):
     after: Example | None
 
 
-class Change(BaseModel):
+class LoggedChange(BaseModel):
     version: Literal[1] = 1
     number: int = 0
     time: str = Field(default_factory=_now)
@@ -59,7 +59,7 @@ class ChangeLog:
     def __init__(self, home: Path) -> None:
         self._home, self._folder = home, home / FOLDER
 
-    def record(self, change: Change, picture: bytes = b"") -> Change:
+    def record(self, change: LoggedChange, picture: bytes = b"") -> LoggedChange:
         with files.locked(self._folder):
             change = change.model_copy(update={"number": max(self._numbers(), default=0) + 1})
             path = self._path(change.number)
@@ -78,25 +78,27 @@ class ChangeLog:
 
     def record_file(
         self, about: About, summary: str, path: Path, texts: tuple[str, str], **more: object
-    ) -> Change:
+    ) -> LoggedChange:
         """`texts` are the file's before and after."""
         if texts[0] == texts[1]:
             raise BadInput("nothing has changed")
         path, home = path.absolute(), self._home.absolute()
         path = path.relative_to(home) if path.is_relative_to(home) else path
         file = FileChange(path=str(path), before=texts[0], after=texts[1])
-        return self.record(Change(about=about, summary=summary, file=file).model_copy(update=more))
+        return self.record(
+            LoggedChange(about=about, summary=summary, file=file).model_copy(update=more)
+        )
 
-    def __getitem__(self, number: int) -> Change:
+    def __getitem__(self, number: int) -> LoggedChange:
         path = self._path(number)
         try:
-            return Change.model_validate_json(path.read_bytes())
+            return LoggedChange.model_validate_json(path.read_bytes())
         except FileNotFoundError:
             raise BadInput(f"change {number} is no longer in the log") from None
         except (OSError, ValidationError):
             raise BadInput(f"{path}: is damaged, or of a later release") from None
 
-    def newest_first(self) -> Iterator[tuple[Change, bool]]:
+    def newest_first(self) -> Iterator[tuple[LoggedChange, bool]]:
         """Each that can be read, and whether it has been undone."""
         undone = set[int | None]()
         for number in sorted(self._numbers(), reverse=True):

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from saccade.editing.change_log import Change, ChangeLog, ExampleChange
+from saccade.editing.change_log import ChangeLog, ExampleChange, LoggedChange
 from saccade.home.examples import Example, Examples, Teaching, id_of, place_of
 from saccade_core.attention.events import Watch
 from saccade_core.errors import BadInput, quoted
 
 
-def teach(home: Path, watch: Watch, image: bytes, *, met: bool, origin: str, sensor: str) -> Change:
+def teach(
+    home: Path, watch: Watch, image: bytes, *, met: bool, origin: str, sensor: str
+) -> LoggedChange:
     """`image` is a whole frame of that sensor, as a JPEG."""
     region, store = place_of(watch.region, watch.plan.polygon), Examples(home, watch.text)
     example = Example(id=id_of(image, region), met=met, origin=origin, sensor=sensor, region=region)
@@ -23,19 +25,23 @@ def teach(home: Path, watch: Watch, image: bytes, *, met: bool, origin: str, sen
     store.add([(example, image)])
     summary = f"Taught {quoted(store.text)} a {example.side} example"
     taught = ExampleChange(words=store.text, before=before, after=example)
-    return ChangeLog(home).record(Change(about="examples", summary=summary, example=taught))
+    return ChangeLog(home).record(LoggedChange(about="examples", summary=summary, example=taught))
 
 
-def forget(home: Path, words: str, example_id: str) -> Change:
+def forget(home: Path, words: str, example_id: str) -> LoggedChange:
     store = Examples(home, words)
     example, image = read(store, example_id)
     store.remove([example_id])
     summary = f"Removed a {example.side} example of {quoted(store.text)}"
     removed = ExampleChange(words=store.text, before=example, after=None)
-    return ChangeLog(home).record(Change(about="examples", summary=summary, example=removed), image)
+    return ChangeLog(home).record(
+        LoggedChange(about="examples", summary=summary, example=removed), image
+    )
 
 
-def revert(home: Path, change: ExampleChange, image: bytes, summary: str, number: int) -> Change:
+def revert(
+    home: Path, change: ExampleChange, image: bytes, summary: str, number: int
+) -> LoggedChange:
     """`image` is the one that the log has kept, if the change removed an example."""
     store = Examples(home, change.words)
     if change.after:
@@ -49,7 +55,7 @@ def revert(home: Path, change: ExampleChange, image: bytes, summary: str, number
             raise BadInput("that example's picture is no longer in the log")
         store.add([(change.before, image)])
     back = ExampleChange(words=change.words, before=change.after, after=change.before)
-    undoing = Change(about="examples", summary=summary, example=back, undoes=number)
+    undoing = LoggedChange(about="examples", summary=summary, example=back, undoes=number)
     return ChangeLog(home).record(undoing, b"" if change.before else image)
 
 

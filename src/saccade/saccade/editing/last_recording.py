@@ -19,7 +19,7 @@ OBSERVATIONS_KEPT = 2000  # all readings are restated every few seconds
 
 
 @dataclass
-class Recording:
+class LastRecording:
     run: str = ""
     sources: tuple[Source, ...] = ()
     frames: dict[str, list[Frame]] = field(default_factory=dict)  # by source, oldest first
@@ -28,9 +28,9 @@ class Recording:
     ended_unix_s: float = 0.0
 
 
-def last_recording(home: Path) -> Recording:
+def last_recording(home: Path) -> LastRecording:
     """The newest that has a picture, or else the newest. Empty if the home has none."""
-    newest = Recording()
+    newest = LastRecording()
     for path in reversed(latest_parts(home)):
         with contextlib.suppress(BadInput, OSError):
             found = _read(path, edition(path))
@@ -47,9 +47,9 @@ def edition(path: Path) -> object:
 
 
 @lru_cache(maxsize=3)
-def _read(path: Path, edition: object) -> Recording:
+def _read(path: Path, edition: object) -> LastRecording:
     bag = Bag(path)
-    recording = Recording(bag.run_id, bag.sources)
+    recording = LastRecording(bag.run_id, bag.sources)
     frames: dict[str, deque[BagMessage]] = {}
     observations: deque[BagMessage] = deque(maxlen=OBSERVATIONS_KEPT)
     for message in bag.messages({"frames", "observations"}):

@@ -6,7 +6,7 @@ from pathlib import Path
 import tomlkit
 
 from saccade.editing import blocks, rule_drafts
-from saccade.editing.change_log import Change, ChangeLog
+from saccade.editing.change_log import ChangeLog, LoggedChange
 from saccade.editing.rule_drafts import Draft, table_files
 from saccade.editing.rule_form import set_fields, with_fields
 from saccade.home import files
@@ -34,7 +34,7 @@ def rewrite(settings: Settings, path: Path, change: Callable[[str], str]) -> tup
         return files.edit(own, checked)
 
 
-def save(settings: Settings, draft: Draft, sources: tuple[Source, ...] = ()) -> Change:
+def save(settings: Settings, draft: Draft, sources: tuple[Source, ...] = ()) -> LoggedChange:
     checked = rule_drafts.check(settings, draft, sources)
     if checked.errors:
         raise BadInput(str(checked.errors[0]))
@@ -47,7 +47,7 @@ def save(settings: Settings, draft: Draft, sources: tuple[Source, ...] = ()) -> 
 
 def pause(
     settings: Settings, name: str, text: str, *, paused: bool, sources: tuple[Source, ...] = ()
-) -> Change:
+) -> LoggedChange:
     """`text` is the rule's as the person saw it, by `fingerprint`."""
     enabled = {"enabled": False if paused else None}
     rule, path = _found(settings, name, text)
@@ -66,7 +66,7 @@ def pause(
     return _logged(settings, summary, path, rewrite(settings, path, change))
 
 
-def delete(settings: Settings, name: str, text: str) -> Change:
+def delete(settings: Settings, name: str, text: str) -> LoggedChange:
     """With the gauges that nothing else reads. The comments round them stay."""
     rule, path = _found(settings, name, text)
 
@@ -86,13 +86,13 @@ def delete(settings: Settings, name: str, text: str) -> Change:
     return _logged(settings, summary, path, rewrite(settings, path, change))
 
 
-def approve(settings: Settings, name: str, text: str) -> Change:
+def approve(settings: Settings, name: str, text: str) -> LoggedChange:
     _found(settings, name, text)
     learned = LearnedRules(Path(settings.home))
     return _of_version(settings, f"Approved the learned rule {name}", learned.approve(name))
 
 
-def retire(settings: Settings, name: str) -> Change:
+def retire(settings: Settings, name: str) -> LoggedChange:
     version = LearnedRules(Path(settings.home)).retire(name, "rejected on the page")
     return _of_version(settings, f"Retired the learned rule {name}", version)
 
@@ -128,7 +128,7 @@ def _called(rule: Rule) -> str:
     return rule.id or f"for {trigger_in_words(rule)}"
 
 
-def _of_version(settings: Settings, summary: str, version: Version | None) -> Change:
+def _of_version(settings: Settings, summary: str, version: Version | None) -> LoggedChange:
     if not version:
         raise BadInput("it is so already")
     learned = LearnedRules(Path(settings.home))
@@ -136,5 +136,5 @@ def _of_version(settings: Settings, summary: str, version: Version | None) -> Ch
     return _logged(settings, summary, learned.path, (before.table, version.table))
 
 
-def _logged(settings: Settings, summary: str, path: Path, texts: tuple[str, str]) -> Change:
+def _logged(settings: Settings, summary: str, path: Path, texts: tuple[str, str]) -> LoggedChange:
     return ChangeLog(Path(settings.home)).record_file("rules", summary, path, texts)

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from saccade.editing import example_edits, rule_edits, watch_edits
 from saccade.editing.blocks import Conflict, merged
-from saccade.editing.change_log import Change, ChangeLog
+from saccade.editing.change_log import ChangeLog, LoggedChange
 from saccade.settings import Settings
 from saccade_core.errors import BadInput
 
 UNDID, REDID = "Undid: ", "Redid: "
 
 
-def undo(settings: Settings, number: int) -> Change:
+def undo(settings: Settings, number: int) -> LoggedChange:
     """That is a change too, which can be undone in its turn. Raises `BadInput`."""
     home = Path(settings.home)
     log = ChangeLog(home)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tomlkit
 
-from saccade.editing.change_log import Change, ChangeLog
+from saccade.editing.change_log import ChangeLog, LoggedChange
 from saccade.editing.rule_form import Fields, set_fields
 from saccade.home import files, watch_file
 from saccade.models import roles, watch_checks
@@ -61,7 +61,7 @@ def refuse_duplicate(settings: Settings, watch: Watch, but: str = "") -> None:
 
 def add(
     settings: Settings, fields: Fields, sources: tuple[Source, ...] = (), by: str = "the page"
-) -> Change:
+) -> LoggedChange:
     watch = drafted(settings, fields, sources)
     refuse_duplicate(settings, watch)
     return _edited(settings, f"Added the watch {quoted(watch.text)}", lambda it: it.add(watch), by)
@@ -69,7 +69,7 @@ def add(
 
 def change(
     settings: Settings, name: str, fields: Fields, sources: tuple[Source, ...] = ()
-) -> Change:
+) -> LoggedChange:
     """Only the keys in `fields`, so that an edit of its other keys meanwhile stands."""
 
     def changed(edit: watch_file.Edit) -> None:
@@ -87,7 +87,7 @@ def change(
     return _edited(settings, f"Changed {_called(settings, name)}", changed)
 
 
-def snooze(settings: Settings, name: str, for_s: float) -> Change:
+def snooze(settings: Settings, name: str, for_s: float) -> LoggedChange:
     """0 wakes it."""
     until = watch_file.local_time(time.time() + for_s) if for_s else None
 
@@ -100,7 +100,7 @@ def snooze(settings: Settings, name: str, for_s: float) -> Change:
     return _edited(settings, rests if for_s else f"Woke {called}", snoozed)
 
 
-def remove(settings: Settings, name: str) -> Change:
+def remove(settings: Settings, name: str) -> LoggedChange:
     """Its examples stay, and serve it again if it is added again."""
 
     def removed(edit: watch_file.Edit) -> None:
@@ -129,7 +129,7 @@ def _edited(
     summary: str,
     change: Callable[[watch_file.Edit], None],
     by: str = "the page",
-) -> Change:
+) -> LoggedChange:
     home = Path(settings.home)
     path = home / watch_file.NAME
 

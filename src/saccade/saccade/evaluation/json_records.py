@@ -16,12 +16,12 @@ _BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//|```).*)*")  # two objects: comments an
 
 
 @dataclass(frozen=True)
-class Record:
+class JsonRecord:
     where: str  # FILE:LINE
     fields: dict[str, Any]
 
 
-def read(path: Path) -> list[Record]:
+def read(path: Path) -> list[JsonRecord]:
     try:
         if path.exists() and not (path.is_file() and path.stat().st_size <= MAX_BYTES):
             raise BadInput(f"{path}: name a JSON or JSONL file of labels, of at most 100 MB")
@@ -30,7 +30,7 @@ def read(path: Path) -> list[Record]:
         raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
 
 
-def _records(text: str, path: Path) -> Iterator[Record]:
+def _records(text: str, path: Path) -> Iterator[JsonRecord]:
     """Objects one after another, in lists or not: that covers both formats, and joined files."""
     decoder = hjson.HjsonDecoder(object_pairs_hook=_without_repeats)
     at = counted = 0
@@ -59,7 +59,7 @@ def _records(text: str, path: Path) -> Iterator[Record]:
             raise BadInput(f"{path}:{line}: not JSON: the file ends inside this object") from None
         except RecursionError:
             raise BadInput(f"{path}:{line}: this object is nested too deeply") from None
-        yield Record(f"{path}:{line}", fields)
+        yield JsonRecord(f"{path}:{line}", fields)
     if in_list:
         raise BadInput(f'{path}:{line}: the list has no closing "]": is the file cut short?')
 

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from saccade.evaluation import json_records
-from saccade.evaluation.json_records import Record
+from saccade.evaluation.json_records import JsonRecord
 from saccade.home.labelled_cases import FORMAT_VERSION
 from saccade.settings.attention import MAX_WATCH_LENGTH
 from saccade_core.attention.events import Watch
@@ -189,7 +189,7 @@ def read(path: Path, watch: str = "") -> LabelledCases | Video:
     )
 
 
-def _scene(record: Record, number: int, folder: Path, watch: str) -> LabelledCase:
+def _scene(record: JsonRecord, number: int, folder: Path, watch: str) -> LabelledCase:
     if name := record.fields.get("name"):
         record = replace(record, where=f"{record.where}: {quoted(str(name))}")
     row = _validated(_SceneRow, record)
@@ -203,7 +203,7 @@ def _scene(record: Record, number: int, folder: Path, watch: str) -> LabelledCas
     return replace(case, reports=(report,))
 
 
-def _activity(record: Record, number: int, watch: str) -> LabelledCase:
+def _activity(record: JsonRecord, number: int, watch: str) -> LabelledCase:
     row = _validated(_Activity, record)
     bodies = [events.quoted(it.event) for it in row.obs]
     if (times := _elapsed_s([it.time for it in row.obs])) is None:
@@ -225,7 +225,7 @@ def _elapsed_s(times: list[str]) -> list[float] | None:
     return [it - min(stamps) for it in stamps] if all(map(math.isfinite, stamps)) else None
 
 
-def _video(record: Record, folder: Path, watch: str) -> Video:
+def _video(record: JsonRecord, folder: Path, watch: str) -> Video:
     row = _validated(_Intervals, record)
     intervals = tuple(Period(*interval) for interval in row.intervals)
     path = _beside(folder, row.video)
@@ -243,7 +243,7 @@ def _beside(folder: Path, written: str) -> Path:
         return paths[0]
 
 
-def _validated(model: type[_R], record: Record) -> _R:
+def _validated(model: type[_R], record: JsonRecord) -> _R:
     """Other fields are the user's own notes, unless they look like a slip of the hand."""
     absent = [name for name in model.model_fields if name not in record.fields]
     for key in record.fields:

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 
 from distributed import Client, as_completed
 
-from saccade.find.query import Outcome, Query
+from saccade.find.query import Query, RecordingResult
 from saccade.find.recordings import Recording
 from saccade.find.search import search
 from saccade_core.errors import BadInput
@@ -33,7 +33,7 @@ class Cluster:
 
     def search(
         self, query: Query, recordings: Iterable[Recording]
-    ) -> Generator[Outcome, None, None]:
+    ) -> Generator[RecordingResult, None, None]:
         """As they finish."""
         tasks = {self._client.submit(search, query, it, pure=False): it for it in recordings}
         for task in as_completed(tasks, loop=self._client.loop):
@@ -42,7 +42,7 @@ class Cluster:
                 outcome = task.result()
             except Exception as error:  # its workers died of it, or lack saccade
                 cause = f"the cluster could not search it ({type(error).__name__}: {error})"
-                outcome = Outcome(recording, faults=[cause])
+                outcome = RecordingResult(recording, faults=[cause])
             yield outcome
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from saccade.capture.freshness import GAPS_KEPT
 from saccade.capture.log_matcher import FORGET_STATUS_S
 from saccade.find.opening import OpenBag, Opened, OpenVideo
-from saccade.find.window import Window
+from saccade.find.window import TimeWindow
 from saccade_core.errors import BadInput
 from saccade_core.rules.definitions import Rule
 from saccade_drivers.sensors import Picture, Sound
@@ -44,14 +44,14 @@ def lead_in_s(rules: Collection[Rule]) -> float:
     return SETTLE_S + max(map(needed_s, rules), default=0.0)
 
 
-def stretch_of(opened: Opened, window: Window, lead_s: float) -> Stretch | None:
+def stretch_of(opened: Opened, window: TimeWindow, lead_s: float) -> Stretch | None:
     """None if the recording has nothing in the window. Raises `BadInput`."""
     if isinstance(opened, OpenVideo):
         return _of_video(opened, window, lead_s)
     return _of_bag(opened, window, lead_s)
 
 
-def _of_bag(opened: OpenBag, window: Window, lead_s: float) -> Stretch | None:
+def _of_bag(opened: OpenBag, window: TimeWindow, lead_s: float) -> Stretch | None:
     """Before the lead-in, each topic's last messages are read too: it may be slow, or be published
     only on change, and its gaps decide when its readings expire."""
     earlier: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=GAPS_KEPT + 1))
@@ -73,7 +73,7 @@ def _of_bag(opened: OpenBag, window: Window, lead_s: float) -> Stretch | None:
     return Stretch(since_t, until_t + MARGIN_S, since_t - lead_s, from_ns)
 
 
-def _of_video(opened: OpenVideo, window: Window, lead_s: float) -> Stretch | None:
+def _of_video(opened: OpenVideo, window: TimeWindow, lead_s: float) -> Stretch | None:
     first = next(it for it in opened.samples({}) if isinstance(it, Picture | Sound))
     if not first.recorded_ns:
         raise BadInput("it does not say when it was recorded: leave out --since and --until")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from saccade.find import privacy
 from saccade.find.query import Query
-from saccade.find.window import Window
+from saccade.find.window import TimeWindow
 from saccade.settings import Settings
 from saccade_core.attention.duplicate_watches import wording_key
 from saccade_core.attention.events import Role, Watch
@@ -17,7 +17,7 @@ from saccade_drivers import registry
 from saccade_drivers.rule_files import read_rule_file
 
 
-def query_of(settings: Settings, window: Window, clips: Path | None) -> tuple[Query, list[str]]:
+def query_of(settings: Settings, window: TimeWindow, clips: Path | None) -> tuple[Query, list[str]]:
     """With the warnings about its rules. Raises `BadInput`."""
     if not (settings.rules or settings.watch):
         raise BadInput('say what to look for: pass --rules FILE, or --watch "a person is in view"')

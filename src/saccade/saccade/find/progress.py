@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from saccade.find.query import Finding, Outcome
+from saccade.find.query import Finding, RecordingResult
 from saccade.find.recordings import Recording
 from saccade_drivers.speakers.terminal import status, write_line
 
@@ -27,7 +27,7 @@ class Progress:
         self._shares[recording] = share
         self._show()
 
-    def take(self, outcome: Outcome) -> None:
+    def take(self, outcome: RecordingResult) -> None:
         recording = outcome.recording
         self._shares.pop(recording, None)
         self._done, self._done_size = self._done + 1, self._done_size + recording.size

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from saccade.find.recordings import Recording
-from saccade.find.window import Window
+from saccade.find.window import TimeWindow
 from saccade.settings import Settings
 from saccade_core.carryover import NamedNumber
 from saccade_core.incidents import Pose
@@ -15,7 +15,7 @@ from saccade_core.rules import RuleFile
 class Query:
     settings: Settings  # with the watches
     rules: tuple[RuleFile, ...]
-    window: Window
+    window: TimeWindow
     clips: Path | None = None
 
 
@@ -37,7 +37,7 @@ class Finding:
 
 
 @dataclass
-class Outcome:
+class RecordingResult:
     recording: Recording
     findings: list[Finding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

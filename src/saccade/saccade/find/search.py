@@ -17,7 +17,7 @@ from saccade.find import lead_in, privacy
 from saccade.find.firings import Firings
 from saccade.find.lead_in import Stretch
 from saccade.find.opening import OpenBag, Opened, OpenVideo
-from saccade.find.query import Finding, Outcome, Query
+from saccade.find.query import Finding, Query, RecordingResult
 from saccade.find.recordings import Recording
 from saccade.find.rule_pass import RulePass
 from saccade.robot.topic_suggestion import topic_suggestion
@@ -38,9 +38,9 @@ log = logging.getLogger(__name__)
 
 def search(
     query: Query, recording: Recording, progress: Callable[[float], None] = lambda share: None
-) -> Outcome:
+) -> RecordingResult:
     """Whatever goes wrong with it is in the outcome, beside what was found until then."""
-    outcome = Outcome(recording)
+    outcome = RecordingResult(recording)
     with _warnings_into(outcome):
         try:
             _search(query, outcome, progress)
@@ -51,7 +51,7 @@ def search(
     return outcome
 
 
-def _search(query: Query, outcome: Outcome, progress: Callable[[float], None]) -> None:
+def _search(query: Query, outcome: RecordingResult, progress: Callable[[float], None]) -> None:
     recording, window = outcome.recording, query.window
     span = span_ns(recording.path) if recording.is_bag and not window.is_open else None
     if span and (span[1] < window.since_ns or span[0] > window.until_ns):
@@ -67,7 +67,9 @@ class _OutOfStep(Exception):
 
 
 class _Search:
-    def __init__(self, query: Query, outcome: Outcome, progress: Callable[[float], None]) -> None:
+    def __init__(
+        self, query: Query, outcome: RecordingResult, progress: Callable[[float], None]
+    ) -> None:
         self._query, self._outcome, self._progress = query, outcome, progress
         self._table, self._settings = parse_table(query.rules), query.settings
         recording, settings = outcome.recording, query.settings
@@ -191,7 +193,7 @@ class _Search:
 
 
 @contextmanager
-def _warnings_into(outcome: Outcome) -> Iterator[None]:
+def _warnings_into(outcome: RecordingResult) -> Iterator[None]:
     """Those of this thread alone: a cluster's worker may run other searches beside it."""
     thread = threading.get_ident()
 

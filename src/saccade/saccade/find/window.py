@@ -24,7 +24,7 @@ _DOUBTFUL = re.compile(
 )
 
 
-class Window(NamedTuple):
+class TimeWindow(NamedTuple):
     """Both ends are in it."""
 
     since_ns: float = -math.inf
@@ -32,13 +32,13 @@ class Window(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        return self == Window()
+        return self == TimeWindow()
 
     def holds(self, ns: int) -> bool:
         return self.since_ns <= ns <= self.until_ns
 
 
-def parse(since: str | None, until: str | None, now: datetime) -> Window:
+def parse(since: str | None, until: str | None, now: datetime) -> TimeWindow:
     """`now` is local, and has no zone. Raises `BadInput`."""
     first = None if since is None else _read("--since", since, now)
     last = None if until is None else _read("--until", until, now)
@@ -50,7 +50,7 @@ def parse(since: str | None, until: str | None, now: datetime) -> Window:
     if isinstance(last, time):
         end = _at(last, start or now)
         end += _DAY * bool(start and _ns(end) <= _ns(start))  # a night shift
-    window = Window(_ns(start) if start else -math.inf, _ns(end) if end else math.inf)
+    window = TimeWindow(_ns(start) if start else -math.inf, _ns(end) if end else math.inf)
     if window.since_ns > window.until_ns:
         raise BadInput(f"--until, {end:%F %T}, comes before --since, {start:%F %T}")
     return window

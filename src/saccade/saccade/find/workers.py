@@ -15,7 +15,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from saccade.find.query import Outcome, Query
+from saccade.find.query import Query, RecordingResult
 from saccade.find.recordings import Recording
 from saccade.find.search import search
 
@@ -56,7 +56,7 @@ def search_here(
     progress: Callable[[Recording, float], None],
     *,
     fork: bool,
-) -> Generator[Outcome, None, None]:
+) -> Generator[RecordingResult, None, None]:
     """As they finish. To `fork` saves the imports, but is not safe once a model's library is in."""
     context = multiprocessing.get_context("fork" if fork else "spawn")
     left, busy = deque(recordings), dict[Connection, _Worker]()
@@ -72,9 +72,11 @@ def search_here(
                     news = worker.link.recv()
                 except (EOFError, OSError):
                     busy.pop(worker.link).end()
-                    yield Outcome(worker.recording, faults=[_death(worker.process.exitcode)])
+                    yield RecordingResult(
+                        worker.recording, faults=[_death(worker.process.exitcode)]
+                    )
                     continue
-                if not isinstance(news, Outcome):
+                if not isinstance(news, RecordingResult):
                     progress(worker.recording, news)
                     continue
                 if left:

@@ -16,7 +16,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from saccade.history.entries import Entry, Record, Run
+from saccade.history.entries import HistoryEntry, Record, RunRecord
 from saccade_drivers.atomic_files import replacing
 
 FOLDER = "history"
@@ -28,8 +28,8 @@ log = logging.getLogger(__name__)
 
 class _Line(Record):
     version: Literal[1]
-    entry: Entry | None = None
-    run: Run | None = None
+    entry: HistoryEntry | None = None
+    run: RunRecord | None = None
 
 
 def day_of(unix_ns: int) -> str:
@@ -54,16 +54,16 @@ class Archive:
     def picture_path(self, day: str, run_id: str, entry_id: str) -> Path:
         return self.folder / day / f"{_UNFIT.sub('_', run_id)}.{_UNFIT.sub('_', entry_id)}.jpg"
 
-    def add_picture(self, entry: Entry, picture: bytes, *, durable: bool) -> None:
+    def add_picture(self, entry: HistoryEntry, picture: bytes, *, durable: bool) -> None:
         path = self.picture_path(day_of(entry.logged_ns), entry.run, entry.id)
         path.parent.mkdir(exist_ok=True)
         with replacing(path, durable=durable) as file:
             file.write(picture)
 
-    def add(self, day: str, run_id: str, records: Sequence[Entry | Run]) -> int:
+    def add(self, day: str, run_id: str, records: Sequence[HistoryEntry | RunRecord]) -> int:
         """Gives the bytes that they take."""
         lines = (
-            _Line(version=1, entry=it) if isinstance(it, Entry) else _Line(version=1, run=it)
+            _Line(version=1, entry=it) if isinstance(it, HistoryEntry) else _Line(version=1, run=it)
             for it in records
         )
         data = "".join(it.model_dump_json(exclude_defaults=True) + "\n" for it in lines).encode()
@@ -77,7 +77,7 @@ class Archive:
             os.fsync(file)
         return len(data)
 
-    def read(self, day: str) -> Iterator[Entry | Run]:
+    def read(self, day: str) -> Iterator[HistoryEntry | RunRecord]:
         for path in self._line_files(day):
             with path.open("rb") as file:
                 for number, text in enumerate(file, 1):

@@ -20,7 +20,7 @@ PICTURES = "pictures"
 CROP_QUALITY = 95
 
 
-class Case(BaseModel):
+class CaseFromCorrection(BaseModel):
     local_only: bool  # those are apart, as `eval` may ask a hosted model
     line: dict[str, Any]
 
@@ -47,16 +47,16 @@ class CaseFiles:
     def path(self, *, local_only: bool) -> Path:
         return self.folder / (LOCAL_ONLY_FILE if local_only else SHARED_FILE)
 
-    def all(self) -> Iterator[Case]:
+    def all(self) -> Iterator[CaseFromCorrection]:
         for local_only in (False, True):
             lines = files.read(self.path(local_only=local_only)).split("\n")
             yield from filter(None, (_case_of(it, local_only) for it in lines))
 
-    def is_unchanged(self, case: Case) -> bool:
+    def is_unchanged(self, case: CaseFromCorrection) -> bool:
         named = (it for it in self.all() if it.name == case.name)
         return all(it == case for it in named)
 
-    def add(self, case: Case, picture: bytes, crop: Region | None) -> None:
+    def add(self, case: CaseFromCorrection, picture: bytes, crop: Region | None) -> None:
         def change(text: str) -> str:
             if any(self._is(case, it) for it in text.split("\n")):
                 return text
@@ -67,7 +67,7 @@ class CaseFiles:
                 self._write_picture(self.folder / case.image, picture, crop)
             files.edit(self.path(local_only=case.local_only), change)
 
-    def remove(self, case: Case) -> None:
+    def remove(self, case: CaseFromCorrection) -> None:
         def change(text: str) -> str:
             return "\n".join(it for it in text.split("\n") if not self._is(case, it))
 
@@ -86,7 +86,7 @@ class CaseFiles:
         return True
 
     @staticmethod
-    def _is(case: Case, line: str) -> bool:
+    def _is(case: CaseFromCorrection, line: str) -> bool:
         found = _case_of(line, case.local_only)
         return bool(found and found.key == case.key)
 
@@ -103,7 +103,7 @@ class CaseFiles:
             raise BadInput(f"{path}: cannot be written: {cause}") from None
 
 
-def _case_of(line: str, local_only: bool) -> Case | None:
+def _case_of(line: str, local_only: bool) -> CaseFromCorrection | None:
     with contextlib.suppress(ValueError):
-        return Case(local_only=local_only, line=json.loads(line))
+        return CaseFromCorrection(local_only=local_only, line=json.loads(line))
     return None

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from saccade.bag.reader import Bag
 from saccade.history import correction_rows
-from saccade.history.case_files import PICTURES, Case, CaseFiles
-from saccade.history.correction_files import CorrectionFiles, Stored
-from saccade.history.entries import Correction, Entry, Kind, Run, RunWatch
+from saccade.history.case_files import PICTURES, CaseFiles, CaseFromCorrection
+from saccade.history.correction_files import CorrectionFiles, StoredCorrection
+from saccade.history.entries import Correction, EntryKind, HistoryEntry, RunRecord, RunWatch
 from saccade.history.index import History
 from saccade.home import examples, watch_file
 from saccade.home.labelled_cases import FORMAT_VERSION
@@ -58,7 +58,7 @@ def mark_wrong(history: History, entry_id: str, comment: str = "", picture: byte
     correction = Correction(
         **entry.model_dump(include={"run", "t", "unix_ns", "watch", "words", "source"}),
         id=incident_id("wrong", entry.id),
-        should_alert=entry.kind is Kind.QUIET,
+        should_alert=entry.kind is EntryKind.QUIET,
         entry=entry.id,
         local_only=private,
     )
@@ -117,7 +117,7 @@ def undo(history: History, correction_id: str) -> Correction:
     return undone
 
 
-def may_teach(run: Run, watch: RunWatch, source: str) -> bool:
+def may_teach(run: RunRecord, watch: RunWatch, source: str) -> bool:
     """If a picture is all that the watch is judged on. One that is judged on sound too would
     otherwise go deaf while the picture stands still."""
     # The active window's title changes only with the screen.
@@ -127,7 +127,7 @@ def may_teach(run: Run, watch: RunWatch, source: str) -> bool:
     return bool(source) and watch.sensor in ("", source) and not heeds_them
 
 
-def _watch_of(history: History, run: Run, name: str) -> RunWatch | None:
+def _watch_of(history: History, run: RunRecord, name: str) -> RunWatch | None:
     """One that was added later may have been missed then, too."""
     if found := next((it for it in run.watches if it.name == name), None):
         return found
@@ -135,7 +135,7 @@ def _watch_of(history: History, run: Run, name: str) -> RunWatch | None:
     return next((RunWatch.of(it) for it in later if it.name == name), None)
 
 
-def _lines_before(history: History, entry: Entry) -> list[Signal]:
+def _lines_before(history: History, entry: HistoryEntry) -> list[Signal]:
     lines: list[Signal] = []
     if place := history.place(entry):
         with contextlib.suppress(BadInput):
@@ -151,7 +151,7 @@ def _keep(history: History, correction: Correction, comment: str, evidence: _Evi
     private = correction.local_only or _has_become_local_only(history, correction)
     about = {"comment": comment, "made_ns": time.time_ns(), "local_only": private}
     correction = correction.model_copy(update=about)
-    stored = Stored(
+    stored = StoredCorrection(
         correction=correction,
         note=_note(correction, evidence.said),
         case=_case(correction, evidence),
@@ -193,7 +193,7 @@ def _example(history: History, it: Correction, evidence: _Evidence) -> examples.
     )
 
 
-def _case(it: Correction, evidence: _Evidence) -> Case | None:
+def _case(it: Correction, evidence: _Evidence) -> CaseFromCorrection | None:
     line: dict[str, object] = {
         "version": FORMAT_VERSION,
         "name": f"{'missed' if it.should_alert else 'wrong'} at {it.t:.1f} s of {it.run}",
@@ -208,7 +208,7 @@ def _case(it: Correction, evidence: _Evidence) -> Case | None:
         line["scene"] = evidence.scene
     else:
         return None
-    return Case(local_only=it.local_only, line=line)
+    return CaseFromCorrection(local_only=it.local_only, line=line)
 
 
 def _note(it: Correction, said: str) -> str:

@@ -12,7 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from saccade.history.case_files import Case, CaseFiles
+from saccade.history.case_files import CaseFiles, CaseFromCorrection
 from saccade.history.entries import Correction
 from saccade.home import files
 from saccade.home.examples import Example, Examples
@@ -28,12 +28,12 @@ MOST_CASES = 1000  # of corrections; beyond it the oldest lose their cases and p
 log = logging.getLogger(__name__)
 
 
-class Stored(BaseModel):
+class StoredCorrection(BaseModel):
     version: Literal[1] = 1
     state: Literal["adding", "kept", "undoing"] = "adding"
     correction: Correction
     note: str  # its line in memory/feedback.md
-    case: Case | None
+    case: CaseFromCorrection | None
     crop: Region | None = None  # of its picture, for the case
     example: Example | None = None
     replaced: Example | None = None  # what that picture was an example of before
@@ -45,13 +45,13 @@ class CorrectionFiles:
     def __init__(self, home: Path) -> None:
         self._home, self.folder, self._cases = home, home / FOLDER, CaseFiles(home)
 
-    def all(self) -> list[Stored]:
+    def all(self) -> list[StoredCorrection]:
         """The oldest first."""
         found = []
         for path in self.folder.glob("[!.]*.json"):
             try:
                 if text := files.read(path):  # or it has just been undone
-                    found.append(Stored.model_validate_json(text))
+                    found.append(StoredCorrection.model_validate_json(text))
             except (BadInput, ValidationError):
                 log.warning("%s: is damaged, or of a later format: skipped", path)
         return sorted(found, key=lambda it: (it.correction.made_ns, it.correction.id))
@@ -65,7 +65,7 @@ class CorrectionFiles:
         return self.folder / f"{Path(correction_id).name}.jpg"
 
     @contextlib.contextmanager
-    def _locked(self) -> Iterator[list[Stored]]:
+    def _locked(self) -> Iterator[list[StoredCorrection]]:
         """Gives them all, once any that a killed process left half done are finished."""
         try:
             with files.locked(self.folder):
@@ -83,7 +83,7 @@ class CorrectionFiles:
         with self._locked():
             pass
 
-    def add(self, stored: Stored, picture: bytes) -> list[str]:
+    def add(self, stored: StoredCorrection, picture: bytes) -> list[str]:
         """Gives the causes of whatever could not be added beside it."""
         correction = stored.correction
         with self._locked() as others:
@@ -102,7 +102,7 @@ class CorrectionFiles:
                 self._drop_case(old)
         return faults
 
-    def undo(self, correction_id: str, adopted: Stored | None = None) -> Correction:
+    def undo(self, correction_id: str, adopted: StoredCorrection | None = None) -> Correction:
         """`adopted` stands for one that has no file here, as an earlier release's."""
         with self._locked() as kept:
             stored = next((it for it in kept if it.correction.id == correction_id), adopted)
@@ -113,7 +113,7 @@ class CorrectionFiles:
             self._retract(stored)
         return stored.correction
 
-    def _apply(self, stored: Stored) -> list[str]:
+    def _apply(self, stored: StoredCorrection) -> list[str]:
         """The correction stands even if one of these cannot be added."""
         correction, faults = stored.correction, []
         picture = self.picture(correction.id)
@@ -138,7 +138,7 @@ class CorrectionFiles:
         self._write(stored)
         return faults
 
-    def _retract(self, stored: Stored) -> None:
+    def _retract(self, stored: StoredCorrection) -> None:
         correction = stored.correction
         others = [it for it in self.all() if it.correction.id != correction.id]
         if stored.example:
@@ -151,7 +151,9 @@ class CorrectionFiles:
         self._path(correction.id).unlink(missing_ok=True)
         sync(self.folder)
 
-    def _unteach(self, stored: Stored, example: Example, others: list[Stored]) -> None:
+    def _unteach(
+        self, stored: StoredCorrection, example: Example, others: list[StoredCorrection]
+    ) -> None:
         """A still scene gives one picture to several corrections, of which the last decides."""
 
         def is_ours(it: Example | None) -> bool:
@@ -168,7 +170,7 @@ class CorrectionFiles:
             else:
                 examples.remove([example.id])
 
-    def _drop_case(self, stored: Stored) -> None:
+    def _drop_case(self, stored: StoredCorrection) -> None:
         """Its words stay, and so does a case that a person has changed."""
         if stored.case and self._cases.is_unchanged(stored.case):
             self._cases.remove(stored.case)
@@ -179,7 +181,7 @@ class CorrectionFiles:
     def _path(self, correction_id: str) -> Path:
         return self.picture_path(correction_id).with_suffix(".json")
 
-    def _write(self, stored: Stored) -> None:
+    def _write(self, stored: StoredCorrection) -> None:
         text = stored.model_dump_json(indent=1) + "\n"
         files.write(self._path(stored.correction.id), text, durable=True)
         sync(self.folder)

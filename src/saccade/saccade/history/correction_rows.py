@@ -12,9 +12,9 @@ from datetime import datetime
 from pathlib import Path
 
 from saccade.history import database
-from saccade.history.case_files import PICTURES, Case, CaseFiles
-from saccade.history.correction_files import MEMORY_NAME, CorrectionFiles, Stored
-from saccade.history.entries import Correction, Entry, Kind
+from saccade.history.case_files import PICTURES, CaseFiles, CaseFromCorrection
+from saccade.history.correction_files import MEMORY_NAME, CorrectionFiles, StoredCorrection
+from saccade.history.entries import Correction, EntryKind, HistoryEntry
 from saccade.history.updating import Updater
 from saccade.home import files
 from saccade.home.examples import key_of
@@ -41,7 +41,7 @@ def refresh(home: Path, updater: Updater) -> None:
     with updater.writing() as db:
         db.execute("UPDATE state SET corrections = ?", (_stamp(home),))
         db.execute("DELETE FROM corrections")
-        db.execute("DELETE FROM entries WHERE kind = ?", (Kind.CORRECTION.value,))
+        db.execute("DELETE FROM entries WHERE kind = ?", (EntryKind.CORRECTION.value,))
         stored = kept.all()
         for it in (*stored, *of_earlier_releases(home, stored)):
             if it.state != "undoing":
@@ -73,7 +73,7 @@ def _stamp(home: Path) -> str:
     return hashlib.blake2b(repr(sorted(found)).encode(), digest_size=8).hexdigest()
 
 
-def _put(db: sqlite3.Connection, stored: Stored, *, has_picture: bool) -> None:
+def _put(db: sqlite3.Connection, stored: StoredCorrection, *, has_picture: bool) -> None:
     it = stored.correction
     if not it.made_ns:
         it = _placed(db, it)
@@ -82,9 +82,9 @@ def _put(db: sqlite3.Connection, stored: Stored, *, has_picture: bool) -> None:
     row = it.id, it.entry if beside else it.id, it.run, it.unix_ns, it.model_dump_json()
     db.execute("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?, ?)", row)
     if not beside:
-        own = Entry(
+        own = HistoryEntry(
             **it.model_dump(include={"id", "run", "t", "unix_ns", "watch", "words", "source"}),
-            kind=Kind.CORRECTION,
+            kind=EntryKind.CORRECTION,
             logged_ns=it.made_ns,
             text=it.comment,
             picture_t=it.t,
@@ -97,7 +97,7 @@ def _put(db: sqlite3.Connection, stored: Stored, *, has_picture: bool) -> None:
 
 def _placed(db: sqlite3.Connection, it: Correction) -> Correction:
     """An earlier release's, by the run, the time and the words that its case names."""
-    kind = Kind.QUIET if it.should_alert else Kind.INCIDENT
+    kind = EntryKind.QUIET if it.should_alert else EntryKind.INCIDENT
     found = db.execute(
         "SELECT id, unix_ns, watch FROM entries WHERE run = ? AND t BETWEEN ? AND ? "
         "AND kind = ? AND words_key = ? AND rule = ''",
@@ -110,7 +110,7 @@ def _placed(db: sqlite3.Connection, it: Correction) -> Correction:
     return it
 
 
-def of_earlier_releases(home: Path, stored: list[Stored]) -> Iterator[Stored]:
+def of_earlier_releases(home: Path, stored: list[StoredCorrection]) -> Iterator[StoredCorrection]:
     """Those left only a case, whose name tells its moment, and a note."""
     known = {it.case.name for it in stored if it.case}
     try:
@@ -126,10 +126,10 @@ def of_earlier_releases(home: Path, stored: list[Stored]) -> Iterator[Stored]:
             note = next((it for it in spare if _is_about(it, correction)), "")
             if note:
                 spare.remove(note)
-            yield Stored(state="kept", correction=correction, note=note, case=case)
+            yield StoredCorrection(state="kept", correction=correction, note=note, case=case)
 
 
-def _correction_of(case: Case) -> Correction | None:
+def _correction_of(case: CaseFromCorrection) -> Correction | None:
     if not (named := _CASE_NAME.fullmatch(case.name)):
         return None
     try:

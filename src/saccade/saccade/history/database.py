@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from saccade.history.entries import Entry, Kind, Run
+from saccade.history.entries import EntryKind, HistoryEntry, RunRecord
 from saccade.home.examples import key_of
 from saccade_core.errors import BadInput
 from saccade_drivers.atomic_files import replacing
@@ -40,7 +40,7 @@ _NOT_DAMAGE = {
 }
 
 
-class Unusable(Exception):
+class UnusableIndex(Exception):
     """The index is missing, damaged or of another version, and is to be built anew."""
 
     def __init__(self, identity: int | None) -> None:
@@ -58,26 +58,26 @@ def identity_of(path: Path) -> int | None:
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
     """One transaction. No connection is kept, so the file may be deleted at any time."""
     if (identity := identity_of(path)) is None:
-        raise Unusable(identity)
+        raise UnusableIndex(identity)
     try:
         uri = f"{path.absolute().as_uri()}?mode=rw"
         with contextlib.closing(sqlite3.connect(uri, BUSY_S, uri=True)) as db, db:
             if db.execute("PRAGMA user_version").fetchone() != (VERSION,):
-                raise Unusable(identity)
+                raise UnusableIndex(identity)
             yield db
     except (ValidationError, UnicodeDecodeError):
-        raise Unusable(identity) from None
+        raise UnusableIndex(identity) from None
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in _NOT_DAMAGE and identity_of(path) == identity:
             raise BadInput(f"{path}: cannot be used: {error}") from None
-        raise Unusable(identity) from None
+        raise UnusableIndex(identity) from None
 
 
 def check(path: Path) -> None:
     with opened(path) as db:
         if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-            raise Unusable(identity_of(path))
+            raise UnusableIndex(identity_of(path))
 
 
 def create(path: Path) -> None:
@@ -95,7 +95,9 @@ def revise(db: sqlite3.Connection) -> None:
     db.execute("UPDATE state SET revision = max(revision + 1, ?)", (time.time_ns() // 1000,))
 
 
-def put_entry(db: sqlite3.Connection, it: Entry, day: str | None, picture_bytes: int = 0) -> None:
+def put_entry(
+    db: sqlite3.Connection, it: HistoryEntry, day: str | None, picture_bytes: int = 0
+) -> None:
     """`day` is the folder of the archive that has it."""
     keys = (key_of(words) if words else "" for words in (it.watch, it.words))
     db.execute(
@@ -108,12 +110,12 @@ def put_entry(db: sqlite3.Connection, it: Entry, day: str | None, picture_bytes:
     )
 
 
-def put_run(db: sqlite3.Connection, it: Run, day: str) -> None:
+def put_run(db: sqlite3.Connection, it: RunRecord, day: str) -> None:
     row = it.id, it.started_ns, it.last_ns, day, it.model_dump_json()
     db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", row)
-    start = Entry(
+    start = HistoryEntry(
         id=it.id,
-        kind=Kind.RUN,
+        kind=EntryKind.RUN,
         run=it.id,
         t=0.0,
         unix_ns=it.started_ns,
@@ -124,6 +126,6 @@ def put_run(db: sqlite3.Connection, it: Run, day: str) -> None:
     put_entry(db, start, day)
 
 
-def run_of(db: sqlite3.Connection, run_id: str) -> Run | None:
+def run_of(db: sqlite3.Connection, run_id: str) -> RunRecord | None:
     row = db.execute("SELECT json FROM runs WHERE id = ?", (run_id,)).fetchone()
-    return Run.model_validate_json(row[0]) if row else None
+    return RunRecord.model_validate_json(row[0]) if row else None

@@ -12,7 +12,7 @@ from saccade_core.incidents import Pose
 from saccade_core.observations import Region, Source
 
 
-class Kind(StrEnum):
+class EntryKind(StrEnum):
     INCIDENT = "incident"
     QUIET = "quiet"  # Focus looked, and said nothing
     WARNING = "warning"
@@ -49,9 +49,9 @@ class Correction(Record):
     taught: bool = False  # it is an example of its watch
 
 
-class Entry(Record):
+class HistoryEntry(Record):
     id: str
-    kind: Kind
+    kind: EntryKind
     run: str
     t: float
     unix_ns: int  # the capture time, by a played recording's own clock if it has one
@@ -106,7 +106,7 @@ class RunWatch(Record):
         )
 
 
-class Run(Record):
+class RunRecord(Record):
     id: str
     agent: str = ""
     started_ns: int = 0
@@ -129,7 +129,7 @@ class Filter(NamedTuple):
 
     since_ns: float = -math.inf
     until_ns: float = math.inf
-    kinds: tuple[Kind, ...] = ()
+    kinds: tuple[EntryKind, ...] = ()
     watches: tuple[str, ...] = ()  # by name or words; an entry may have one of these,
     rules: tuple[str, ...] = ()  # or one of these
     severities: tuple[str, ...] = ()

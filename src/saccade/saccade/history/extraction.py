@@ -11,7 +11,7 @@ from saccade.bag import INCIDENT_RECORD, directory
 from saccade.bag.part import Part, number_of, summary_of
 from saccade.bag.reader import Bag, BagMessage
 from saccade.graph import messages
-from saccade.history.entries import Ending, Entry, Kind, Run, RunWatch
+from saccade.history.entries import Ending, EntryKind, HistoryEntry, RunRecord, RunWatch
 from saccade.history.escalations import Escalations
 from saccade_core import clx
 from saccade_core.attention.events import Attention, Decision, Percept, Tick, Utterance
@@ -32,15 +32,15 @@ BATCH = 32  # entries, with their snapshots, in memory at a time
 WHOLE = -1  # in place of the size of a part that is read to its end, however it is rewritten
 
 
-class Found(NamedTuple):
-    entry: Entry
+class Extracted(NamedTuple):
+    entry: HistoryEntry
     picture: bytes = b""
 
 
-class Progress(BaseModel):
+class BagProgress(BaseModel):
     """How far a bag has been read, and what its next messages are to be understood by."""
 
-    run: Run
+    run: RunRecord
     parts: dict[str, tuple[int, int]] = {}  # by name: its size, and its last stamp that was read
     escalations: Escalations = Escalations()
     tick: tuple[float, int] | None = None  # a time of the run, and this machine's clock then
@@ -49,14 +49,14 @@ class Progress(BaseModel):
     left: bool = False  # the nodes have said their last
 
     @classmethod
-    def start(cls, bag: Bag) -> "Progress":
+    def start(cls, bag: Bag) -> "BagProgress":
         agent = bag.settings.get("agent_name") or bag.namespace
-        return cls(run=Run(id=bag.run_id, agent=agent, masks=bag.settings.get("masks", ())))
+        return cls(run=RunRecord(id=bag.run_id, agent=agent, masks=bag.settings.get("masks", ())))
 
     def has_read(self, name: str, size_bytes: int) -> bool:
         return name in self.parts and self.parts[name][0] in (size_bytes, WHOLE)
 
-    def run_so_far(self, *, idle: bool) -> Run:
+    def run_so_far(self, *, idle: bool) -> RunRecord:
         ended = Ending.FINISHED if self.finished else Ending.STOPPED if self.left else Ending.KILLED
         return self.run.model_copy(update={"ending": ended if idle else Ending.RUNNING})
 
@@ -69,10 +69,10 @@ class _Noted(NamedTuple):
     recorded_origin_ns: int
 
 
-def read_bag(path: Path) -> tuple[Run, list[tuple[Entry, bytes]]]:
+def read_bag(path: Path) -> tuple[RunRecord, list[tuple[HistoryEntry, bytes]]]:
     """Of any of our bags, with each entry's snapshot, the oldest first."""
     bag = Bag(path)
-    progress, idle = Progress.start(bag), directory.is_idle(bag.path)
+    progress, idle = BagProgress.start(bag), directory.is_idle(bag.path)
     found = {
         it.entry.id: (it.entry, it.picture)
         for file in bag.files
@@ -88,7 +88,7 @@ def read_bag(path: Path) -> tuple[Run, list[tuple[Entry, bytes]]]:
 class PartReader:
     """It advances `progress`. A damaged part gives what lies before the damage, and a warning."""
 
-    def __init__(self, bag: Bag, file: Path, progress: Progress) -> None:
+    def __init__(self, bag: Bag, file: Path, progress: BagProgress) -> None:
         self._bag, self._file, self._progress = bag, file, progress
         self._events = EVENTS | (FORMAT_1_EVENTS if bag.version == 1 else frozenset())
         self._after_ns = progress.parts.get(file.name, (0, 0))[1]
@@ -97,7 +97,7 @@ class PartReader:
         self._tick: BagMessage | None = None
         self._journals: deque[BagMessage] = deque(maxlen=LAST_JOURNALS)
 
-    def read(self) -> Iterator[Found]:
+    def read(self) -> Iterator[Extracted]:
         """Raises `OSError` if the file cannot be read for now."""
         size_bytes, damage = self._file.stat().st_size, ""
         try:
@@ -114,7 +114,7 @@ class PartReader:
             yield self._damaged(damage)
         self._progress.parts[self._file.name] = size_bytes, self._after_ns
 
-    def _settle(self) -> Iterator[Found]:
+    def _settle(self) -> Iterator[Extracted]:
         """Topics keep no order among themselves, so each waits for what it may rest on."""
         waiting, self._noted = self._noted, []
         for noted in sorted(waiting, key=lambda it: not isinstance(it.payload, Decision)):
@@ -130,7 +130,7 @@ class PartReader:
             it.topic in topics for it in summary.counts
         )
 
-    def _scan(self) -> Iterator[Found]:
+    def _scan(self) -> Iterator[Extracted]:
         progress, first_ns = self._progress, 0
         try:
             for message in self._bag.only([self._file]).messages(
@@ -195,12 +195,14 @@ class PartReader:
     def _change_run(self, **fields: object) -> None:
         self._progress.run = self._progress.run.model_copy(update=fields)
 
-    def _found(self, noted: _Noted) -> Iterator[Found]:
+    def _found(self, noted: _Noted) -> Iterator[Extracted]:
         escalations = self._progress.escalations
         match it := noted.payload:
             case messages.Fault(text):
                 t, logged_ns = noted.tick[0] if noted.tick else 0.0, noted.logged_ns
-                yield Found(self._entry(noted, Kind.WARNING, t, text=text, unix_ns=logged_ns))
+                yield Extracted(
+                    self._entry(noted, EntryKind.WARNING, t, text=text, unix_ns=logged_ns)
+                )
             case Decision(t, speak, text, reason, watch):
                 seen = escalations.decide(watch, t)
                 if not (speak and text):
@@ -208,7 +210,9 @@ class PartReader:
                     if seen:
                         about |= seen.fields() | {"values": {"score": seen.score}}
                         about["local_only"] = about["snapshot_local_only"] = seen.local_only
-                    yield Found(self._entry(noted, Kind.QUIET, seen.t if seen else t, **about))
+                    yield Extracted(
+                        self._entry(noted, EntryKind.QUIET, seen.t if seen else t, **about)
+                    )
             case Incident():
                 seen = None if it.rule else escalations.seen_at(it.watch, it.t)
                 names = "id agent unix_ns text rule watch severity reason pose unconfirmed"
@@ -216,28 +220,30 @@ class PartReader:
                 about = {name: getattr(it, name) for name in names.split()}
                 about |= {"values": values_json(it.values), "judged": bool(seen or it.watch)}
                 about |= seen.fields() if seen else {}
-                yield Found(self._entry(noted, Kind.INCIDENT, it.t, **about), it.snapshot)
+                yield Extracted(self._entry(noted, EntryKind.INCIDENT, it.t, **about), it.snapshot)
             case Utterance(t, text, watch, reason, local_only):
                 seen = escalations.decided_at(watch, t)
                 if watch or seen:  # and not the end of a goal
                     about = {"text": text, "watch": watch, "reason": reason, "judged": True}
                     about |= seen.fields() | {"values": {"score": seen.score}} if seen else {}
                     entry = self._said(noted, seen.t if seen else t, local_only, **about)
-                    yield Found(entry, it.snapshot)
+                    yield Extracted(entry, it.snapshot)
             case (Command(t, rule=rule), Utterance(_, text, local_only=local_only)) if rule:
-                yield Found(self._said(noted, t, local_only, text=text, rule=rule))
+                yield Extracted(self._said(noted, t, local_only, text=text, rule=rule))
             case (None, Utterance(t, text, local_only=local_only)):
                 late = self._said_by.get(text)  # its command may have been recorded after it
-                yield Found(
+                yield Extracted(
                     self._said(noted, t, local_only, text=text, rule=late.rule if late else "")
                 )
 
-    def _said(self, noted: _Noted, t: float, private: bool, /, **fields: object) -> Entry:
+    def _said(self, noted: _Noted, t: float, private: bool, /, **fields: object) -> HistoryEntry:
         """The incident that a later release would have made of an utterance of format 1."""
         marks = {"local_only": private, "snapshot_local_only": private}
-        return self._entry(noted, Kind.INCIDENT, t, severity=Severity.WARNING, **marks, **fields)
+        return self._entry(
+            noted, EntryKind.INCIDENT, t, severity=Severity.WARNING, **marks, **fields
+        )
 
-    def _entry(self, noted: _Noted, kind: Kind, t: float, /, **fields: object) -> Entry:
+    def _entry(self, noted: _Noted, kind: EntryKind, t: float, /, **fields: object) -> HistoryEntry:
         unix_ns = logged_ns = noted.logged_ns
         if noted.recorded_origin_ns:
             unix_ns = noted.recorded_origin_ns + _ns(t)
@@ -247,19 +253,19 @@ class PartReader:
         watch = str(fields.get("watch", ""))
         times = {"t": t, "unix_ns": unix_ns, "logged_ns": logged_ns}
         about = {"id": noted.id, "kind": kind, "words": words.get(watch, watch)}
-        return Entry.model_validate(self._place() | times | about | fields)
+        return HistoryEntry.model_validate(self._place() | times | about | fields)
 
     def _place(self) -> dict[str, object]:
         run = self._progress.run
         return {"run": run.id, "agent": run.agent, "part": number_of(self._file)}
 
-    def _damaged(self, cause: str) -> Found:
+    def _damaged(self, cause: str) -> Extracted:
         at_ns = self._after_ns or self._progress.run.last_ns or self._file.stat().st_mtime_ns
         t = self._progress.tick[0] if self._progress.tick else 0.0
-        about = {"id": incident_id(self._file.name), "kind": Kind.WARNING}
+        about = {"id": incident_id(self._file.name), "kind": EntryKind.WARNING}
         times = {"t": t, "unix_ns": at_ns, "logged_ns": at_ns}
         text = {"text": f"the history may lack entries here: {printable(cause)}"}
-        return Found(Entry.model_validate(self._place() | about | times | text))
+        return Extracted(HistoryEntry.model_validate(self._place() | about | times | text))
 
 
 def _ns(seconds: float) -> int:

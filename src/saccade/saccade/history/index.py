@@ -16,7 +16,7 @@ from saccade.bag.part import Part, number_of
 from saccade.history import correction_rows, database
 from saccade.history.archive import Archive, day_of
 from saccade.history.conditions import as_text, bounded, condition_of
-from saccade.history.entries import Correction, Ending, Entry, Filter, Kind, Run
+from saccade.history.entries import Correction, Ending, EntryKind, Filter, HistoryEntry, RunRecord
 from saccade.history.updating import Updater, folder_named
 from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput, quoted
@@ -33,7 +33,7 @@ _T = TypeVar("_T")
 log = logging.getLogger(__name__)
 
 
-class Place(NamedTuple):
+class PlaceInBag(NamedTuple):
     bag: Path
     part: Path
     pictures: bool  # they have not been pruned
@@ -100,7 +100,7 @@ class History:
             for _ in range(3):
                 try:
                     return work()
-                except database.Unusable as unusable:
+                except database.UnusableIndex as unusable:
                     self._updater.start_anew(unusable)
         except OSError as error:
             raise BadInput(
@@ -131,7 +131,7 @@ class History:
 
     def entries(
         self, wanted: Filter | None = None, limit: int | None = None, after: str = ""
-    ) -> list[Entry]:
+    ) -> list[HistoryEntry]:
         """The newest first. `after` is the `cursor` of the last entry of the page before."""
         where, values = condition_of(wanted or Filter())
         if after:
@@ -143,11 +143,11 @@ class History:
         order = "ORDER BY unix_ns DESC, id DESC LIMIT ?"
         return self._entries(f"{where} {order}", [*values, -1 if limit is None else limit])
 
-    def _entries(self, clause: str, values: Sequence[object]) -> list[Entry]:
+    def _entries(self, clause: str, values: Sequence[object]) -> list[HistoryEntry]:
         query = f"{_ENTRIES} WHERE {clause}"
         return self._ask(lambda db: [_entry(*row) for row in db.execute(query, values)])
 
-    def entry(self, entry_id: str) -> Entry:
+    def entry(self, entry_id: str) -> HistoryEntry:
         """By its id, or the start of that."""
         start = as_text(entry_id.strip().lower())
         clause = "id >= ? AND id < ? ORDER BY id LIMIT ?"
@@ -159,22 +159,22 @@ class History:
             raise BadInput(f"{quoted(entry_id)} fits {named}: give more of the id")
         return found[0]
 
-    def picture(self, entry: Entry) -> bytes:
+    def picture(self, entry: HistoryEntry) -> bytes:
         """A whole JPEG; empty if it has none, or the cap has taken it."""
-        if entry.kind is Kind.CORRECTION:
+        if entry.kind is EntryKind.CORRECTION:
             return correction_rows.picture_of(self.home, entry.id)
         with contextlib.suppress(OSError):
             path = self._archive.picture_path(day_of(entry.logged_ns), entry.run, entry.id)
             return path.read_bytes()
         return b""
 
-    def place(self, entry: Entry) -> Place | None:
+    def place(self, entry: HistoryEntry) -> PlaceInBag | None:
         """None once its part has been pruned. A correction and a run get their bag's first."""
         if bag := self.bag(entry.run):
-            number = "*" if entry.kind in (Kind.CORRECTION, Kind.RUN) else entry.part
+            number = "*" if entry.kind in (EntryKind.CORRECTION, EntryKind.RUN) else entry.part
             for part in sorted(bag.glob(f"*_{number}.mcap"), key=number_of):
                 with contextlib.suppress(BadInput):
-                    return Place(bag, part, PICTURES not in Part(part).header)
+                    return PlaceInBag(bag, part, PICTURES not in Part(part).header)
         return None
 
     def bag(self, run_id: str) -> Path | None:
@@ -220,19 +220,19 @@ class History:
 
     def runs(
         self, since_ns: float = -math.inf, until_ns: float = math.inf, limit: int | None = None
-    ) -> list[Run]:
+    ) -> list[RunRecord]:
         """Those that overlap the span, the newest first."""
         live = "id IN (SELECT run FROM bags WHERE NOT idle)"
         clause = f"started_ns <= ? AND (last_ns >= ? OR {live}) ORDER BY started_ns DESC LIMIT ?"
         span = [bounded(until_ns), bounded(since_ns), -1 if limit is None else limit]
         return self._runs(clause, span)
 
-    def run(self, run_id: str) -> Run | None:
+    def run(self, run_id: str) -> RunRecord | None:
         return next(iter(self._runs("id = ?", [as_text(run_id)])), None)
 
-    def _runs(self, clause: str, values: Sequence[object]) -> list[Run]:
-        def run_of(stored: str, has_bag: bool) -> Run:
-            run = Run.model_validate_json(stored)
+    def _runs(self, clause: str, values: Sequence[object]) -> list[RunRecord]:
+        def run_of(stored: str, has_bag: bool) -> RunRecord:
+            run = RunRecord.model_validate_json(stored)
             lost = run.ending is Ending.RUNNING and not has_bag
             return run.model_copy(update={"ending": Ending.KILLED}) if lost else run
 
@@ -259,10 +259,10 @@ class History:
         )
 
 
-def _entry(stored: str, picture_bytes: int, correction: str | None) -> Entry:
+def _entry(stored: str, picture_bytes: int, correction: str | None) -> HistoryEntry:
     marked = Correction.model_validate_json(correction) if correction else None
     more = {"has_picture": bool(picture_bytes), "correction": marked}
-    return Entry.model_validate_json(stored).model_copy(update=more)
+    return HistoryEntry.model_validate_json(stored).model_copy(update=more)
 
 
 def _local(unix_s: int) -> datetime:

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from saccade.history.entries import Correction, Entry, Kind, Run
+from saccade.history.entries import Correction, EntryKind, HistoryEntry, RunRecord
 from saccade.history.index import History
 from saccade_drivers.incident_json import iso_time, pose_json
 
@@ -13,7 +13,7 @@ VERSION = 1
 WIDEST_CAUSE = 40
 
 
-def entry_json(it: Entry, bag: Path | None) -> dict[str, Any]:
+def entry_json(it: HistoryEntry, bag: Path | None) -> dict[str, Any]:
     """The keys of `find`'s incidents, and then the history's own."""
     return {
         "time": iso_time(it.unix_ns),
@@ -47,7 +47,7 @@ def correction_json(it: Correction) -> dict[str, Any]:
     }
 
 
-def run_json(it: Run, bag: Path | None) -> dict[str, Any]:
+def run_json(it: RunRecord, bag: Path | None) -> dict[str, Any]:
     return {
         "id": it.id,
         "agent": it.agent,
@@ -59,27 +59,29 @@ def run_json(it: Run, bag: Path | None) -> dict[str, Any]:
     }
 
 
-def incidents_json(history: History, entries: Sequence[Entry]) -> dict[str, Any]:
+def incidents_json(history: History, entries: Sequence[HistoryEntry]) -> dict[str, Any]:
     bags = history.bags()
     return {"version": VERSION, "incidents": [entry_json(it, bags.get(it.run)) for it in entries]}
 
 
-def listing_json(history: History, entries: Sequence[Entry], *, whole: bool) -> dict[str, Any]:
+def listing_json(
+    history: History, entries: Sequence[HistoryEntry], *, whole: bool
+) -> dict[str, Any]:
     """Unless `whole`, only the incidents and corrections."""
     bags, runs = history.bags(), {it.id: it for it in history.runs()} if whole else {}
 
-    def of(kind: Kind) -> list[dict[str, Any]]:
+    def of(kind: EntryKind) -> list[dict[str, Any]]:
         return [entry_json(it, bags.get(it.run)) for it in entries if it.kind is kind]
 
     corrections = [correction_json(it.correction) for it in entries if it.correction]
-    found = {"version": VERSION, "incidents": of(Kind.INCIDENT), "corrections": corrections}
+    found = {"version": VERSION, "incidents": of(EntryKind.INCIDENT), "corrections": corrections}
     if whole:
-        found |= {"quiet": of(Kind.QUIET), "warnings": of(Kind.WARNING)}
+        found |= {"quiet": of(EntryKind.QUIET), "warnings": of(EntryKind.WARNING)}
         found["runs"] = [run_json(runs[it.id], bags.get(it.id)) for it in entries if it.id in runs]
     return found
 
 
-def lines(entries: Sequence[Entry], runs: Sequence[Run]) -> Iterator[str]:
+def lines(entries: Sequence[HistoryEntry], runs: Sequence[RunRecord]) -> Iterator[str]:
     """Under a heading for each local day. They are not yet safe to print."""
     by_id = {it.id: it for it in runs}
     width = min(WIDEST_CAUSE, max((len(_cause(it)) for it in entries), default=0))
@@ -87,14 +89,14 @@ def lines(entries: Sequence[Entry], runs: Sequence[Run]) -> Iterator[str]:
         yield day
         for it in own:
             clock = iso_time(it.unix_ns)[11:19]
-            if it.kind is Kind.RUN:
+            if it.kind is EntryKind.RUN:
                 yield f"  {clock}  run {it.id}{_ending(by_id.get(it.id))}"
                 continue
-            if it.kind is Kind.WARNING:
+            if it.kind is EntryKind.WARNING:
                 yield f"  {clock}  warning: {it.text}"
                 continue
             label = it.severity or it.kind.value
-            if it.kind is Kind.CORRECTION and it.correction:
+            if it.kind is EntryKind.CORRECTION and it.correction:
                 label = correction_json(it.correction)["verdict"]
             details = [
                 f"{name}={'?' if v is None else f'{v:.4g}'}" for name, v in it.values.items()
@@ -103,16 +105,16 @@ def lines(entries: Sequence[Entry], runs: Sequence[Run]) -> Iterator[str]:
             more = f"  ({', '.join(details)})" if details else ""
             words = f"{_cause(it):<{width}}  {it.text or it.reason}{more}"
             yield f"  {clock}  {it.id}  {label:<8}  {words}".rstrip()
-            if it.correction and it.kind is not Kind.CORRECTION:
+            if it.correction and it.kind is not EntryKind.CORRECTION:
                 comment = f": {it.correction.comment}" if it.correction.comment else ""
                 yield f"            {it.correction.id}  marked as wrong{comment}"
 
 
-def _cause(it: Entry) -> str:
+def _cause(it: HistoryEntry) -> str:
     return f"rule {it.rule}" if it.rule.isdecimal() else it.rule or it.watch
 
 
-def _ending(run: Run | None) -> str:
+def _ending(run: RunRecord | None) -> str:
     if not run:
         return ""
     sensors = f" on {', '.join(run.sensors)}" if run.sensors else ""

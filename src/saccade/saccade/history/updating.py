@@ -18,8 +18,8 @@ from saccade.bag.part import number_of
 from saccade.bag.reader import Bag
 from saccade.history import database
 from saccade.history.archive import Archive, day_of
-from saccade.history.entries import Ending, Entry, Run
-from saccade.history.extraction import Found, PartReader, Progress
+from saccade.history.entries import Ending, HistoryEntry, RunRecord
+from saccade.history.extraction import BagProgress, Extracted, PartReader
 from saccade.home import files
 from saccade.home.folder import GUEST_MARK
 from saccade_core.errors import BadInput
@@ -74,7 +74,7 @@ class Updater:
         with files.locked(self._archive.folder), database.opened(self._index) as db:
             yield db
 
-    def start_anew(self, unusable: database.Unusable) -> None:
+    def start_anew(self, unusable: database.UnusableIndex) -> None:
         """Unless another process has replaced that index meanwhile."""
         with files.locked(self._archive.folder):
             if database.identity_of(self._index) in (None, unusable.identity):
@@ -95,7 +95,7 @@ class Updater:
                 if indexed_bytes is not None and (
                     not is_there or self._archive.line_bytes(day) < indexed_bytes
                 ):
-                    raise database.Unusable(database.identity_of(self._index))
+                    raise database.UnusableIndex(database.identity_of(self._index))
                 if is_there and not self._is_abreast(db, day):
                     self._load_day(db, day)
         self._compared = days
@@ -112,7 +112,7 @@ class Updater:
 
     def _load_day(self, db: sqlite3.Connection, day: str) -> None:
         for it in self._archive.read(day):
-            if isinstance(it, Entry):
+            if isinstance(it, HistoryEntry):
                 picture = self._archive.picture_path(day, it.run, it.id)
                 database.put_entry(db, it, day, picture.stat().st_size if picture.exists() else 0)
             elif not (known := database.run_of(db, it.id)) or known.last_ns <= it.last_ns:
@@ -154,7 +154,9 @@ class Updater:
                 row = db.execute("SELECT progress, run FROM bags WHERE folder = ?", (on_disk.key,))
                 stored, run_id = row.fetchone() or ("", "")
                 known = run_id == bag.run_id
-                progress = Progress.model_validate_json(stored) if known else Progress.start(bag)
+                progress = (
+                    BagProgress.model_validate_json(stored) if known else BagProgress.start(bag)
+                )
             except BadInput as error:
                 if isinstance(error.__context__, OSError):
                     raise error.__context__ from None
@@ -176,8 +178,8 @@ class Updater:
                 self._note_run(db, progress.run_so_far(idle=idle))
             return len(due) > 1
 
-    def _add(self, db: sqlite3.Connection, found: Iterable[Found], *, idle: bool) -> None:
-        new: dict[str, tuple[Entry, int]] = {}
+    def _add(self, db: sqlite3.Connection, found: Iterable[Extracted], *, idle: bool) -> None:
+        new: dict[str, tuple[HistoryEntry, int]] = {}
         for entry, picture in found:
             if not db.execute("SELECT 1 FROM entries WHERE id = ?", (entry.id,)).fetchone():
                 if picture:  # a power cut may follow an incident; old bags have too many to wait
@@ -191,7 +193,7 @@ class Updater:
             _count(db, day, self._archive.add(day, run_id, entries))
             _changed(db, relink=idle)
 
-    def _note_run(self, db: sqlite3.Connection, run: Run) -> None:
+    def _note_run(self, db: sqlite3.Connection, run: RunRecord) -> None:
         """What is left of a pruned bag, or a copy of half of one, knows less than the archive."""
         known, day = database.run_of(db, run.id), day_of(run.last_ns)
         if known:
@@ -268,7 +270,7 @@ def _count(db: sqlite3.Connection, day: str, added_bytes: int) -> None:
 
 
 def _put_bag(
-    db: sqlite3.Connection, bag: BagOnDisk, progress: Progress | None, *, idle: bool, whole: bool
+    db: sqlite3.Connection, bag: BagOnDisk, progress: BagProgress | None, *, idle: bool, whole: bool
 ) -> None:
     run_id, stored = (progress.run.id, progress.model_dump_json()) if progress else ("", "")
     row = bag.key, run_id, bag.stamp if whole else "", idle, stored

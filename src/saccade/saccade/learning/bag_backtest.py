@@ -17,7 +17,7 @@ from saccade_core.attention.duplicate_watches import wording_key
 from saccade_core.attention.events import Percept
 from saccade_core.commands import Command
 from saccade_core.errors import BadInput
-from saccade_core.learning.backtest import Backtest, Reference
+from saccade_core.learning.backtest import Backtest, ExpectedFirings
 from saccade_core.observations import (
     PIXEL_KINDS,
     Kind,
@@ -152,15 +152,15 @@ def _verdicts(percepts: list[Percept], watches: list[Probe]) -> Iterator[Observa
 
 def _references(
     result: Backtest, bag: Bag, commands: list[Command], percepts: list[Percept]
-) -> Iterator[Reference]:
+) -> Iterator[ExpectedFirings]:
     rule = result.rule
     if "look" in clx.verbs(rule.action.script):
         pairs = itertools.pairwise(percepts)
         changes = [now.t for before, now in pairs if now.watches != before.watches or now.escalate]
-        yield Reference("changes of Glance's verdict", changes, early_s=2.0, late_s=0.5)
+        yield ExpectedFirings("changes of Glance's verdict", changes, early_s=2.0, late_s=0.5)
         return
     if result.keys:
         pressed = [t for t, key in presses(bag) if key in result.keys]
-        yield Reference("your own key presses", pressed, early_s=1.0, late_s=0.25)
+        yield ExpectedFirings("your own key presses", pressed, early_s=1.0, late_s=0.25)
     alike = [it.t for it in commands if it.clx == rule.action.text and it.rule != rule.name]
-    yield Reference("the same command from elsewhere", alike, early_s=1.0, late_s=1.0)
+    yield ExpectedFirings("the same command from elsewhere", alike, early_s=1.0, late_s=1.0)

@@ -16,9 +16,9 @@ import numpy as np
 from saccade.bag.reader import Bag
 from saccade.learning.demonstration_rules import Crossing
 from saccade.learning.demonstration_score import (
+    DemonstrationScore,
     GaugeSeries,
     PressWindow,
-    Score,
     chance,
     firings,
     moved,
@@ -29,7 +29,7 @@ from saccade_core.attention.events import Frame, Proposal
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
 from saccade_drivers.learners.cue_gauges import Guess
-from saccade_drivers.learners.cue_search import Examples, search
+from saccade_drivers.learners.cue_search import KeyExamples, search
 from saccade_drivers.learners.cue_timing import Fit, Times
 from saccade_drivers.learners.cues import stride_of
 from saccade_drivers.learners.footage import Footage
@@ -54,7 +54,7 @@ class LearnedKey:
 
     key: str
     presses: int
-    held_out: Score | None = None  # of the best rule, if there was one to test
+    held_out: DemonstrationScore | None = None  # of the best rule, if there was one to test
     chance: float = 1.0
     proposals: tuple[Proposal, ...] = ()  # none unless it passed
     unexplained: tuple[Press, ...] = ()
@@ -64,7 +64,7 @@ class LearnedKey:
 @dataclass(frozen=True)
 class _KeyToLearn:
     strokes: list[Press]
-    fitted: Examples
+    fitted: KeyExamples
     held_out: Times
     end_t: float
 
@@ -73,7 +73,9 @@ class _KeyToLearn:
         t = np.array([it.down_t for it in strokes])
         count = len(t) - math.ceil(HELD_OUT * len(t) - 1e-9)
         cut_t = t[count - 1] + min(0.25, (t[count] - t[count - 1]) / 4)
-        return cls(strokes, Examples(t[:count], start_t, cut_t, COOLDOWNS_S[0]), t[count:], end_t)
+        return cls(
+            strokes, KeyExamples(t[:count], start_t, cut_t, COOLDOWNS_S[0]), t[count:], end_t
+        )
 
 
 def learn(bag: Bag, tell: Callable[[str], None] = lambda text: None) -> list[LearnedKey]:
@@ -175,7 +177,7 @@ def _best_gauges(
     return {key: max(among, key=lambda it: it.guess.merit) for key, among in choices.items()}
 
 
-def _has_rival(footages: Iterable[Footage], real: Examples, merit: float) -> bool:
+def _has_rival(footages: Iterable[Footage], real: KeyExamples, merit: float) -> bool:
     rows = moved(real.presses, real.start_t, real.end_t, RIVALS)
     rivals = {str(number): replace(real, presses=row) for number, row in enumerate(rows)}
     found = (
@@ -192,10 +194,10 @@ def _tested(finding: LearnedKey, task: _KeyToLearn, choice: _Choice, number: int
     fired = firings(proposals[0].text, choice.readings)
     # The person's answer to a later firing would lie beyond the end.
     later = fired[(cut_t < fired) & (fired < task.end_t - window.least_s)]
-    score = Score.of(later, task.held_out, window)
+    score = DemonstrationScore.of(later, task.held_out, window)
     luck = chance(later, task.held_out, window, cut_t, task.end_t)
     finding = replace(finding, held_out=score, chance=luck)
-    fitted = Score.of(fired[fired <= cut_t], task.fitted.presses, window)
+    fitted = DemonstrationScore.of(fired[fired <= cut_t], task.fitted.presses, window)
     if luck > LIKELY_CHANCE or min(score.agreement, fitted.agreement) < LEAST_AGREEMENT:
         return finding
     t = np.array([it.down_t for it in task.strokes])
@@ -216,7 +218,9 @@ def _rules(
     """A tap, a hold of the usual length, or a hold for as long as the cue lasts."""
     seen, presses = readings.until(task.fitted.end_t), task.fitted.presses
     fired = {it: firings(crossing.tap(it).text, seen) for it in COOLDOWNS_S}
-    cooldown_s = max(fired, key=lambda it: Score.of(fired[it], presses, window).agreement)
+    cooldown_s = max(
+        fired, key=lambda it: DemonstrationScore.of(fired[it], presses, window).agreement
+    )
     leads_s = window.leads(fired[cooldown_s], presses)
     ups_t = np.array([it.up_t for it in task.strokes[: len(presses)]])
     ended = np.append(firings(crossing.up().text, readings), np.inf)

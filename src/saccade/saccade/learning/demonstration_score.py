@@ -76,14 +76,14 @@ class PressWindow:
 
 
 @dataclass(frozen=True)
-class Score:
+class DemonstrationScore:
     presses: int
     firings: int
     matched: int
     lead_s: float  # the median, of the matched
 
     @classmethod
-    def of(cls, fired: Times, presses: Times, window: PressWindow) -> "Score":
+    def of(cls, fired: Times, presses: Times, window: PressWindow) -> "DemonstrationScore":
         leads_s = window.leads(fired, presses)
         leads_s = leads_s[~np.isnan(leads_s)]
         lead_s = float(np.median(leads_s)) if len(leads_s) else math.nan
@@ -111,5 +111,5 @@ def chance(
 ) -> float:
     """How often the firings explain as many presses, when each press is moved at random."""
     matched = np.isfinite(window.leads(fired, moved(presses, start_t, end_t, DRAWS))).sum(1)
-    as_good = int((matched >= Score.of(fired, presses, window).matched).sum())
+    as_good = int((matched >= DemonstrationScore.of(fired, presses, window).matched).sum())
     return (as_good + 1) / (DRAWS + 1)

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from saccade.home import files
-from saccade.learning.rule_history import MAKING, History, Version
+from saccade.learning.rule_history import MAKING, RuleHistory, Version
 from saccade_core.attention.events import Proposal
 from saccade_core.errors import BadInput
 from saccade_core.learning import editing, vetting
@@ -56,7 +56,7 @@ class LearnedRules:
 
     def __init__(self, home: Path) -> None:
         self.path = home / "rules" / "live.toml"
-        self.history = History(home / "rules" / "history")
+        self.history = RuleHistory(home / "rules" / "history")
         self._scores_path = home / "rules" / "outcomes.json"
 
     def file(self) -> RuleFile:

@@ -34,7 +34,7 @@ class Version(BaseModel):
     table: str = ""
 
 
-class History:
+class RuleHistory:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 

@@ -31,7 +31,7 @@ from saccade_core.attention.events import (
 from saccade_core.errors import BadInput
 from saccade_core.objects import Tracked
 from saccade_core.observations import NO_HEADER, Header
-from saccade_core.outages import Part
+from saccade_core.outages import AgentPart
 
 if TYPE_CHECKING:
     from saccade.ros.detections import DetectionPublisher
@@ -83,10 +83,10 @@ class GlanceNode(ModelNode):
             figures |= {"tokens today, all roles": self._spent, "daily token cap": self._cap}
         return super().health() | figures
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[AgentPart]:
         watches = self._attention.watches if self._attention and self._attention.glance else ()
         views = [blindness.view_part(it, watches) for it in self._latest_frames.values()]
-        capped = Part(
+        capped = AgentPart(
             "the hosted model", self._spent >= self._cap, "the daily token cap is reached"
         )
         return [*super().parts(), *views, *[capped] * bool(self._cap)]

@@ -29,7 +29,7 @@ from saccade_core.attention.events import (
 )
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region
-from saccade_core.outages import Part
+from saccade_core.outages import AgentPart
 
 HELD_BACK_S = 2.0
 CAUSES_TOLD = 3  # in one outage
@@ -77,9 +77,9 @@ class ModelNode(CoreNode):
     def errors(self) -> list[str]:
         return [f"its calls to {self._backend_name} fail"] if self._causes else []
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[AgentPart]:
         down = bool(self._causes) if self._tried else None
-        return [Part(f"{self.name.title()}'s model ({self._backend_name})", down)]
+        return [AgentPart(f"{self.name.title()}'s model ({self._backend_name})", down)]
 
     def submit(self, topic: str, payload: object) -> None:
         """As a replay will read it: a model's or a file's text may not survive the wire."""

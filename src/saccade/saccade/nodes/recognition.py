@@ -36,7 +36,7 @@ from saccade_core.observations import (
     Reading,
     source_of,
 )
-from saccade_core.outages import Part
+from saccade_core.outages import AgentPart
 from saccade_core.rules import parse_table
 from saccade_core.rules.sources import where
 from saccade_drivers.perceivers.own_words import is_own
@@ -67,8 +67,8 @@ class Recognition(AgentNode):
     def errors(self) -> list[str]:
         return [cause for lane in self._needed if (cause := lane.fetching or lane.failure)]
 
-    def parts(self) -> list[Part]:
-        return [Part("a model that the rules read with", bool(self.errors()))]
+    def parts(self) -> list[AgentPart]:
+        return [AgentPart("a model that the rules read with", bool(self.errors()))]
 
     def dispatch(self, topic: str, payload: Any, meta: Meta) -> None:
         had_sources = bool(self.sources)

@@ -15,7 +15,7 @@ VALUE_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Incident:
+class OpenedIncident:
     """What a percept opened: all of it that another model can be expected to match."""
 
     t: float
@@ -46,7 +46,7 @@ def _describe(output: Any, other: Any) -> str:
             return f"{clx}  ({f'rule {output.rule}' if output.rule else output.origin})"
         case Utterance(text=text) if not other or text != other.text:
             return f'"{text}"'
-        case Incident(t, watch):
+        case OpenedIncident(t, watch):
             return f'"{watch or "something salient"}" opens at {t:.1f} s'
     names = [field.name for field in fields(output) if field.compare and field.name != "t"]
     pairs = ((name, getattr(output, name), getattr(other, name, None)) for name in names)
@@ -136,7 +136,7 @@ class LooseComparison(Comparison):
         return min(near, key=lambda it: abs(it.t - output.t), default=None)
 
     def _same(self, recorded: Any, replayed: Any) -> bool:
-        if isinstance(recorded, Incident):
+        if isinstance(recorded, OpenedIncident):
             return bool(abs(recorded.t - replayed.t) <= self.OPENS_WITHIN_S)
         name = "clx" if isinstance(recorded, Command) else "text"
         return bool(getattr(recorded, name) == getattr(replayed, name))

@@ -10,7 +10,7 @@ from saccade.graph.messages import Fault
 from saccade.models import roles, watch_checks
 from saccade.models.caller import ModelCaller
 from saccade.models.watch_plans import planned
-from saccade.replay.comparison import Comparison, Incident, LooseComparison
+from saccade.replay.comparison import Comparison, LooseComparison, OpenedIncident
 from saccade.replay.core_replay import UNMATCHED_S, Emit, is_input
 from saccade.replay.local_only import LocalOnly
 from saccade.replay.what_if_prompts import WhatIfPrompts
@@ -166,7 +166,7 @@ class WhatIfModels:
             case _ if self._pictureless:
                 pass
             case Percept(t, escalate=True, opened=opened):
-                found = [("incidents", Incident(t, watch)) for watch in opened or ("",)]
+                found = [("incidents", OpenedIncident(t, watch)) for watch in opened or ("",)]
             case Utterance():
                 found = [("utterances", replace(output, snapshot=b""))]
             case Command():

@@ -17,7 +17,7 @@ _H265_KEYS, _H265_IDRS, _H265_FIRST_PARAMETERS = range(16, 24), (19, 20), 32  # 
 _LEAST_CYCLE = 16  # in either codec, the frames after which a counter may repeat
 
 
-class Place(NamedTuple):
+class PacketPlace(NamedTuple):
     """Of a packet with a picture."""
 
     is_entry: bool  # decoding can begin here
@@ -26,7 +26,7 @@ class Place(NamedTuple):
     is_gradual: bool = False  # from this entry on, the picture is renewed a strip at a time
 
 
-_FRESH_START = Place(is_entry=True, follows=True, least_hidden=math.inf)
+_FRESH_START = PacketPlace(is_entry=True, follows=True, least_hidden=math.inf)
 
 
 class H264Places:
@@ -37,7 +37,7 @@ class H264Places:
         self._sequence_of: dict[int, int] = {}  # each picture parameter set's
         self._reference = 0  # the number of the last frame that others may depend on
 
-    def place(self, data: bytes) -> Place | None:
+    def place(self, data: bytes) -> PacketPlace | None:
         """None if it has no picture. Raises `ValueError` for a header that is cut short."""
         recovers = False
         for unit in _units(data):
@@ -66,10 +66,10 @@ class H264Places:
 
     def _read_slice(
         self, bits: "_Bits", is_idr: bool, recovers: bool, *, is_reference: bool
-    ) -> Place:
+    ) -> PacketPlace:
         first_block, slice_type, parameters = bits.number(), bits.number(), bits.number()
         if not (sequence := self._sequences.get(self._sequence_of.get(parameters, -1))):
-            return Place(is_entry=False, follows=False, least_hidden=1)
+            return PacketPlace(is_entry=False, follows=False, least_hidden=1)
         before, width = sequence
         bits.take(before)
         number = bits.take(width)
@@ -79,7 +79,9 @@ class H264Places:
         follows = step == 1 or (step == 0 and first_block > 0)  # a later slice of the same frame
         if is_idr:
             return _FRESH_START
-        return Place(recovers, follows, number or 1 << width, is_gradual=slice_type % 5 != _INTRA)
+        return PacketPlace(
+            recovers, follows, number or 1 << width, is_gradual=slice_type % 5 != _INTRA
+        )
 
 
 class H265Places:
@@ -88,14 +90,14 @@ class H265Places:
     def __init__(self) -> None:
         self._since_key = 0
 
-    def place(self, data: bytes) -> Place | None:
+    def place(self, data: bytes) -> PacketPlace | None:
         for unit in _units(data):
             if (kind := unit[0] >> 1) < _H265_FIRST_PARAMETERS:
                 self._since_key = 0 if kind in _H265_KEYS else self._since_key + 1
                 if kind in _H265_IDRS:
                     return _FRESH_START
                 hidden = self._since_key % _LEAST_CYCLE or _LEAST_CYCLE
-                return Place(kind in _H265_KEYS, follows=True, least_hidden=hidden)
+                return PacketPlace(kind in _H265_KEYS, follows=True, least_hidden=hidden)
         return None
 
 

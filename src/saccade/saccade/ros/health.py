@@ -9,7 +9,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from saccade.ros.codec import wire_text
-from saccade_core.outages import Health, Part
+from saccade_core.outages import AgentPart, Health
 
 HEALTH_TOPIC = "_health"
 PERIOD_S = 2.0
@@ -26,7 +26,7 @@ class HealthPublisher:
         self._sender = DiagnosticStatus(name=node, hardware_id=run_id)
         self._beat = 0.0
 
-    def poll(self, now: float, parts: Callable[[], Iterable[Part]]) -> None:
+    def poll(self, now: float, parts: Callable[[], Iterable[AgentPart]]) -> None:
         before, self._beat = self._beat, now // PERIOD_S  # the nodes of a process beat together
         if self._beat != before and self._publisher.get_subscription_count():
             statuses = (
@@ -40,7 +40,7 @@ def subscribe(ros: Any, run_id: str, take: Callable[[Health], object]) -> None:
     def on_report(report: Any) -> None:
         if report.status and report.status[0].hardware_id == run_id:
             sender, *rest = report.status
-            parts = (Part(it.name, _DOWN.get(it.level), it.message) for it in rest)
+            parts = (AgentPart(it.name, _DOWN.get(it.level), it.message) for it in rest)
             take(Health(sender.name, tuple(parts)))
 
     ros.create_subscription(DiagnosticArray, HEALTH_TOPIC, on_report, DEPTH)

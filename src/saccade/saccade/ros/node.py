@@ -25,7 +25,7 @@ from saccade.settings import LIVE, Settings
 from saccade.settings.nodes import guest_name, name_in_graph
 from saccade_core.errors import BadInput
 from saccade_core.observations import Source
-from saccade_core.outages import Part
+from saccade_core.outages import AgentPart
 
 DIAGNOSTICS_PERIOD_S = 1.0
 SIGN_OF_LIFE_S = 4.0  # on one host
@@ -93,7 +93,7 @@ class AgentNode:
         """What is broken now. For as long as there is any, the diagnostics show an error."""
         return []
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[AgentPart]:
         """Its sensors and models, of whose outages people are told."""
         return []
 

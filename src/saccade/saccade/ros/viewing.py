@@ -19,15 +19,15 @@ LISTEN_FOR_S = 1.0  # for the lines that were sent before
 
 
 @dataclass
-class View:
+class LatestView:
     image: bytes = b""  # a JPEG, with the run's masks on it
     age_s: float | None = None  # of the sensor's last sample; None if capture does not answer
     is_down: bool = False
     lines: list[Signal] = field(default_factory=list)
 
 
-def view_of(source: Source, agent: Agent, settings: Settings) -> View:
-    view = View()
+def view_of(source: Source, agent: Agent, settings: Settings) -> LatestView:
+    view = LatestView()
 
     def on_diagnostics(array: Any) -> None:
         for status in (it for it in array.status if it.hardware_id == agent.run_id):

@@ -28,7 +28,7 @@ RECENT = 8  # pictures whose features are kept, as several watches may ask about
 GREY = 128
 
 
-class Place(NamedTuple):
+class ViewedArea(NamedTuple):
     """What is looked at in a sensor's pictures."""
 
     region: Region | None = None
@@ -73,9 +73,11 @@ class Describer:
         self._recent.append(Features(Pooled.of(patches), Likeness(patches.looks, small)))
         return self._recent[-1]
 
-    def of_example(self, store: Examples, example: Example, place: Place, relit: bool) -> Features:
+    def of_example(
+        self, store: Examples, example: Example, place: ViewedArea, relit: bool
+    ) -> Features:
         """With `relit`, it has rows for its relit copies too. Raises `BadInput`."""
-        path, place = store.path(example), Place() if example.photo else place
+        path, place = store.path(example), ViewedArea() if example.photo else place
         try:
             image = path.read_bytes()
         except OSError as error:

@@ -21,7 +21,7 @@ from saccade.home.examples import (
 )
 from saccade.settings import Settings
 from saccade.settings.sensor_specs import masks_of, named_specs, source_named
-from saccade.teaching.features import Describer, Features, Place, decoded, encoded
+from saccade.teaching.features import Describer, Features, ViewedArea, decoded, encoded
 from saccade_core.errors import BadInput, Unavailable
 from saccade_core.objects import Polygon
 from saccade_core.observations import Region
@@ -44,7 +44,7 @@ class Taught(NamedTuple):
     reason: str
 
 
-class Fit:
+class FittedExamples:
     """One wording's examples, for one place in one sensor's pictures."""
 
     def __init__(self, described: dict[Example, Features]) -> None:
@@ -92,7 +92,7 @@ class _Wording:
         self.store = store
         self.stamp: object = None
         self.examples: list[Example] = []
-        self.fits: dict[tuple[object, ...], Fit] = {}
+        self.fits: dict[tuple[object, ...], FittedExamples] = {}
         self.offered: deque[Floats] = deque(maxlen=MAX_UNLABELLED)  # their gists
         self.offered_at = self.warned_at = -math.inf
 
@@ -123,7 +123,7 @@ class ExampleJudge:
 
     def fit(
         self, text: str, source: str = "", region: Region | None = None, polygon: Polygon = ()
-    ) -> Fit:
+    ) -> FittedExamples:
         with self._lock:
             wording = self._wording(text)
             return self._fit(wording, *self._chosen(wording, source, region, polygon))
@@ -182,16 +182,16 @@ class ExampleJudge:
 
     def _chosen(
         self, wording: _Wording, source: str, region: Region | None, polygon: Polygon
-    ) -> tuple[list[Example], Place]:
+    ) -> tuple[list[Example], ViewedArea]:
         own = source_named(source, self._settings)
         others = {it for pair in self._sensors.items() if pair[0] != own.name for it in pair}
         # Examples of a sensor that is not open serve any, so that they can be tried on a file.
         unwanted = others - {own.spec} if own.name in self._sensors else set()
         examples = [it for it in wording.examples if it.sensor not in unwanted]
         examples, region = about(examples, place_of(region, polygon))
-        return examples, Place(region, polygon, tuple(masks_of(own, self._settings)))
+        return examples, ViewedArea(region, polygon, tuple(masks_of(own, self._settings)))
 
-    def _fit(self, wording: _Wording, examples: list[Example], place: Place) -> Fit:
+    def _fit(self, wording: _Wording, examples: list[Example], place: ViewedArea) -> FittedExamples:
         if (key := (place, *(it.id for it in examples))) not in wording.fits:
             relit = Teaching.by(examples).decides and len(examples) <= RELIT_UP_TO
             described = {}
@@ -206,14 +206,14 @@ class ExampleJudge:
                     self._warn(f"{error} (this example is left out)")
             if len(wording.fits) >= FITS_KEPT:
                 wording.fits.clear()
-            wording.fits[key] = Fit(described)
+            wording.fits[key] = FittedExamples(described)
         return wording.fits[key]
 
     def _verdict(
         self,
         wording: _Wording,
         examples: list[Example],
-        place: Place,
+        place: ViewedArea,
         pixels: Pixels,
         jpeg: Callable[[], bytes],
     ) -> Taught | None:

@@ -22,7 +22,7 @@ LEAD_IN_S = 60.0  # of readings, for the windows of expressions to fill
 
 
 @dataclass
-class Footage:
+class BagFootage:
     """Each source's frames, oldest first. The first is the one that stood at the start."""
 
     frames: dict[str, list[Frame]] = field(default_factory=dict)
@@ -53,9 +53,9 @@ def last_tick(bag: Bag) -> float:
     return -math.inf
 
 
-def footage(bag: Bag, start: float, end: float, gap_s: float = 0.0) -> Footage:
+def footage(bag: Bag, start: float, end: float, gap_s: float = 0.0) -> BagFootage:
     """Of frames that come faster than one in `gap_s`, some are left out."""
-    found = Footage()
+    found = BagFootage()
     for message in narrowed(bag, start, end).messages({"frames", "ticks"}):
         about = message._replace(picture=None).decoded().payload
         if message.topic == "ticks":

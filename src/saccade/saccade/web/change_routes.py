@@ -4,7 +4,7 @@ from itertools import islice
 
 from pydantic import BaseModel, Field
 
-from saccade.editing.change_log import MAX_CHANGES, Change, ChangeLog
+from saccade.editing.change_log import MAX_CHANGES, ChangeLog, LoggedChange
 from saccade.web.routing import Json, Routes, done
 from saccade.web.site import Site
 
@@ -13,7 +13,7 @@ DIFF_LINES = 60
 routes = Routes()
 
 
-class Listing(BaseModel):
+class ChangeFilter(BaseModel):
     about: str  # kinds of change, with commas
     most: int = Field(8, ge=1, le=MAX_CHANGES)
 
@@ -22,12 +22,12 @@ class Numbered(BaseModel):
     number: int = Field(ge=1, le=10**9)
 
 
-def changed(change: Change) -> Json:
+def changed(change: LoggedChange) -> Json:
     return done(f"{change.summary}.", undo=("changes/undo", {"number": change.number}))
 
 
 @routes.get("changes")
-def listed(site: Site, asked: Listing) -> Json:
+def listed(site: Site, asked: ChangeFilter) -> Json:
     log = ChangeLog(site.home).newest_first()
     found = list(
         islice((it for it in log if it[0].about in asked.about.split(",")), asked.most + 1)

@@ -5,12 +5,12 @@ import contextlib
 from pydantic import BaseModel, ConfigDict, Field
 
 from saccade.history import correcting
-from saccade.history.entries import Run
+from saccade.history.entries import RunRecord
 from saccade.home import watch_file
 from saccade.web import bag_footage, moments
 from saccade.web.entry_views import origin_unix_s
-from saccade.web.history_routes import LATEST_S, Named, picture_of
-from saccade.web.moments import Moment
+from saccade.web.history_routes import LATEST_S, NamedEntry, picture_of
+from saccade.web.moments import RunMoment
 from saccade.web.routing import Json, Routes, done
 from saccade.web.site import Site
 from saccade_core.errors import BadInput, quoted
@@ -28,11 +28,11 @@ class Commented(BaseModel):
     comment: str = Field("", max_length=500)
 
 
-class Wrong(Named, Commented):
+class Wrong(NamedEntry, Commented):
     pass
 
 
-class Missed(Moment, Commented):
+class Missed(RunMoment, Commented):
     t: float = Field(ge=0)
     frame_t: float | None = None  # of the picture that was shown. A still scene's is older than `t`
     watch: str = ""
@@ -71,7 +71,7 @@ def missed(site: Site, asked: Missed) -> Json:
 
 
 @routes.post("corrections/undo")
-def undo(site: Site, asked: Named) -> Json:
+def undo(site: Site, asked: NamedEntry) -> Json:
     correcting.undo(site.history, asked.id)
     return done("The correction is taken back, with its example, its case and its note.")
 
@@ -97,17 +97,17 @@ def past(site: Site, asked: Past) -> Json:
 
 
 @routes.get("moment/about")
-def about(site: Site, asked: Moment) -> Json:
+def about(site: Site, asked: RunMoment) -> Json:
     return {"unix_s": origin_unix_s(run_named(site, asked.run)) + asked.t}
 
 
-def run_named(site: Site, run_id: str) -> Run:
+def run_named(site: Site, run_id: str) -> RunRecord:
     if not (run := site.history.run(run_id)):
         raise BadInput(f"this home has no run {quoted(run_id)}")
     return run
 
 
-def _run_at(site: Site, unix_s: float | None) -> tuple[Run, float]:
+def _run_at(site: Site, unix_s: float | None) -> tuple[RunRecord, float]:
     """With None, the latest run's end."""
     for run in site.history.runs():
         length_s = (run.last_ns - run.started_ns) / 1e9
@@ -122,7 +122,7 @@ def _run_at(site: Site, unix_s: float | None) -> tuple[Run, float]:
     raise BadInput("no agent was running then" if unix_s else "this home has had no run yet")
 
 
-def _watches_of(site: Site, run: Run) -> list[str]:
+def _watches_of(site: Site, run: RunRecord) -> list[str]:
     """One that was added later may have been missed then, too."""
     names = [it.name for it in run.watches]
     with contextlib.suppress(BadInput):  # the watches' screen tells what is wrong with the file

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from saccade.history.entries import Correction, Ending, Entry, Kind, Run
+from saccade.history.entries import Correction, Ending, EntryKind, HistoryEntry, RunRecord
 from saccade.web.routing import Json
 from saccade_drivers.incident_json import pose_json
 
@@ -14,7 +14,7 @@ _ENDINGS = {
 }
 
 
-def entry(it: Entry) -> Json:
+def entry(it: HistoryEntry) -> Json:
     return {name: getattr(it, name) for name in _AS_THEY_ARE} | {
         "kind": "missed" if _is_missed(it) else it.kind,
         "text": _headline(it),
@@ -25,7 +25,7 @@ def entry(it: Entry) -> Json:
         "region": it.region,
         "pose": pose_json(it.pose),
         "unconfirmed": it.unconfirmed,
-        "pictured": it.has_picture or bool(it.kind is Kind.QUIET and it.source),
+        "pictured": it.has_picture or bool(it.kind is EntryKind.QUIET and it.source),
         "correctable": it.judged,
         "correction": it.correction and correction(it.correction),
     }
@@ -35,32 +35,32 @@ def correction(it: Correction) -> Json:
     return {"id": it.id, "unix_s": it.made_ns / 1e9 or None, "comment": it.comment}
 
 
-def run_lines(run: Run) -> Iterator[Json]:
+def run_lines(run: RunRecord) -> Iterator[Json]:
     """Its start, and its end if it has had one."""
     text = " on ".join(filter(None, ("The agent started", ", ".join(run.sensors))))
-    yield {"id": run.id, "kind": Kind.RUN, "unix_s": run.started_ns / 1e9, "text": text}
+    yield {"id": run.id, "kind": EntryKind.RUN, "unix_s": run.started_ns / 1e9, "text": text}
     if run.ending in _ENDINGS:
         yield {
             "id": f"{run.id} end",
-            "kind": Kind.RUN,
+            "kind": EntryKind.RUN,
             "unix_s": run.last_ns / 1e9,
             "text": _ENDINGS[run.ending],
             "tone": "bad" * (run.ending is Ending.KILLED),
         }
 
 
-def origin_unix_s(run: Run) -> float:
+def origin_unix_s(run: RunRecord) -> float:
     """What the clock of its entries read at its time 0."""
     return (run.origin_ns or run.started_ns) / 1e9
 
 
-def _headline(it: Entry) -> str:
-    if it.kind is Kind.CORRECTION:
+def _headline(it: HistoryEntry) -> str:
+    if it.kind is EntryKind.CORRECTION:
         return "This deserved an alert" if _is_missed(it) else "An alert that was wrong"
-    if it.kind is Kind.QUIET:
+    if it.kind is EntryKind.QUIET:
         return it.reason or "Stayed quiet"
     return it.text
 
 
-def _is_missed(it: Entry) -> bool:
-    return bool(it.kind is Kind.CORRECTION and it.correction and it.correction.should_alert)
+def _is_missed(it: HistoryEntry) -> bool:
+    return bool(it.kind is EntryKind.CORRECTION and it.correction and it.correction.should_alert)

@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field
 
 from saccade.bag.export import KeptIncident
 from saccade.bag.plain_bag import write_plain_bag
-from saccade.history.entries import Ending, Entry, Filter, Kind
+from saccade.history.entries import Ending, EntryKind, Filter, HistoryEntry
 from saccade.history.index import History
 from saccade.models import pictures
 from saccade.web import entry_views, moments
-from saccade.web.moments import Moment
+from saccade.web.moments import RunMoment
 from saccade.web.routing import Download, Json, Routes
 from saccade.web.site import Site
 from saccade_core.errors import BadInput
@@ -24,10 +24,10 @@ MOST_ENTRIES = 500
 LINES_BESIDE_CARDS = 100
 LATEST_S = 9e9  # the index counts nanoseconds in 63 bits
 KINDS = {
-    "": (Kind.INCIDENT, Kind.QUIET, Kind.CORRECTION),
-    "incidents": (Kind.INCIDENT,),
-    "quiet": (Kind.QUIET,),
-    "log": (Kind.WARNING, Kind.RUN),
+    "": (EntryKind.INCIDENT, EntryKind.QUIET, EntryKind.CORRECTION),
+    "incidents": (EntryKind.INCIDENT,),
+    "quiet": (EntryKind.QUIET,),
+    "log": (EntryKind.WARNING, EntryKind.RUN),
 }
 
 routes = Routes()
@@ -40,7 +40,7 @@ class Chosen(BaseModel):
     rule: str = ""
     severity: Severity | None = None  # the least
 
-    def filter(self, *kinds: Kind) -> Filter:
+    def filter(self, *kinds: EntryKind) -> Filter:
         ranked = list(Severity)
         return Filter(
             round(self.since * 1e9),
@@ -52,31 +52,31 @@ class Chosen(BaseModel):
         )
 
 
-class Listed(Chosen):
+class EntryFilter(Chosen):
     show: Literal["", "incidents", "quiet", "corrections", "log"] = ""
     limit: int = Field(48, ge=1, le=MOST_ENTRIES)
     after: str = Field("", pattern=r"^(\d{1,19}:.+)?$")  # an earlier answer's `next`
 
 
-class Named(BaseModel):
+class NamedEntry(BaseModel):
     id: str = Field(min_length=1)
 
 
-class Sized(Named):
+class SizedEntry(NamedEntry):
     width: int = Field(0, ge=0)
 
 
 @routes.get("history")
-def listed(site: Site, asked: Listed) -> Json:
+def listed(site: Site, asked: EntryFilter) -> Json:
     history = site.history
     if asked.show == "corrections":
         found = _corrected(history, asked)
     else:
         found = history.entries(asked.filter(*KINDS[asked.show]), asked.limit + 1, asked.after)
     found, more = found[: asked.limit], found[asked.limit :]
-    told = [entry_views.entry(it) for it in found if it.kind is not Kind.RUN]
+    told = [entry_views.entry(it) for it in found if it.kind is not EntryKind.RUN]
     if asked.show in ("", "log") and not (asked.watch or asked.rule or asked.severity):
-        span = asked.filter(Kind.WARNING)
+        span = asked.filter(EntryKind.WARNING)
         if more:
             span = span._replace(since_ns=found[-1].unix_ns)
         if asked.after:
@@ -99,7 +99,7 @@ def listed(site: Site, asked: Listed) -> Json:
 @routes.get("history/overview")
 def overview(site: Site, asked: Chosen) -> Json:
     """By quarters of an hour, which the browser adds up in its own zone."""
-    chosen = asked.filter(Kind.INCIDENT)
+    chosen = asked.filter(EntryKind.INCIDENT)
     runs = site.history.runs(chosen.since_ns, chosen.until_ns)
     return {
         "quarters": list(site.history.quarters(chosen).items()),
@@ -111,21 +111,21 @@ def overview(site: Site, asked: Chosen) -> Json:
 
 
 @routes.get("incident")
-def incident(site: Site, asked: Named) -> Json:
+def incident(site: Site, asked: NamedEntry) -> Json:
     return entry_views.entry(site.history.entry(asked.id))
 
 
 @routes.picture("entry")
-def picture(site: Site, asked: Sized) -> bytes:
+def picture(site: Site, asked: SizedEntry) -> bytes:
     image = picture_of(site, site.history.entry(asked.id))
     return pictures.fit(image, None, asked.width, moments.THUMBNAIL_QUALITY)
 
 
 @routes.post("incident/export", threads="slow")
-def export(site: Site, asked: Named) -> Download:
+def export(site: Site, asked: NamedEntry) -> Download:
     """What `saccade export` writes, in a zip."""
     entry = site.history.entry(asked.id)
-    if entry.kind is not Kind.INCIDENT:
+    if entry.kind is not EntryKind.INCIDENT:
         raise BadInput("only an incident has a black box to export")
     if not (place := site.history.place(entry)):
         raise BadInput("its bag has been pruned, so there is nothing to export")
@@ -143,16 +143,16 @@ def export(site: Site, asked: Named) -> Download:
         return Download(f"{name}.zip", Path(archive).open("rb"))
 
 
-def picture_of(site: Site, entry: Entry) -> bytes:
+def picture_of(site: Site, entry: HistoryEntry) -> bytes:
     """Raises `BadInput` if it has none."""
     if image := site.history.picture(entry):
         return image
     return moments.frame_at(
-        site, Moment(run=entry.run, source=entry.source, t=entry.picture_t)
+        site, RunMoment(run=entry.run, source=entry.source, t=entry.picture_t)
     ).image
 
 
-def _corrected(history: History, asked: Listed) -> list[Entry]:
+def _corrected(history: History, asked: EntryFilter) -> list[HistoryEntry]:
     """Those that a correction stands beside or is, newest first."""
     chosen = asked.filter()
     before_ns = int(asked.after.partition(":")[0]) if asked.after else math.inf

@@ -17,7 +17,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Observation, Source
 
 if TYPE_CHECKING:
-    from saccade.web.previews import PreviewTopics
+    from saccade.web.previews import LiveTopics
 
 ROWS_PER_LANE = 40
 LOOKED_AT_FOR_S = 5.0  # after a page last asked
@@ -29,7 +29,7 @@ class LiveRun:
         self.epoch = secrets.token_hex(4)  # a restarted node counts its revisions anew
         self.diagnoses: dict[str, health.Diagnosis] = {}
         self.pictures_sent = 0
-        self.preview_topics: PreviewTopics | None = None
+        self.preview_topics: LiveTopics | None = None
         self._settings, self._nodes = settings, nodes
         self._lock = threading.Lock()
         self._run_state = RunState(ROWS_PER_LANE, whole=False)

@@ -6,7 +6,7 @@ from saccade.bag import directory
 from saccade.models import pictures
 from saccade.replay.why import evidence, explanation
 from saccade.web import bag_footage, moments
-from saccade.web.moments import Moment
+from saccade.web.moments import RunMoment
 from saccade.web.routing import Json, Routes
 from saccade.web.site import Site
 from saccade_core.errors import BadInput
@@ -20,18 +20,18 @@ NO_PICTURES = "The pictures of its bag have been pruned, so there is no clip."
 routes = Routes()
 
 
-class Sized(Moment):
+class SizedMoment(RunMoment):
     width: int = Field(0, ge=0)  # of the longer side, at most; 0: as it was recorded
 
 
-class Reviewed(Moment):
+class Reviewed(RunMoment):
     rule: str = ""
     watch: str = ""
     is_judged: bool = False
 
 
 @routes.picture("moment")
-def picture(site: Site, asked: Sized) -> bytes:
+def picture(site: Site, asked: SizedMoment) -> bytes:
     image = moments.frame_at(site, asked).image
     if site.live:
         site.live.pictures_sent += 1

@@ -4,7 +4,7 @@ in memory, and all else comes from the bags."""
 from pydantic import BaseModel, ConfigDict
 
 from saccade.web import bag_footage
-from saccade.web.bag_footage import Footage
+from saccade.web.bag_footage import BagFootage
 from saccade.web.routing import Json
 from saccade.web.site import Site
 from saccade_core.attention.events import EARLY_S, Frame
@@ -13,7 +13,7 @@ from saccade_core.errors import BadInput, quoted
 THUMBNAIL_QUALITY = 80
 
 
-class Moment(BaseModel):
+class RunMoment(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     run: str
@@ -21,7 +21,7 @@ class Moment(BaseModel):
     t: float
 
 
-def frame_at(site: Site, moment: Moment) -> Frame:
+def frame_at(site: Site, moment: RunMoment) -> Frame:
     """The one that stood then. Raises `BadInput` if none is kept."""
     if live := site.live_run(moment.run):
         with live.reading() as run_state:
@@ -35,9 +35,9 @@ def frame_at(site: Site, moment: Moment) -> Frame:
     raise BadInput(f"run {quoted(moment.run)} has no picture of that moment: it may be pruned")
 
 
-def footage(site: Site, run: str, start: float, end: float, gap_s: float = 0.0) -> Footage:
+def footage(site: Site, run: str, start: float, end: float, gap_s: float = 0.0) -> BagFootage:
     bag = site.bag(run)
-    found = bag_footage.footage(bag, start, end, gap_s) if bag else Footage()
+    found = bag_footage.footage(bag, start, end, gap_s) if bag else BagFootage()
     if live := site.live_run(run):
         with live.reading() as run_state:
             found.until_t = max(found.until_t, run_state.now)
@@ -54,7 +54,7 @@ def footage(site: Site, run: str, start: float, end: float, gap_s: float = 0.0) 
     return found
 
 
-def clips(found: Footage, first: str = "") -> list[Json]:
+def clips(found: BagFootage, first: str = "") -> list[Json]:
     """That of the source `first` leads."""
     return [
         {"source": source, "size": frames[-1].region[2:], "frames": [{"t": it.t} for it in frames]}

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import cv2
 import numpy as np
 
-from saccade.editing.last_recording import Recording
+from saccade.editing.last_recording import LastRecording
 from saccade.settings import Settings
 from saccade.web.plots import plots_of
 from saccade.web.routing import Json
@@ -32,7 +32,7 @@ STALE_S = 3.0  # without a request, after which windows start afresh
 _OF_PIXELS = (Kind.COLOR, Kind.DARK, Kind.CHANGE, Kind.NUMBER)
 
 
-class PreviewTopics(Protocol):
+class LiveTopics(Protocol):
     """Reads topics that no saved rule does. Only a running agent has one."""
 
     def read(
@@ -51,7 +51,7 @@ class Previews:
         self._settings, self._clock = settings, clock
         self._values = GaugeValues()
 
-    def read(self, rule: Rule, scene: Recording, live_topics: PreviewTopics | None) -> Json:
+    def read(self, rule: Rule, scene: LastRecording, live_topics: LiveTopics | None) -> Json:
         table = Table(rules=(rule,))
         plots, notes = plots_of(table), list[str]()
         probes = [it.probe for it in rule.measured]

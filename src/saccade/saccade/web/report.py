@@ -15,7 +15,7 @@ from saccade.bag.reader import Bag
 from saccade.graph.messages import Run, Safety
 from saccade.graph.topics import TOPICS
 from saccade.history.case_files import CaseFiles
-from saccade.history.entries import Entry, Filter, Kind
+from saccade.history.entries import EntryKind, Filter, HistoryEntry
 from saccade.history.extraction import read_bag
 from saccade.history.index import History
 from saccade.web import assets, entry_views, views
@@ -71,9 +71,9 @@ def of_bag(bag: Bag, start_s: float = 0.0, end_s: float = math.inf) -> HtmlRepor
     start_s = _read(bag, run_state, watches, pictures, start_s, end_s)
     entries = [entry_views.entry(entry) for entry, _ in shown]
     images = pictures.attach(entries, start_s, run_state.now)
-    alerts = Counter(entry.watch for entry, _ in chosen if entry.kind is Kind.INCIDENT)
+    alerts = Counter(entry.watch for entry, _ in chosen if entry.kind is EntryKind.INCIDENT)
     figures = {
-        "incidents": counts[Kind.INCIDENT],
+        "incidents": counts[EntryKind.INCIDENT],
         "corrections": sum(bool(entry.correction) for entry, _ in chosen),
         "reflexes": run_state.activity.events[Lane.REFLEX],
         "glances": run_state.activity.events[Lane.GLANCE],
@@ -103,7 +103,9 @@ def of_bag(bag: Bag, start_s: float = 0.0, end_s: float = math.inf) -> HtmlRepor
     return HtmlReport(_page(data), summary)
 
 
-def _with_corrections(bag: Bag, recorded: list[tuple[Entry, bytes]]) -> list[tuple[Entry, bytes]]:
+def _with_corrections(
+    bag: Bag, recorded: list[tuple[HistoryEntry, bytes]]
+) -> list[tuple[HistoryEntry, bytes]]:
     """They are the home's, so a bag that has been taken out of its home has none."""
     folder = bag.path.resolve() if bag.path.is_dir() else bag.path.resolve().parent
     home = folder.parent.parent
@@ -113,15 +115,17 @@ def _with_corrections(bag: Bag, recorded: list[tuple[Entry, bytes]]) -> list[tup
     history.save(folder)
     history.update(0)
     marks = {it.entry: it for it in history.corrections(run=bag.run_id)}
-    alone = history.entries(Filter(kinds=(Kind.CORRECTION,), run=bag.run_id))
+    alone = history.entries(Filter(kinds=(EntryKind.CORRECTION,), run=bag.run_id))
     return [
         *((it.model_copy(update={"correction": marks.get(it.id)}), seen) for it, seen in recorded),
         *((it, history.picture(it)) for it in alone),
     ]
 
 
-def _last_of_each_kind(entries: list[tuple[Entry, bytes]]) -> list[tuple[Entry, bytes]]:
-    seen: Counter[Kind] = Counter({Kind.RUN: ROWS_PER_KIND})  # the report is that one run's
+def _last_of_each_kind(
+    entries: list[tuple[HistoryEntry, bytes]],
+) -> list[tuple[HistoryEntry, bytes]]:
+    seen = Counter({EntryKind.RUN: ROWS_PER_KIND})  # the report is that one run's
     kept = []
     for it in sorted(entries, key=lambda it: it[0].t, reverse=True):
         seen[it[0].kind] += 1
@@ -192,7 +196,7 @@ def _page(data: Json) -> str:
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
         "font-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
-    alerts = (it for it in data["entries"] if it["kind"] == Kind.INCIDENT)
+    alerts = (it for it in data["entries"] if it["kind"] == EntryKind.INCIDENT)
     return Template(assets.text("report.html")).substitute(
         policy=policy,
         run=html.escape(data["run"]),

@@ -5,7 +5,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
-from saccade.history.entries import Entry, Kind
+from saccade.history.entries import EntryKind, HistoryEntry
 from saccade.models import pictures
 from saccade.web.routing import Json
 from saccade_core.attention.events import EARLY_S, Frame, digest_of
@@ -17,13 +17,15 @@ HELD_BYTES = 256_000_000  # of memory, while the bag is read
 PICTURE_BYTES = 12_000_000  # with base64's third on top, the file still passes as an attachment
 PICTURE_PX = 960
 PICTURE_QUALITY = 70
-_PICTURED = (Kind.INCIDENT, Kind.QUIET, Kind.CORRECTION)
+_PICTURED = (EntryKind.INCIDENT, EntryKind.QUIET, EntryKind.CORRECTION)
 
 
 class ReportPictures:
     """None is of a local-only sensor: its frames are not to be offered, and its snapshots go."""
 
-    def __init__(self, sources: Sequence[Source], entries: Sequence[tuple[Entry, bytes]]) -> None:
+    def __init__(
+        self, sources: Sequence[Source], entries: Sequence[tuple[HistoryEntry, bytes]]
+    ) -> None:
         self.is_cut = False
         self._entries = entries
         self._private = {it.name for it in sources if it.local_only}
@@ -48,7 +50,7 @@ class ReportPictures:
         for frame in self._last.values():
             self._hold(frame, end + REACH_S)
         pairs = [it for it in zip(self._entries, told, strict=True) if it[0][0].kind in _PICTURED]
-        pairs.sort(key=lambda it: (it[0][0].kind is Kind.QUIET, -it[0][0].t))
+        pairs.sort(key=lambda it: (it[0][0].kind is EntryKind.QUIET, -it[0][0].t))
         for (entry, snapshot), about in pairs:
             if entry.snapshot_local_only or entry.source in self._private:
                 continue
@@ -87,7 +89,7 @@ class ReportPictures:
             else:
                 kept.append(frame)
 
-    def _clip(self, entry: Entry, first: float, last: float) -> list[Frame]:
+    def _clip(self, entry: HistoryEntry, first: float, last: float) -> list[Frame]:
         frames = self._frames.get(entry.source or next(iter(self._frames), ""), [])
         since, until = (
             bisect_right(frames, t + EARLY_S, key=lambda it: it.t) for t in (first, last)
@@ -106,5 +108,5 @@ class ReportPictures:
         return digest
 
 
-def _pictured_at(entry: Entry) -> float:
+def _pictured_at(entry: HistoryEntry) -> float:
     return entry.picture_t if entry.judged and entry.source else entry.t

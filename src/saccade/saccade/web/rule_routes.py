@@ -21,7 +21,7 @@ from saccade.web.plots import guarded_by
 from saccade.web.routing import Json, Routes
 from saccade.web.scene import cameras, scene_of
 from saccade.web.site import Site
-from saccade.web.trial_process import Task, TrialProcess
+from saccade.web.trial_process import TrialProcess, TrialTask
 from saccade_core.errors import BadInput
 from saccade_core.observations import Region, Source
 from saccade_core.rules import RuleFile, State, parse_table
@@ -55,12 +55,12 @@ class Tried(Edited):
     until_unix_s: float = Field(allow_inf_nan=False)
 
 
-class Listed(BaseModel):
+class ListedRule(BaseModel):
     name: str
     fingerprint: str
 
 
-class Paused(Listed):
+class Paused(ListedRule):
     paused: bool
 
 
@@ -199,7 +199,7 @@ def colour(site: Site, asked: Patch) -> Json:
 @routes.post("rules/trial")
 def start_trial(site: Site, asked: Tried) -> Json:
     checked = _valid(site, asked)
-    task = Task(
+    task = TrialTask(
         home=site.home,
         files=checked.files,
         rule=checked.rules[0].name,
@@ -239,15 +239,15 @@ def pause(site: Site, asked: Paused) -> Json:
 
 
 @routes.post("rules/delete")
-def delete(site: Site, asked: Listed) -> Json:
+def delete(site: Site, asked: ListedRule) -> Json:
     return changed(rule_edits.delete(site.settings, asked.name, asked.fingerprint))
 
 
 @routes.post("rules/approve")
-def approve(site: Site, asked: Listed) -> Json:
+def approve(site: Site, asked: ListedRule) -> Json:
     return changed(rule_edits.approve(site.settings, asked.name, asked.fingerprint))
 
 
 @routes.post("rules/retire")
-def retire(site: Site, asked: Listed) -> Json:
+def retire(site: Site, asked: ListedRule) -> Json:
     return changed(rule_edits.retire(site.settings, asked.name))

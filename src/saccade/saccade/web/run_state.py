@@ -24,14 +24,14 @@ MAX_RULE_NAMES = 10_000  # each `scan` brings one of its own
 
 
 @dataclass
-class Firings:
+class RuleCounts:
     fired: int = 0
     performed: int = 0
     last_t: float = 0.0
 
 
 @dataclass
-class Calls:
+class ModelCalls:
     backend: str = ""
     calls: int = 0
     failed: int = 0
@@ -57,8 +57,8 @@ class RunState:
         self.frame_buffer = FrameBuffer()
         self.sightings = sightings.Sightings()
         self.traces = Traces(whole=whole)
-        self.firings: dict[str, Firings] = defaultdict(Firings)
-        self.calls: dict[str, Calls] = defaultdict(Calls)
+        self.firings: dict[str, RuleCounts] = defaultdict(RuleCounts)
+        self.calls: dict[str, ModelCalls] = defaultdict(ModelCalls)
         self.alerts: Counter[str] = Counter()  # by watch
         self._rules: dict[str, Rule] = {}
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from saccade.editing.last_recording import Recording, last_recording
+from saccade.editing.last_recording import LastRecording, last_recording
 from saccade.web.routing import Json
 from saccade.web.site import Site
 
 
-def scene_of(site: Site) -> Recording:
+def scene_of(site: Site) -> LastRecording:
     if not site.live:
         return last_recording(site.home)
     with site.live.reading() as run_state:
@@ -15,7 +15,7 @@ def scene_of(site: Site) -> Recording:
         frames = {
             it.name: own for it in sources if (own := run_state.frame_buffer.history(it.name))
         }
-        scene = Recording(site.live.run_id, sources, frames, dict(run_state.traces.readings))
+        scene = LastRecording(site.live.run_id, sources, frames, dict(run_state.traces.readings))
         scene.t = run_state.now
     # A topic's pictures have no size until the first has come.
     sizes = {name: own[-1].region for name, own in frames.items()}
@@ -26,7 +26,7 @@ def scene_of(site: Site) -> Recording:
     return scene
 
 
-def cameras(scene: Recording) -> list[Json]:
+def cameras(scene: LastRecording) -> list[Json]:
     """Each with its latest picture. The first is the one that a gauge without a `source` reads."""
     return [
         {

@@ -16,7 +16,7 @@ HITS = 24
 routes = Routes()
 
 
-class Query(BaseModel):
+class SearchQuery(BaseModel):
     q: str = Field("", max_length=500)
     like: int | None = Field(None, ge=0, lt=2**63)  # the picture of an earlier hit
     hours: float = Field(math.inf, gt=0)  # before now
@@ -40,7 +40,7 @@ def begin(site: Site) -> Json:
 
 
 @routes.get("search", threads="search")
-def nearest(site: Site, asked: Query) -> Json:
+def nearest(site: Site, asked: SearchQuery) -> Json:
     since_ns = time.time_ns() - asked.hours * 3600e9
     with site.searching() as search:
         found = search.moments(asked.q, like_id=asked.like, since_ns=since_ns, limit=HITS)

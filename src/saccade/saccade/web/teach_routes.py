@@ -13,7 +13,7 @@ from saccade.editing.doubts import Doubt, doubts
 from saccade.home.examples import Examples, Teaching, about, id_of, place_of
 from saccade.web import watches
 from saccade.web.change_routes import changed
-from saccade.web.moments import Moment, frame_at
+from saccade.web.moments import RunMoment, frame_at
 from saccade.web.routing import Json, Routes
 from saccade.web.site import Site
 from saccade_core.attention.events import Watch
@@ -36,7 +36,7 @@ class OfWatch(BaseModel):
 
 class Label(OfWatch):
     met: bool
-    moment: Moment | None = None
+    moment: RunMoment | None = None
     offered: str = ""  # in place of a moment: a picture that was unlike any example
 
 
@@ -102,8 +102,8 @@ def least_sure(site: Site, asked: OfWatch) -> Json:
     return {"shown": shown}
 
 
-def _moment(doubt: Doubt) -> Moment:
-    return Moment(run=doubt.run, source=doubt.source, t=doubt.t)
+def _moment(doubt: Doubt) -> RunMoment:
+    return RunMoment(run=doubt.run, source=doubt.source, t=doubt.t)
 
 
 def _judged(site: Site, watch: Watch, doubt: Doubt, image: bytes) -> Doubt:

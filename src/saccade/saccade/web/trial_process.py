@@ -1,6 +1,6 @@
 """Tries a rule on the past in a process of its own.
 
-It reads a `Task` from standard input, and writes a line of JSON now and then. It ends with the
+It reads a `TrialTask` from standard input, and writes a line of JSON now and then. It ends with the
 page's process, as its next line then has no reader. It keeps that process's priority: someone
 waits for it, and at a lower one it would starve beside a busy model.
 """
@@ -21,7 +21,7 @@ from saccade_core.rules import RuleFile
 SPANS_TOLD = 500
 
 
-class Task(BaseModel):
+class TrialTask(BaseModel):
     home: Path
     files: tuple[RuleFile, ...]
     rule: str
@@ -31,7 +31,7 @@ class Task(BaseModel):
 
 
 class TrialProcess:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: TrialTask) -> None:
         self.latest: Json = {"done": False, "share_done": 0.0}
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
@@ -42,7 +42,7 @@ class TrialProcess:
     def cancel(self) -> None:
         self._process.kill()
 
-    def _follow(self, task: Task) -> None:
+    def _follow(self, task: TrialTask) -> None:
         with self._process as process:
             assert process.stdin and process.stdout
             try:
@@ -64,7 +64,7 @@ def main() -> None:
     from saccade.web.traces import Traces
     from saccade_core.rules import State, Table, parse_table
 
-    task = Task.model_validate_json(sys.stdin.buffer.read())
+    task = TrialTask.model_validate_json(sys.stdin.buffer.read())
     table = parse_table(task.files)
     rule = replace(rule_named(table, task.rule), enabled=True, state=State.LIVE)
     traces = Traces(whole=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from saccade.web import sightings
 from saccade.web.plots import guarded_by
 from saccade.web.routing import Json
-from saccade.web.run_state import Firings, RunState
+from saccade.web.run_state import RuleCounts, RunState
 from saccade_core.attention.lines import cut
 from saccade_core.commands import Origin
 from saccade_core.rules import Rule, Table
@@ -29,16 +29,16 @@ def rules(run_state: RunState) -> Json:
     return rule_list(run_state.table, run_state.firings)
 
 
-def rule_list(table: Table, firings: Mapping[str, Firings]) -> Json:
+def rule_list(table: Table, firings: Mapping[str, RuleCounts]) -> Json:
     """Of a very long table, the learned ones and those that have fired."""
     chosen = list(table.rules)
     if len(chosen) > MAX_RULES:
         chosen.sort(key=lambda it: (it.origin is Origin.USER, it.name not in firings))
-    shown = [_rule(rule, firings.get(rule.name, Firings())) for rule in chosen[:MAX_RULES]]
+    shown = [_rule(rule, firings.get(rule.name, RuleCounts())) for rule in chosen[:MAX_RULES]]
     return {"shown": shown, "more": len(chosen) - len(shown)}
 
 
-def _rule(rule: Rule, firings: Firings) -> Json:
+def _rule(rule: Rule, firings: RuleCounts) -> Json:
     return {
         "name": rule.name,
         "when": trigger_in_words(rule),

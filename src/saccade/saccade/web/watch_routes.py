@@ -16,7 +16,7 @@ from saccade_core.errors import BadInput
 routes = Routes()
 
 
-class Named(BaseModel):
+class NamedWatch(BaseModel):
     name: str
 
 
@@ -25,7 +25,7 @@ class Written(BaseModel):
     fields: Fields  # the keys of a `[[watch]]`; of one that is kept, those that change
 
 
-class Snooze(Named):
+class Snooze(NamedWatch):
     for_s: float = Field(ge=0, le=watch_file.MAX_SNOOZE_S)
 
 
@@ -87,5 +87,5 @@ def snooze(site: Site, asked: Snooze) -> Json:
 
 
 @routes.post("watches/remove")
-def remove(site: Site, asked: Named) -> Json:
+def remove(site: Site, asked: NamedWatch) -> Json:
     return changed(watch_edits.remove(site.settings, asked.name))

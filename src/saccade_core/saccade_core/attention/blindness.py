@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from saccade_core.attention.events import Attention, Frame, Verdict, Watch
 from saccade_core.attention.plan import NO_PLAN
-from saccade_core.outages import Part
+from saccade_core.outages import AgentPart
 
 COVERED, FROZEN, FIRST_PICTURE = "covered", "frozen", "on its first picture"  # a frame's doubts
 DOWN = "down"  # of the last frame, sent again when its sensor has failed
@@ -41,18 +41,18 @@ def cause(watch: Watch, latest: Mapping[str, Frame], settings: Attention) -> str
     return "; ".join(causes) if watch.plan.is_absence or len(causes) == len(cameras) else ""
 
 
-def view_part(frame: Frame, watches: Sequence[Watch]) -> Part:
+def view_part(frame: Frame, watches: Sequence[Watch]) -> AgentPart:
     """Down while a working camera shows its watches nothing. A dark room is ordinary, unless a
     watch is unknown for it."""
     name = f"the view of {_SENSOR}{frame.source}"
     if frame.blank or frame.doubt in (FROZEN, FIRST_PICTURE):  # capture tells of the sensor itself
-        return Part(name, None)
+        return AgentPart(name, None)
     blinds = (
         not serves(frame, it) or (frame.doubt == COVERED and not it.plan.taught)
         for it in watches
         if it.sensor in ("", frame.source)
     )
-    return Part(name, any(blinds), f"it is {frame.doubt}" if frame.doubt else "")
+    return AgentPart(name, any(blinds), f"it is {frame.doubt}" if frame.doubt else "")
 
 
 def warning(verdict: Verdict, t: float) -> str:

@@ -20,7 +20,7 @@ TIMES_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Reference:
+class ExpectedFirings:
     """Moments at which the rule should have fired."""
 
     name: str
@@ -48,7 +48,7 @@ class Backtest:
         bag: str,
         observations: Iterable[Observation],
         commands: Sequence[Command],
-        references: Iterable[Reference],
+        references: Iterable[ExpectedFirings],
     ) -> None:
         """`commands` are the recorded ones. The references are read after the observations."""
         start_t, times = self._run(observations)

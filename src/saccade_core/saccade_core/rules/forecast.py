@@ -20,7 +20,7 @@ from saccade_core.rules.expressions import (
     timed_parts,
 )
 from saccade_core.rules.gauge_values import GaugeValues
-from saccade_core.rules.histories import ANYTHING, ROUNDING_S, Corners, History, Mean
+from saccade_core.rules.histories import ANYTHING, ROUNDING_S, Corners, GaugeHistory, Mean
 from saccade_core.rules.operators import FOLDED, OPERATORS
 
 _STEPS_PER_S = 1000  # a change falls on a whole step, so that it is the same however it was found
@@ -82,11 +82,11 @@ class Forecast:
         return max(reached / _STEPS_PER_S, t + 1 / _STEPS_PER_S)
 
 
-def _between(history: History) -> _Bounds:
+def _between(history: GaugeHistory) -> _Bounds:
     return history.between
 
 
-def _ever(history: History) -> _Bounds:
+def _ever(history: GaugeHistory) -> _Bounds:
     return lambda first_t, _: history.limits(first_t) if isinstance(history, Mean) else ANYTHING
 
 
@@ -100,7 +100,7 @@ def _untimed_parts(expression: Expression) -> Iterator[Expression]:
 
 
 def _bounds(
-    expression: Expression, values: GaugeValues, of: Callable[[History], _Bounds]
+    expression: Expression, values: GaugeValues, of: Callable[[GaugeHistory], _Bounds]
 ) -> _Bounds:
     part, value = resolved(expression), values.compiled(expression)
     if not isinstance(part, Operation) or not timed_parts(part):

@@ -21,7 +21,7 @@ from saccade_core.rules.expressions import (
     timed_parts,
     window_s,
 )
-from saccade_core.rules.histories import WINDOW_OF, Age, History, Known, Value
+from saccade_core.rules.histories import WINDOW_OF, Age, GaugeHistory, Known, Value
 from saccade_core.rules.operators import FOLDED, OPERATORS
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class ProbeValue:
     value: float = nan
     box: Region | None = None
     mention: str = ""
-    histories: list[History] = field(default_factory=list)
+    histories: list[GaugeHistory] = field(default_factory=list)
     readers: list["RuleState"] = field(default_factory=list)  # whose triggers depend on it
     repeaters: list["RuleState"] = field(default_factory=list)  # which fire at each new reading
 
@@ -44,8 +44,8 @@ class GaugeValues:
     def __init__(self) -> None:
         self.t = 0.0  # of the last observation
         self.signals: dict[ProbeKey, ProbeValue] = {}
-        self.stale: list[History] = []  # until `settle`
-        self._histories: dict[object, History] = {}
+        self.stale: list[GaugeHistory] = []  # until `settle`
+        self._histories: dict[object, GaugeHistory] = {}
         self._computed: dict[str, Value] = {}  # by label
 
     def follow(self, gauges: Iterable[Gauge], keys: Iterable[ProbeKey] = ()) -> None:
@@ -93,7 +93,7 @@ class GaugeValues:
     def know(self, conditions: Iterable[Condition]) -> bool:
         return not any(isnan(self.of(it.gauge)) for it in conditions)
 
-    def history_of(self, part: Operation) -> History:
+    def history_of(self, part: Operation) -> GaugeHistory:
         return self._histories[meaning(part)]
 
     def compiled(self, expression: Expression) -> Value:
@@ -115,7 +115,7 @@ class GaugeValues:
         signal = self.signals[key]
         return lambda t: signal.value
 
-    def _new_history(self, part: Operation) -> History:
+    def _new_history(self, part: Operation) -> GaugeHistory:
         readers = [self._reader(key) for key in keys_read(part)]
         source = readers[0] if part.name in ARRIVALS else self.compiled(part.operands[0])
         if part.name == "known":

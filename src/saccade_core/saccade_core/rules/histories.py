@@ -19,7 +19,7 @@ Corners = Sequence[float]  # each value of some stretch of time lies between two
 ANYTHING = (-inf, 0.0, inf, nan)
 
 
-class History:
+class GaugeHistory:
     def update(self, t: float) -> None:
         """Called when it is new, and whenever one of its readings has changed."""
         raise NotImplementedError
@@ -36,7 +36,7 @@ class History:
         return False
 
 
-class Known(History):
+class Known(GaugeHistory):
     def __init__(self, source: Value, gauges: Sequence[Value]) -> None:
         self._source, self._awaited = source, gauges
         self._until_t = inf
@@ -53,7 +53,7 @@ class Known(History):
         return not self._awaited or t >= self._until_t
 
 
-class Age(History):
+class Age(GaugeHistory):
     def __init__(self, heard: Value) -> None:
         self._heard, self._heard_t = heard, nan
         self._awaited_until_t = -inf
@@ -68,7 +68,7 @@ class Age(History):
         return nan if t < self._awaited_until_t else 0.0 if age_s < 0 else age_s
 
 
-class Window(History):
+class SlidingWindow(GaugeHistory):
     """It is unknown until it has filled, and an unknown value empties it."""
 
     def __init__(self, source: Value, window_s: float) -> None:
@@ -119,7 +119,7 @@ class Window(History):
         raise NotImplementedError
 
 
-class Frequency(Window):
+class Frequency(SlidingWindow):
     """Its source counts messages. It fills from the first, as a publisher takes time to find.
 
     A plain count would rise with each message and fall between two, and so cross a threshold many
@@ -156,7 +156,7 @@ class Frequency(Window):
         return round(hz, 6)  # or an exact 10 Hz could be less than 10
 
 
-class Rate(Window):
+class Rate(SlidingWindow):
     def _at(self, t: float) -> float:
         """Between evenly spaced readings it goes by their own times, or it would jitter."""
         times, old = self._times, self._oldest(t)
@@ -180,7 +180,7 @@ class Rate(Window):
         return [change / span_s for change in changes for span_s in (*spans, window_s)]
 
 
-class Mean(Window):
+class Mean(SlidingWindow):
     """Each value counts for as long as it stood."""
 
     def _empty(self) -> None:
@@ -244,7 +244,7 @@ class Mean(Window):
         ]
 
 
-class Lowest(Window):
+class Lowest(SlidingWindow):
     """It keeps only the values that no later one undercuts. So the oldest is the lowest."""
 
     def _take(self, t: float, value: float) -> None:
@@ -272,7 +272,7 @@ class Highest(Lowest):
         return -super()._at(t)
 
 
-WINDOW_OF: dict[str, type[Window]] = {
+WINDOW_OF: dict[str, type[SlidingWindow]] = {
     "rate": Rate,
     "hz": Frequency,
     "mean": Mean,

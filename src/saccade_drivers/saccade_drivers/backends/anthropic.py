@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from saccade_core.attention.events import ModelRequest, Role
 from saccade_drivers.backends.endpoint import Endpoint
-from saccade_drivers.backends.remote import Completion, Ending, RemoteModel, encoded
+from saccade_drivers.backends.remote import Completion, FinishReason, RemoteModel, encoded
 from saccade_drivers.backends.schemas import schema_of
 from saccade_drivers.settings.providers import ProviderSettings
 
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 PATCH_PIXELS, MOST_PATCHES = 28, 4784
 ENDINGS = {
-    "max_tokens": Ending.CUT_OFF,
-    "model_context_window_exceeded": Ending.CUT_OFF,
-    "refusal": Ending.REFUSED,
+    "max_tokens": FinishReason.CUT_OFF,
+    "model_context_window_exceeded": FinishReason.CUT_OFF,
+    "refusal": FinishReason.REFUSED,
 }
 
 
@@ -73,7 +73,7 @@ class Anthropic(RemoteModel["AsyncAnthropic"]):
         cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
         return Completion(
             "".join(block.text for block in reply.content if block.type == "text"),
-            ENDINGS.get(reply.stop_reason or "", Ending.COMPLETE),
+            ENDINGS.get(reply.stop_reason or "", FinishReason.COMPLETE),
             usage.input_tokens + cached,
             usage.output_tokens,
         )

@@ -10,7 +10,7 @@ from PIL import Image
 from saccade_core.attention.events import ModelRequest, Role
 from saccade_drivers.backends.endpoint import Endpoint, variable
 from saccade_drivers.backends.failures import Rejection
-from saccade_drivers.backends.remote import Completion, Ending, RemoteModel, encoded
+from saccade_drivers.backends.remote import Completion, FinishReason, RemoteModel, encoded
 from saccade_drivers.backends.schemas import schema_of
 from saccade_drivers.settings.providers import ProviderSettings
 
@@ -70,11 +70,11 @@ class Gemini(RemoteModel["Client"]):
         )
         errors = " ".join(f"{error.code} {error.message}" for error in reply.errors or ())
         if BLOCKED.search(errors):
-            ending = Ending.REFUSED
+            ending = FinishReason.REFUSED
         elif reply.status == "failed":
             raise Rejection(500, " ".join(error.message or "" for error in reply.errors or ()))
         else:
-            ending = Ending.COMPLETE if reply.status == "completed" else Ending.CUT_OFF
+            ending = FinishReason.COMPLETE if reply.status == "completed" else FinishReason.CUT_OFF
         usage = reply.usage
         tokens_in = usage and usage.total_input_tokens
         tokens_out = usage and (usage.total_output_tokens or 0) + (usage.total_thought_tokens or 0)

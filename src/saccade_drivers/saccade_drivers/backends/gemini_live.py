@@ -13,7 +13,7 @@ import numpy as np
 from saccade_core.attention.events import ModelRequest, Role
 from saccade_drivers.backends import ModelError
 from saccade_drivers.backends.gemini import BLOCKED, gemini_client, gemini_endpoint, longest_side
-from saccade_drivers.backends.remote import Completion, Ending, RemoteModel
+from saccade_drivers.backends.remote import Completion, FinishReason, RemoteModel
 from saccade_drivers.backends.schemas import schema_of
 from saccade_drivers.settings.providers import ProviderSettings
 
@@ -110,11 +110,11 @@ def _completion(reply: "list[types.LiveServerMessage]") -> Completion:
     text = next((json.dumps(call.args) for call in calls if call.name == FUNCTION), "")
     end = reply[-1].server_content
     reason = end.turn_complete_reason.name if end and end.turn_complete_reason else ""
-    ending = Ending.CUT_OFF if reason == "MALFORMED_FUNCTION_CALL" else Ending.COMPLETE
+    ending = FinishReason.CUT_OFF if reason == "MALFORMED_FUNCTION_CALL" else FinishReason.COMPLETE
     bills = [message.usage_metadata for message in reply if message.usage_metadata]
     return Completion(
         text,
-        Ending.REFUSED if BLOCKED.search(reason) else ending,
+        FinishReason.REFUSED if BLOCKED.search(reason) else ending,
         sum(bill.prompt_token_count or 0 for bill in bills),
         sum((bill.response_token_count or 0) + (bill.thoughts_token_count or 0) for bill in bills),
     )

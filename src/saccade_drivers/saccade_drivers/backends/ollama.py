@@ -17,7 +17,7 @@ from saccade_drivers.backends.endpoint import Endpoint, variable
 from saccade_drivers.backends.failures import Rejection
 from saccade_drivers.backends.ollama_catalogue import CataloguedModel, blind, pull_it
 from saccade_drivers.backends.ollama_loading import keep_alive
-from saccade_drivers.backends.remote import Completion, Ending, encoded
+from saccade_drivers.backends.remote import Completion, FinishReason, encoded
 from saccade_drivers.backends.schemas import grammar_schema_of
 from saccade_drivers.settings.providers import ProviderSettings
 
@@ -143,7 +143,7 @@ class Ollama(CataloguedModel["AsyncClient"]):
         cut_off = not reply.done or reply.done_reason == "length"
         return Completion(
             reply.message.content or "",
-            Ending.CUT_OFF if cut_off else Ending.COMPLETE,
+            FinishReason.CUT_OFF if cut_off else FinishReason.COMPLETE,
             reply.prompt_eval_count or 0,
             reply.eval_count or 0,
         )

@@ -10,7 +10,7 @@ from saccade_core.errors import BadInput
 from saccade_drivers.backends.endpoint import Endpoint
 from saccade_drivers.backends.failures import Rejection
 from saccade_drivers.backends.ollama_catalogue import CataloguedModel, blind
-from saccade_drivers.backends.remote import Completion, Ending, encoded
+from saccade_drivers.backends.remote import Completion, FinishReason, encoded
 from saccade_drivers.backends.schemas import Schema, grammar_schema_of, schema_of
 from saccade_drivers.settings.providers import ProviderSettings
 
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 PATCH_PIXELS, MOST_PATCHES, TOKENS_PER_PATCH = 32, 2500, 1.2
 ENDINGS = {
-    "length": Ending.CUT_OFF,
-    "max_output_tokens": Ending.CUT_OFF,
-    "content_filter": Ending.REFUSED,
+    "length": FinishReason.CUT_OFF,
+    "max_output_tokens": FinishReason.CUT_OFF,
+    "content_filter": FinishReason.REFUSED,
 }
 
 
@@ -112,12 +112,12 @@ class OpenAI(CataloguedModel["AsyncOpenAI"]):
         if reply.error:
             raise Rejection(429 if reply.error.code == "rate_limit_exceeded" else 500)
         parts = [part for item in reply.output if item.type == "message" for part in item.content]
-        ending = Ending.COMPLETE
+        ending = FinishReason.COMPLETE
         if any(part.type == "refusal" for part in parts):
-            ending = Ending.REFUSED
+            ending = FinishReason.REFUSED
         elif reply.status == "incomplete":
             reason = reply.incomplete_details and reply.incomplete_details.reason
-            ending = ENDINGS.get(reason or "", Ending.CUT_OFF)
+            ending = ENDINGS.get(reason or "", FinishReason.CUT_OFF)
         usage = reply.usage
         spent = (usage.input_tokens or 0, usage.output_tokens or 0) if usage else (0, 0)
         return Completion(reply.output_text, ending, *spent)
@@ -160,12 +160,14 @@ class OpenAI(CataloguedModel["AsyncOpenAI"]):
         usage = reply.usage
         spent = (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else (0, 0)
         if not reply.choices:
-            return Completion("", Ending.COMPLETE, *spent)
+            return Completion("", FinishReason.COMPLETE, *spent)
         choice = reply.choices[0]
         calls = [call for call in choice.message.tool_calls or () if call.type == "function"]
         text = calls[0].function.arguments if calls else choice.message.content
-        ending = ENDINGS.get(choice.finish_reason, Ending.COMPLETE)
-        return Completion(text or "", Ending.REFUSED if choice.message.refusal else ending, *spent)
+        ending = ENDINGS.get(choice.finish_reason, FinishReason.COMPLETE)
+        return Completion(
+            text or "", FinishReason.REFUSED if choice.message.refusal else ending, *spent
+        )
 
 
 def _named(request: ModelRequest, schema: Schema) -> dict[str, Any]:

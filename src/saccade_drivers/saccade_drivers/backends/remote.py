@@ -41,7 +41,7 @@ Client = TypeVar("Client")
 Result = TypeVar("Result")
 
 
-class Ending(Enum):
+class FinishReason(Enum):
     COMPLETE = auto()
     CUT_OFF = auto()
     REFUSED = auto()
@@ -52,7 +52,7 @@ class Completion:
     """A provider's reply, not yet checked."""
 
     text: str
-    ending: Ending
+    ending: FinishReason
     tokens_in: int  # cached ones included
     tokens_out: int  # thinking included
 
@@ -164,9 +164,9 @@ class RemoteModel(ABC, Generic[Client]):
 
 
 def _checked(request: ModelRequest, reply: Completion) -> Answer:
-    if reply.ending is Ending.REFUSED:
+    if reply.ending is FinishReason.REFUSED:
         raise BadReply("the model refused to answer, or a content filter stopped it")
-    if reply.ending is Ending.CUT_OFF:
+    if reply.ending is FinishReason.CUT_OFF:
         raise BadReply("it was cut off; if this goes on, raise SACCADE_MODEL_MAX_TOKENS")
     if not reply.text.strip():
         raise BadReply("it is empty")

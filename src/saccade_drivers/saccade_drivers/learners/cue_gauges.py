@@ -113,7 +113,7 @@ class Masks:
         return self._tables[probe]
 
 
-class Trial:
+class RegionTrial:
     """Counts a guess's pixels on a grid around it, so that its region can be chosen afterwards."""
 
     def __init__(self, guess: Guess, box: Region, width: int, height: int, frames: int) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from saccade_core.observations import Region
-from saccade_drivers.learners.cue_gauges import CHANGE_S, Guess, Masks, Trial, guesses
+from saccade_drivers.learners.cue_gauges import CHANGE_S, Guess, Masks, RegionTrial, guesses
 from saccade_drivers.learners.cue_timing import CueTiming, Times
 from saccade_drivers.learners.cues import (
     SPAN_STEPS,
@@ -29,7 +29,7 @@ FINALISTS = 4
 
 
 @dataclass(frozen=True)
-class Examples:
+class KeyExamples:
     """A key's presses, and the part of the recording in which the person was answering cues."""
 
     presses: Times
@@ -41,7 +41,9 @@ class Examples:
         return CueTiming(t, self.presses, self.cooldown_s)
 
 
-def search(footage: Footage, examples: Mapping[str, Examples]) -> Iterator[tuple[str, list[Guess]]]:
+def search(
+    footage: Footage, examples: Mapping[str, KeyExamples]
+) -> Iterator[tuple[str, list[Guess]]]:
     """Each key with its gauges, the best first. Their regions are in the source's own pixels."""
     keys = list(examples)
     for first in range(0, len(keys), KEYS_AT_ONCE):
@@ -54,7 +56,7 @@ def _working_size(footage: Footage) -> tuple[int, int]:
     return -(-footage.width // stride), -(-footage.height // stride)
 
 
-def _cues(footage: Footage, examples: Mapping[str, Examples]) -> dict[str, list[Cue]]:
+def _cues(footage: Footage, examples: Mapping[str, KeyExamples]) -> dict[str, list[Cue]]:
     finder = CueFinder(*_working_size(footage), {key: it.presses for key, it in examples.items()})
     ends = {key: math.floor(it.end_t / STEP_S) for key, it in examples.items()}
     first = math.floor(min(it.start_t for it in examples.values()) / STEP_S)
@@ -67,7 +69,9 @@ def _cues(footage: Footage, examples: Mapping[str, Examples]) -> dict[str, list[
     return cues
 
 
-def _trials(footage: Footage, presses: Times, cues: list[Cue], frames: int) -> Iterator[Trial]:
+def _trials(
+    footage: Footage, presses: Times, cues: list[Cue], frames: int
+) -> Iterator[RegionTrial]:
     lasts = [step_before(t) for t in presses[:: math.ceil(len(presses) / EXAMPLES)]]
     steps = sorted({at - it.lag - back for at in lasts for it in cues for back in (0, SPAN_STEPS)})
     pictures = dict(zip(steps, footage.shown([it * STEP_S for it in steps], working), strict=True))
@@ -77,11 +81,11 @@ def _trials(footage: Footage, presses: Times, cues: list[Cue], frames: int) -> I
         for guess in guesses(cue, pairs):
             if not any(guess.is_like(other) for other in tried):
                 tried.append(guess)
-                yield Trial(guess, cue.box, *_working_size(footage), frames)
+                yield RegionTrial(guess, cue.box, *_working_size(footage), frames)
 
 
 def _finalists(
-    footage: Footage, examples: Mapping[str, Examples], cues: Mapping[str, list[Cue]]
+    footage: Footage, examples: Mapping[str, KeyExamples], cues: Mapping[str, list[Cue]]
 ) -> dict[str, list[Guess]]:
     t = _sample_times(footage, list(examples.values()))
     counts = {key: int(np.searchsorted(t, it.end_t, "right")) for key, it in examples.items()}
@@ -106,7 +110,7 @@ def _finalists(
     return found
 
 
-def _sample_times(footage: Footage, examples: list[Examples]) -> Times:
+def _sample_times(footage: Footage, examples: list[KeyExamples]) -> Times:
     """Those of the frames, and after a lull's last one the time at which its change is over."""
     start_t, end_t = min(it.start_t for it in examples), max(it.end_t for it in examples)
     lulls = footage.t[np.diff(footage.t, append=np.inf) > 2 * CHANGE_S] + 1.5 * CHANGE_S

@@ -13,7 +13,7 @@ from saccade_core.errors import BadInput
 from saccade_core.observations import Probe, ProbeKey, Reading
 from saccade_drivers.perceivers.keyword_scores import KeywordScorer
 from saccade_drivers.perceivers.phrases import find_phrase, spelling
-from saccade_drivers.perceivers.speech import Excerpt, Excerpts
+from saccade_drivers.perceivers.speech import Excerpts, SpeechExcerpt
 from saccade_drivers.perceivers.whisper import Transcript, Whisper, Word
 from saccade_drivers.perceivers.whisper_store import whisper_folder
 from saccade_drivers.sensors import Samples
@@ -65,7 +65,9 @@ class KeywordSpotter:
                     self._reported.clear()
         return [Reading(probe.key, value) for probe in said for value in (1.0, 0.0)]
 
-    def _newly_said(self, excerpt: Excerpt, probes: Sequence[Probe], by_sound: bool) -> list[Probe]:
+    def _newly_said(
+        self, excerpt: SpeechExcerpt, probes: Sequence[Probe], by_sound: bool
+    ) -> list[Probe]:
         transcript = self._whisper.transcribe(excerpt.samples)
         written = self._written(transcript, excerpt, probes)
         if written or not by_sound:
@@ -73,7 +75,7 @@ class KeywordSpotter:
         return self._said_alone(transcript, excerpt, probes)
 
     def _said_alone(
-        self, transcript: Transcript, excerpt: Excerpt, probes: Sequence[Probe]
+        self, transcript: Transcript, excerpt: SpeechExcerpt, probes: Sequence[Probe]
     ) -> list[Probe]:
         """The probes of the one keyword that the whole utterance sounds most like."""
         answered = any(saying.end_s > excerpt.start_s for saying in self._reported.values())
@@ -98,7 +100,7 @@ class KeywordSpotter:
         return [probe for probe in probes if spelling(probe.text) == best and probe.level <= sure]
 
     def _written(
-        self, transcript: Transcript, excerpt: Excerpt, probes: Sequence[Probe]
+        self, transcript: Transcript, excerpt: SpeechExcerpt, probes: Sequence[Probe]
     ) -> list[Probe]:
         """In the order that they were spoken."""
         spelt = spelling(transcript.text)
@@ -111,7 +113,7 @@ class KeywordSpotter:
                 self._reported[probe.key] = saying
         return sorted(said, key=said.__getitem__)
 
-    def _first_new(self, probe: Probe, words: list[Word], excerpt: Excerpt) -> Word | None:
+    def _first_new(self, probe: Probe, words: list[Word], excerpt: SpeechExcerpt) -> Word | None:
         last, shift_s = self._reported.get(probe.key), excerpt.start_s
         for found in find_phrase(probe.text, words):
             saying = replace(found, start_s=found.start_s + shift_s, end_s=found.end_s + shift_s)
@@ -125,7 +127,7 @@ def _follows(saying: Word, last: Word) -> bool:
     return saying.middle_s > last.end_s and saying.start_s > last.middle_s
 
 
-def _is_credible(saying: Word, excerpt: Excerpt, confidence: float) -> bool:
+def _is_credible(saying: Word, excerpt: SpeechExcerpt, confidence: float) -> bool:
     return (
         saying.end_s - saying.start_s >= _SHORTEST_S
         and (not excerpt.cut or saying.start_s >= _EDGE_S)

@@ -24,7 +24,7 @@ _EXCERPT_FRAMES = 94  # 3 s
 
 
 @dataclass(frozen=True, slots=True)
-class Excerpt:
+class SpeechExcerpt:
     """The latest part of an utterance. Those of one utterance overlap."""
 
     samples: Samples
@@ -78,14 +78,14 @@ class Excerpts:
         self._frames.extend([np.zeros(FRAME_SAMPLES, np.float32)] * _LEAD_FRAMES)
         self._began = None
 
-    def feed(self, samples: Samples) -> Iterator[Excerpt]:
+    def feed(self, samples: Samples) -> Iterator[SpeechExcerpt]:
         for frame in self._framer.cut(samples):
             self._frames.append(frame)
             self._now += 1
             if excerpt := self._step(self._voice.probability(frame)):
                 yield excerpt
 
-    def _step(self, probability: float) -> Excerpt | None:
+    def _step(self, probability: float) -> SpeechExcerpt | None:
         speaking = self._began is not None and self._quiet < _PAUSE_FRAMES
         if probability >= (GOES_ON if speaking else BEGINS):
             if self._began is None:
@@ -101,10 +101,10 @@ class Excerpts:
             return None
         return self._excerpt(self._began, paused=True)
 
-    def _excerpt(self, began: int, paused: bool) -> Excerpt:
+    def _excerpt(self, began: int, paused: bool) -> SpeechExcerpt:
         self._due = self._now + _STEP_FRAMES
         frames = list(self._frames)[began - self._now :]
         start = self._now - len(frames)
         cut = start >= began + _LEAD_FRAMES - _PAUSE_FRAMES
         spoken = self._now - self._quiet - began - _LEAD_FRAMES + 1
-        return Excerpt(np.concatenate(frames), start * FRAME_S, cut, paused, spoken * FRAME_S)
+        return SpeechExcerpt(np.concatenate(frames), start * FRAME_S, cut, paused, spoken * FRAME_S)

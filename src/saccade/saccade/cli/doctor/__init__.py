@@ -14,7 +14,7 @@ from saccade.cli import options
 from saccade_core.errors import BadInput
 
 if TYPE_CHECKING:
-    from saccade.cli.doctor.findings import Finding
+    from saccade.cli.doctor.findings import CheckResult
 
 FORMAT_VERSION = 1
 WITHIN_S = 60.0
@@ -55,11 +55,13 @@ def doctor(
     raise typer.Exit(int(not ok))
 
 
-def _findings(config: Path | None, home: str | None, *, ask_models: bool) -> Iterator["Finding"]:
+def _findings(
+    config: Path | None, home: str | None, *, ask_models: bool
+) -> Iterator["CheckResult"]:
     from saccade.cli.doctor import config_checks, machine_checks, parallel
     from saccade.cli.doctor.findings import (
+        CheckResult,
         CheckStatus,
-        Finding,
         problem_finding,
         warnings_as_findings,
     )
@@ -85,7 +87,9 @@ def _findings(config: Path | None, home: str | None, *, ask_models: bool) -> Ite
         )
         settings = Settings(home=str(Path(home or layers.default_home()).absolute()))
     else:
-        yield from doubts or [Finding("settings", CheckStatus.OK, f"the home is {settings.home}")]
+        yield from doubts or [
+            CheckResult("settings", CheckStatus.OK, f"the home is {settings.home}")
+        ]
         checks |= {
             "sensors": config_checks.senses,
             "models": config_checks.answers if ask_models else config_checks.models,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from saccade.cli.doctor.findings import CheckStatus, Finding, problem_finding
+from saccade.cli.doctor.findings import CheckResult, CheckStatus, problem_finding
 from saccade.cli.setup import env_file, trial
 from saccade.cli.setup.trial import CHOOSE_AGAIN
 from saccade.home import examples
@@ -32,12 +32,12 @@ from saccade_drivers.networks.store import is_converted
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_PASSWORD", "_URL")
 
 
-def senses(settings: Settings) -> Iterator[Finding]:
+def senses(settings: Settings) -> Iterator[CheckResult]:
     """The sensors, and the watches and rules that rest on them."""
     opened: tuple[Source, ...] = ()
     if any(Path(settings.home).glob("tmp/*.agent")) and Home.of(settings).running_agent():
         held = "not opened, as an agent is running on this home"
-        yield Finding("sensors", CheckStatus.NOTE, held, "see them with `saccade status`")
+        yield CheckResult("sensors", CheckStatus.NOTE, held, "see them with `saccade status`")
     else:
         opened, _ = yield from trial.of_sensors(settings)
     if opened:
@@ -45,7 +45,7 @@ def senses(settings: Settings) -> Iterator[Finding]:
     yield from _rules(settings, opened)
 
 
-def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
+def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[CheckResult]:
     try:
         table = parse_table(rule_files(settings).read())
         doubts = [*table.warnings, *(check_sources(table, opened) if opened else ())]
@@ -57,10 +57,10 @@ def _rules(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
     for doubt in doubts:
         yield problem_finding("rules", CheckStatus.WARN, doubt, "correct that line")
     if not doubts and not of_objects:
-        yield Finding("rules", CheckStatus.OK, f"{len(table.enabled_rules)} in force")
+        yield CheckResult("rules", CheckStatus.OK, f"{len(table.enabled_rules)} in force")
 
 
-def _objects(settings: Settings, table: Table) -> Iterator[Finding]:
+def _objects(settings: Settings, table: Table) -> Iterator[CheckResult]:
     """What keeps a rule from its detector. A learned rule only waits for it."""
     for rule in table.enabled_rules:
         status = CheckStatus.FAIL if rule.origin is Origin.USER else CheckStatus.WARN
@@ -70,10 +70,12 @@ def _objects(settings: Settings, table: Table) -> Iterator[Finding]:
             elif not Path(settings.yolo_model).expanduser().is_file():
                 found = f"rules on objects have no model, as {settings.yolo_model} is not a file"
                 fix = "correct yolo_model, or unset it for the default detector"
-                yield Finding("rules", status, found, fix)
+                yield CheckResult("rules", status, found, fix)
 
 
-def _default_detector(gauge: Gauge, status: CheckStatus, settings: Settings) -> Iterator[Finding]:
+def _default_detector(
+    gauge: Gauge, status: CheckStatus, settings: Settings
+) -> Iterator[CheckResult]:
     try:
         require_class(Counted.parse(gauge.probe.text).name)
     except BadInput as error:
@@ -83,17 +85,17 @@ def _default_detector(gauge: Gauge, status: CheckStatus, settings: Settings) -> 
 
 def _unfetched(
     check: str, kind: Kind, status: CheckStatus, settings: Settings
-) -> Iterator[Finding]:
+) -> Iterator[CheckResult]:
     """`status` is that of a perceiver which is not installed."""
     try:
         if model := registry.load("perceiver", kind).to_fetch(settings):
             fix = "start a run with a network, which downloads it"
-            yield Finding(check, CheckStatus.WARN, f"{model} is not ready yet", fix)
+            yield CheckResult(check, CheckStatus.WARN, f"{model} is not ready yet", fix)
     except BadInput as error:
         yield problem_finding(check, status, error, "install it")
 
 
-def _models_of_watches(settings: Settings) -> Iterator[Finding]:
+def _models_of_watches(settings: Settings) -> Iterator[CheckResult]:
     """The encoder for any examples, as gauges use them too, and the detector for any count."""
     try:
         if examples.wordings(Path(settings.home)):
@@ -106,7 +108,7 @@ def _models_of_watches(settings: Settings) -> Iterator[Finding]:
             yield from _unfetched("models", Kind.COUNT, CheckStatus.FAIL, settings)
 
 
-def models(settings: Settings) -> Iterator[Finding]:
+def models(settings: Settings) -> Iterator[CheckResult]:
     for role in Role:
         title = f"{role} ({':'.join(filter(None, settings.backend_of(role)))})"
         try:
@@ -117,19 +119,19 @@ def models(settings: Settings) -> Iterator[Finding]:
     yield from _models_of_watches(settings)
 
 
-def _model(backend: Backend, role: Role, settings: Settings, title: str) -> Finding:
+def _model(backend: Backend, role: Role, settings: Settings, title: str) -> CheckResult:
     name, model = settings.backend_of(role)
     if name == "local":
         embedded = local.hub_model(model)
         if is_converted(embedded, local.RECIPE):
-            return Finding("models", CheckStatus.OK, f"{title} is on this machine")
+            return CheckResult("models", CheckStatus.OK, f"{title} is on this machine")
         if downloaded(embedded):
             fix = "the first run converts it, as does `saccade doctor --ask-models`"
-            return Finding("models", CheckStatus.NOTE, f"{title} is not converted yet", fix)
+            return CheckResult("models", CheckStatus.NOTE, f"{title} is not converted yet", fix)
         fix = "run `saccade doctor --ask-models` with a network, which downloads it"
-        return Finding("models", CheckStatus.WARN, f"{title} is not downloaded yet", fix)
+        return CheckResult("models", CheckStatus.WARN, f"{title} is not downloaded yet", fix)
     if name == "stub":
-        return Finding(
+        return CheckResult(
             "models", CheckStatus.WARN, f"{title} is scripted, and sees nothing", CHOOSE_AGAIN
         )
     if name == "ollama":
@@ -138,28 +140,28 @@ def _model(backend: Backend, role: Role, settings: Settings, title: str) -> Find
         fix = "`saccade doctor --ask-models` makes one call, which tries the key too"
         if role is Role.REFLECT:
             fix = "a run warns if its first call fails"
-        return Finding("models", CheckStatus.NOTE, f"{title} was not asked", fix)
+        return CheckResult("models", CheckStatus.NOTE, f"{title} was not asked", fix)
     backend.fetch(role)
     if role is not Role.REFLECT and not backend.sees(role):
         fix = "for a camera or a screen, choose a vision model"
-        return Finding("models", CheckStatus.WARN, f"{title} cannot see", fix)
-    return Finding("models", CheckStatus.OK, f"{title} is there")
+        return CheckResult("models", CheckStatus.WARN, f"{title} cannot see", fix)
+    return CheckResult("models", CheckStatus.OK, f"{title} is there")
 
 
-def answers(settings: Settings) -> Iterator[Finding]:
+def answers(settings: Settings) -> Iterator[CheckResult]:
     """In place of `models`. They are shown the drawn scene, and nothing of this machine."""
     yield from trial.of_models(settings, [])
     yield from _models_of_watches(settings)
 
 
-def keys(settings: Settings) -> Iterator[Finding]:
+def keys(settings: Settings) -> Iterator[CheckResult]:
     findings = [*_missing_keys(settings), *_open_keys(Path(settings.home, ".env"))]
     yield from dict.fromkeys(findings) or [
-        Finding("keys", CheckStatus.OK, "no model lacks its key")
+        CheckResult("keys", CheckStatus.OK, "no model lacks its key")
     ]
 
 
-def _missing_keys(settings: Settings) -> Iterator[Finding]:
+def _missing_keys(settings: Settings) -> Iterator[CheckResult]:
     for role in Role:
         try:
             backend = for_role(role, settings)
@@ -172,17 +174,17 @@ def _missing_keys(settings: Settings) -> Iterator[Finding]:
             yield problem_finding("keys", CheckStatus.FAIL, error, "enter it in `saccade setup`")
 
 
-def _open_keys(path: Path) -> Iterator[Finding]:
+def _open_keys(path: Path) -> Iterator[CheckResult]:
     values = env_file.read(path)
     secret = any(it and (name.endswith(SECRET_ENDINGS) or "@" in it) for name, it in values.items())
     if secret and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
         fix = f"chmod 600 {shlex.quote(str(path))}"
-        yield Finding(
+        yield CheckResult(
             "keys", CheckStatus.WARN, f"{path} holds secrets, and is open to other users", fix
         )
 
 
-def speakers(settings: Settings) -> Iterator[Finding]:
+def speakers(settings: Settings) -> Iterator[CheckResult]:
     plays = settings.audio_out or settings.audio_out_index >= 0
     for name in dict.fromkeys(settings.speaker):
         try:
@@ -197,4 +199,4 @@ def speakers(settings: Settings) -> Iterator[Finding]:
         except BadInput as error:
             yield problem_finding("speakers", CheckStatus.FAIL, error, CHOOSE_AGAIN)
         else:
-            yield Finding("speakers", CheckStatus.OK, f"{name} has what it needs")
+            yield CheckResult("speakers", CheckStatus.OK, f"{name} has what it needs")

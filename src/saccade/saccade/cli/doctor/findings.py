@@ -24,31 +24,33 @@ class CheckStatus(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     status: CheckStatus
     found: str
     fix: str = ""  # only what is OK has none
 
 
-def show(finding: Finding) -> None:
+def show(finding: CheckResult) -> None:
     status = "FAIL" if finding.status is CheckStatus.FAIL else finding.status
     write_line(f"{status:<5} {finding.check:<14} {finding.found}")
     if finding.fix:
         write_line(f"{'':<21}fix: {finding.fix}")
 
 
-def problem_finding(check: str, status: CheckStatus, problem: object, otherwise: str) -> Finding:
+def problem_finding(
+    check: str, status: CheckStatus, problem: object, otherwise: str
+) -> CheckResult:
     """From a message of the form "cause: fix". `otherwise` is the fix for one of another form."""
     cause, _, last = str(problem).rpartition(": ")
     if cause and (last.lower().startswith(_FIXES) or last.startswith(f"{program()} exec ")):
-        return Finding(check, status, cause, last)
-    return Finding(check, status, str(problem), otherwise)
+        return CheckResult(check, status, cause, last)
+    return CheckResult(check, status, str(problem), otherwise)
 
 
 @contextmanager
-def warnings_as_findings(check: str, otherwise: str) -> Iterator[list[Finding]]:
-    findings: list[Finding] = []
+def warnings_as_findings(check: str, otherwise: str) -> Iterator[list[CheckResult]]:
+    findings: list[CheckResult] = []
 
     def keep(record: logging.LogRecord) -> bool:
         findings.append(problem_finding(check, CheckStatus.WARN, record.getMessage(), otherwise))

@@ -14,12 +14,12 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import IO
 
-from saccade.cli.doctor.findings import CheckStatus, Finding
+from saccade.cli.doctor.findings import CheckResult, CheckStatus
 
-Check = Callable[[], Iterable[Finding]]
+Check = Callable[[], Iterable[CheckResult]]
 
 
-def run(checks: Mapping[str, Check], within_s: float) -> Iterator[Finding]:
+def run(checks: Mapping[str, Check], within_s: float) -> Iterator[CheckResult]:
     """The findings, in the order of the checks."""
     context = multiprocessing.get_context("fork")
     started = []
@@ -54,7 +54,7 @@ def _report(check: Check, pipe: Connection, log: IO[bytes]) -> None:
 
 def _collected(
     name: str, process: BaseProcess, pipe: Connection, log: IO[bytes], deadline: float
-) -> Iterator[Finding]:
+) -> Iterator[CheckResult]:
     try:
         while pipe.poll(max(0.0, deadline - time.monotonic())):
             if (finding := pipe.recv()) is None:
@@ -66,7 +66,7 @@ def _collected(
         last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
         found = f"its check died: {last_words or f'exit code {process.exitcode}'}"
         fix = "unset any ROS or library variable that it names; deleting .workspace/ reinstalls all"
-        yield Finding(name, CheckStatus.FAIL, found, fix)
+        yield CheckResult(name, CheckStatus.FAIL, found, fix)
     else:
         fix = "restart the server or device that it asks, which may be frozen"
-        yield Finding(name, CheckStatus.FAIL, "its check did not end", fix)
+        yield CheckResult(name, CheckStatus.FAIL, "its check did not end", fix)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from saccade.capture import sources
-from saccade.cli.doctor.findings import CheckStatus, Finding, problem_finding
+from saccade.cli.doctor.findings import CheckResult, CheckStatus, problem_finding
 from saccade.models import briefing, roles
 from saccade.models.caller import ModelCaller
 from saccade.settings import Settings
@@ -44,7 +44,7 @@ class SensorSample(NamedTuple):
     pixels: Pixels
 
 
-def of_everything(settings: Settings) -> Iterator[Finding]:
+def of_everything(settings: Settings) -> Iterator[CheckResult]:
     """Leaves no file in the home."""
     opened, views = yield from of_sensors(settings)
     yield from of_models(settings, views)
@@ -56,10 +56,10 @@ def of_everything(settings: Settings) -> Iterator[Finding]:
 
 def of_sensors(
     settings: Settings,
-) -> Generator[Finding, None, tuple[tuple[Source, ...], list[SensorSample]]]:
+) -> Generator[CheckResult, None, tuple[tuple[Source, ...], list[SensorSample]]]:
     """Returns the sensors that opened, and a picture of each that gave one, with its masks."""
     if not settings.sensor:
-        yield Finding("sensors", CheckStatus.NOTE, "none is configured", "run `saccade setup`")
+        yield CheckResult("sensors", CheckStatus.NOTE, "none is configured", "run `saccade setup`")
         return (), []
     try:
         opened = sources.open_sensors(settings)
@@ -75,7 +75,7 @@ def of_sensors(
     return tuple(opened), views
 
 
-def _sampled(source: Source, sensor: Sensor, views: list[SensorSample]) -> Finding:
+def _sampled(source: Source, sensor: Sensor, views: list[SensorSample]) -> CheckResult:
     wanted = (
         Picture if sensor.kinds & PICTURE_KINDS else Sound if sensor.kinds & SOUND_KINDS else object
     )
@@ -93,22 +93,22 @@ def _sampled(source: Source, sensor: Sensor, views: list[SensorSample]) -> Findi
         return problem_finding("sensors", CheckStatus.FAIL, error, CHOOSE_AGAIN)
     if not isinstance(sample, wanted):
         silent = f"{source.spec} gave nothing in {SAMPLE_WITHIN_S:g} s"
-        return Finding(
+        return CheckResult(
             "sensors", CheckStatus.FAIL, silent, "start what feeds it, or check its name"
         )
     if not isinstance(sample, Picture):
-        return Finding("sensors", CheckStatus.OK, f"{source.spec} works")
+        return CheckResult("sensors", CheckStatus.OK, f"{source.spec} works")
     if np.max(views[-1].pixels) < BLACK_BELOW:
         fix = "uncover the lens, or wake the screen: a black picture is not watched"
-        return Finding(
+        return CheckResult(
             "sensors", CheckStatus.WARN, f"{source.spec} gives an all-black picture", fix
         )
-    return Finding(
+    return CheckResult(
         "sensors", CheckStatus.OK, f"{source.spec} gives {sample.width}x{sample.height} pictures"
     )
 
 
-def of_models(settings: Settings, views: list[SensorSample]) -> Iterator[Finding]:
+def of_models(settings: Settings, views: list[SensorSample]) -> Iterator[CheckResult]:
     """With no view that it may see, a model gets the drawn scene, if it sees at all."""
     backends: dict[tuple[str, str], Backend] = {}  # not `models`' own, which would keep an old key
     for role in (Role.GLANCE, Role.FOCUS):
@@ -128,7 +128,7 @@ def of_models(settings: Settings, views: list[SensorSample]) -> Iterator[Finding
         except BadInput as error:
             yield problem_finding("models", CheckStatus.FAIL, f"{title}: {error}", CHOOSE_AGAIN)
         else:
-            yield Finding("models", CheckStatus.OK, f"{title} {told}")
+            yield CheckResult("models", CheckStatus.OK, f"{title} {told}")
 
 
 def _answer(backend: Backend, role: Role, settings: Settings, view: SensorSample | None) -> str:
@@ -158,7 +158,7 @@ def _answer(backend: Backend, role: Role, settings: Settings, view: SensorSample
     return told
 
 
-def blind_spots(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Finding]:
+def blind_spots(settings: Settings, opened: tuple[Source, ...]) -> Iterator[CheckResult]:
     """What these models would leave unwatched on these sensors."""
     try:
         files = roles.briefing(settings, opened)
@@ -173,10 +173,12 @@ def blind_spots(settings: Settings, opened: tuple[Source, ...]) -> Iterator[Find
         )
     if attention.glance and not roles.in_use(Role.GLANCE, attention):
         idle = "there is none, and the embedded model judges watches only"
-        yield Finding("watches", CheckStatus.NOTE, idle, 'saccade watch add "a person is in view"')
+        yield CheckResult(
+            "watches", CheckStatus.NOTE, idle, 'saccade watch add "a person is in view"'
+        )
 
 
-def of_speakers(settings: Settings) -> Iterator[Finding]:
+def of_speakers(settings: Settings) -> Iterator[CheckResult]:
     for name in (it for it in dict.fromkeys(settings.speaker) if it not in ("print", "ros")):
         try:
             with ExitStack() as stack:
@@ -189,7 +191,7 @@ def of_speakers(settings: Settings) -> Iterator[Finding]:
         except Exception as error:  # whatever a speaker raises, it has not delivered
             yield problem_finding("speakers", CheckStatus.FAIL, f"{name}: {error}", CHOOSE_AGAIN)
         else:
-            yield Finding("speakers", CheckStatus.OK, f'{name} delivered "{LINE}"')
+            yield CheckResult("speakers", CheckStatus.OK, f'{name} delivered "{LINE}"')
 
 
 def _absent(*arguments: object) -> None:

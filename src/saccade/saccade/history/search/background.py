@@ -28,7 +28,7 @@ LOOK_PERIOD_S = 15.0  # at the bags, for what has been recorded since
 ROUND_S = 60.0  # then a backlog gives way to that
 
 
-class Budget:
+class CpuBudget:
     """Keeps a process within a share of one core. Time in which it rests is not saved up."""
 
     def __init__(
@@ -65,7 +65,7 @@ def _embed(pixels: Pixels) -> image_text.Vector:
 
 def follow(settings: Settings) -> None:
     """Until the index's folder is deleted."""
-    home, budget = Path(settings.home), Budget(settings.search_core_share)
+    home, budget = Path(settings.home), CpuBudget(settings.search_core_share)
     indexer = Indexer(settings, _embed)
 
     def is_caught_up(database: Database) -> bool:

@@ -14,8 +14,8 @@ from saccade.history.search.backlog import bags_of, forget_gone
 from saccade.history.search.database import Database, note, rows, value, with_database
 from saccade.history.search.indexer import Indexer, counts, hurrying, progress_of
 from saccade.history.search.indexer_process import IndexerProcess
-from saccade.history.search.moments import Moment, Phase, Progress
-from saccade.history.search.results import Results
+from saccade.history.search.moments import FoundMoment, IndexPhase, IndexProgress
+from saccade.history.search.results import SearchResults
 from saccade.settings import Settings
 from saccade_core.errors import BadInput, Unavailable
 from saccade_drivers.perceivers import image_text
@@ -25,7 +25,7 @@ from saccade_drivers.sensors import Pixels
 REPORT_PERIOD_S = 0.25
 LONGEST_QUERY = 2000  # characters; the model reads about fifty words
 
-Report = Callable[[Progress], None]
+Report = Callable[[IndexProgress], None]
 
 
 class Search:
@@ -39,21 +39,21 @@ class Search:
         self._text_half: Callable[[str], Vector] | None = None
         self._child: IndexerProcess | None = None
 
-    def state(self) -> Progress:
+    def state(self) -> IndexProgress:
         child = self._child
         starting = bool(child and child.is_running)
         if not self._folder.is_dir():
-            return Progress(Phase.OFF)
+            return IndexProgress(IndexPhase.OFF)
         it = with_database(self._folder, partial(progress_of, home=self._home))
-        if starting and it.phase is not Phase.MODEL:
-            return replace(it, phase=Phase.INDEXING, fault="")
-        if child and not starting and it.phase is Phase.BEHIND:
+        if starting and it.phase is not IndexPhase.MODEL:
+            return replace(it, phase=IndexPhase.INDEXING, fault="")
+        if child and not starting and it.phase is IndexPhase.BEHIND:
             return replace(it, fault=it.fault or child.fault)
         return it
 
     def update(
         self, report: Report = lambda it: None, stop: threading.Event | None = None
-    ) -> Progress:
+    ) -> IndexProgress:
         """Indexes what is recorded, at full speed. Raises `Unavailable`."""
         stop = stop or threading.Event()
         self._make_folder()
@@ -83,7 +83,7 @@ class Search:
         until_ns: float = math.inf,
         limit: int = 10,
         shared_only: bool = False,
-    ) -> list[Moment]:
+    ) -> list[FoundMoment]:
         """The nearest first, of what is indexed. `like` is an image, and `like_id` a moment's."""
         words = words[:LONGEST_QUERY].encode(errors="replace").decode().replace("\0", " ").strip()
         if not words and like is None and like_id is None:
@@ -95,7 +95,7 @@ class Search:
         except ValueError:
             raise BadInput("the example is no image: give a JPEG or a PNG") from None
 
-        def search(database: Database) -> list[Moment]:
+        def search(database: Database) -> list[FoundMoment]:
             query = self._query(database, words, example, like_id)
             known = self._sources(database)
             database.execute("BEGIN")  # what is dropped meanwhile can still be read
@@ -109,7 +109,7 @@ class Search:
                 it for (it,) in database.execute("SELECT id FROM sources WHERE id > ?", (newest,))
             )
             scope = vectors.Scope(since_ns, until_ns, hidden)
-            results = Results(database, self._home, known, scope)
+            results = SearchResults(database, self._home, known, scope)
             hits = () if query is None else vectors.nearest(database, query, scope, _sensors(known))
             texts = phrases.matching(database, words, scope, limit, shared_only=shared_only)
             return ranking.merged(
@@ -144,27 +144,27 @@ class Search:
             raise Unavailable(f"{self._folder}: cannot be made: {error.strerror}") from None
 
     def _index(self, database: Database, report: Report, stop: threading.Event) -> None:
-        def tell(phase: Phase) -> None:
+        def tell(phase: IndexPhase) -> None:
             note(database, "phase", phase.value)
-            report(Progress(phase, indexer.share, *counts(database)))
+            report(IndexProgress(phase, indexer.share, *counts(database)))
 
         def embed(pixels: Pixels) -> Vector:
             if not self._image_half:
-                tell(Phase.MODEL)
+                tell(IndexPhase.MODEL)
             return self._embed_picture(pixels)
 
         indexer, due = Indexer(self._settings, embed), 0.0
         note(database, "fault", "")
-        note(database, "phase", Phase.INDEXING.value)
+        note(database, "phase", IndexPhase.INDEXING.value)
         try:
             for _ in indexer.steps(database):
                 if stop.is_set():
                     return
                 if time.monotonic() >= due:
                     due = time.monotonic() + REPORT_PERIOD_S
-                    tell(Phase.INDEXING)
+                    tell(IndexPhase.INDEXING)
             if value(database, "SELECT 1 FROM frames LIMIT 1") and not image_text.is_fetched():
-                tell(Phase.MODEL)  # the cache was cleared, or the home was moved here
+                tell(IndexPhase.MODEL)  # the cache was cleared, or the home was moved here
                 image_text.fetch()
         except Unavailable as error:
             note(database, "fault", str(error))

@@ -17,7 +17,7 @@ from saccade.history.search.backlog import (
     keep_place,
 )
 from saccade.history.search.database import Database, noted_as, trim, value
-from saccade.history.search.moments import Phase, Progress
+from saccade.history.search.moments import IndexPhase, IndexProgress
 from saccade.history.search.part_reading import PartReading
 from saccade.history.search.picture_pass import (
     Embed,
@@ -109,16 +109,20 @@ def counts(database: Database) -> tuple[int, int]:
     return frames, texts
 
 
-def progress_of(database: Database, home: Path) -> Progress:
+def progress_of(database: Database, home: Path) -> IndexProgress:
     backlog = backlog_of(database, home)
     frames, texts = counts(database)
     stale = value(database, "SELECT count(*) FROM frames WHERE stale")
     if is_hurried(home):
-        phase = Phase(noted_as(database, "phase") or Phase.INDEXING)
+        phase = IndexPhase(noted_as(database, "phase") or IndexPhase.INDEXING)
     else:
-        phase = Phase.BEHIND if stale or any(it.share < 1 for it in backlog.passes) else Phase.READY
+        phase = (
+            IndexPhase.BEHIND
+            if stale or any(it.share < 1 for it in backlog.passes)
+            else IndexPhase.READY
+        )
     share = backlog.share * (1 - stale / max(1, frames))
-    return Progress(phase, share, frames, texts, noted_as(database, "fault") or "")
+    return IndexProgress(phase, share, frames, texts, noted_as(database, "fault") or "")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from saccade.graph.messages import Fault
-from saccade.history.search.moments import Kind
+from saccade.history.search.moments import MomentKind
 from saccade.history.search.sources import RUN_ITSELF
 from saccade_core.attention.events import Utterance
 from saccade_core.incidents import Incident, Pose
@@ -17,9 +17,9 @@ from saccade_core.senses.events import ItemKind, Sense, Signal
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"?')  # a line that was cut lacks its last quote
 
 
-class Line(NamedTuple):
+class IndexedLine(NamedTuple):
     source: str
-    kind: Kind
+    kind: MomentKind
     text: str
     t: float | None  # None if the message has no time of its own
     local_only: bool = False
@@ -38,24 +38,30 @@ def topics_of(version: int) -> set[str]:
     }
 
 
-def line_of(payload: object) -> Line | None:
+def line_of(payload: object) -> IndexedLine | None:
     match payload:
         case Signal(sense=Sense.SCREEN | Sense.CAMERA) as it:
             rows = [row for row in it.listing.items if row.kind is ItemKind.TEXT and not row.gone]
             text = "\n".join(" ".join(row.label.split()) for row in rows)
             boxes = tuple(row.box for row in rows)
-            return Line(it.source, Kind.OCR, text, it.t, it.local_only, boxes)
+            return IndexedLine(it.source, MomentKind.OCR, text, it.t, it.local_only, boxes)
         case Signal(sense=Sense.VOICE) as it:
-            return Line(it.source, Kind.SPEECH, " ".join(_strings(it.body)), it.t, it.local_only)
+            return IndexedLine(
+                it.source, MomentKind.SPEECH, " ".join(_strings(it.body)), it.t, it.local_only
+            )
         case Signal(sense=Sense.TOPIC) as it:
-            return Line(it.source, Kind.LOG, " | ".join(_strings(it.body)), it.t, it.local_only)
+            return IndexedLine(
+                it.source, MomentKind.LOG, " | ".join(_strings(it.body)), it.t, it.local_only
+            )
         case Incident() as it:
             said = _alert(it.text, it.watch), it.t, it.local_only
-            return Line(RUN_ITSELF, Kind.ALERT, *said, (), it.id, it.pose, it.unix_ns)
+            return IndexedLine(RUN_ITSELF, MomentKind.ALERT, *said, (), it.id, it.pose, it.unix_ns)
         case Utterance() as it:
-            return Line(RUN_ITSELF, Kind.ALERT, _alert(it.text, it.watch), it.t, it.local_only)
+            return IndexedLine(
+                RUN_ITSELF, MomentKind.ALERT, _alert(it.text, it.watch), it.t, it.local_only
+            )
         case Fault() as it:
-            return Line(RUN_ITSELF, Kind.WARNING, it.text, None)
+            return IndexedLine(RUN_ITSELF, MomentKind.WARNING, it.text, None)
     return None
 
 

@@ -11,7 +11,7 @@ from saccade_drivers.incident_json import iso_time, pose_json
 VERSION = 1
 
 
-class Kind(StrEnum):
+class MomentKind(StrEnum):
     PICTURE = "picture"
     OCR = "ocr"
     SPEECH = "speech"
@@ -21,13 +21,13 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Moment:
+class FoundMoment:
     run: str
     t: float
     unix_ns: int  # by a played recording's own clock, if it has one
     source: str  # empty for an alert or a warning
     score: float  # it orders the results of one search, and is no confidence
-    kind: Kind
+    kind: MomentKind
     text: str = ""
     pose: Pose | None = None
     local_only: bool = False  # neither it nor its picture may reach a hosted model
@@ -40,7 +40,7 @@ class Moment:
     last_ns: int = 0
 
 
-class Phase(StrEnum):
+class IndexPhase(StrEnum):
     OFF = "off"  # nobody has searched this home
     MODEL = "model"
     INDEXING = "indexing"  # at full speed, for someone who waits
@@ -49,8 +49,8 @@ class Phase(StrEnum):
 
 
 @dataclass(frozen=True)
-class Progress:
-    phase: Phase
+class IndexProgress:
+    phase: IndexPhase
     share: float = 0.0  # of the recorded bytes
     frames: int = 0
     texts: int = 0
@@ -60,11 +60,11 @@ class Progress:
     def line(self) -> str:
         held = f"{counted(self.frames, 'frame')} and {counted(self.texts, 'line')} of text"
         return {
-            Phase.OFF: "nothing is indexed yet",
-            Phase.MODEL: "preparing the image-text model",
-            Phase.INDEXING: f"indexing, newest first: {int(100 * self.share)}%, {held}",
-            Phase.BEHIND: f"{int(100 * self.share)}% of what is recorded is indexed: {held}",
-            Phase.READY: f"the index has {held}",
+            IndexPhase.OFF: "nothing is indexed yet",
+            IndexPhase.MODEL: "preparing the image-text model",
+            IndexPhase.INDEXING: f"indexing, newest first: {int(100 * self.share)}%, {held}",
+            IndexPhase.BEHIND: f"{int(100 * self.share)}% of what is recorded is indexed: {held}",
+            IndexPhase.READY: f"the index has {held}",
         }[self.phase]
 
 
@@ -72,7 +72,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def moment_json(it: Moment) -> dict[str, Any]:
+def moment_json(it: FoundMoment) -> dict[str, Any]:
     return {
         "run": it.run,
         "t": round(it.t, 6),
@@ -92,5 +92,5 @@ def moment_json(it: Moment) -> dict[str, Any]:
     }
 
 
-def moments_json(moments: Iterable[Moment]) -> dict[str, Any]:
+def moments_json(moments: Iterable[FoundMoment]) -> dict[str, Any]:
     return {"version": VERSION, "moments": list(map(moment_json, moments))}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from saccade.history.search.moments import Moment
+from saccade.history.search.moments import FoundMoment
 from saccade.history.search.phrases import Match
 
 # How many pictures come before the first text of each kind, and between two such texts.
@@ -12,12 +12,14 @@ SCORES = {Match.EXACT: 1.0, Match.ALL_WORDS: 0.5, Match.MOST_WORDS: 0.25}
 EXACT_IN_A_ROW = 3  # then a picture, so that a chatty log cannot take every place
 
 
-def merged(pictures: Sequence[Moment], texts: Sequence[tuple[Match, Moment]]) -> list[Moment]:
+def merged(
+    pictures: Sequence[FoundMoment], texts: Sequence[tuple[Match, FoundMoment]]
+) -> list[FoundMoment]:
     """A cosine and a match of words have no scale in common, so they are merged by rank.
 
     A text then scores no more than what stands before it, and no less than what follows.
     """
-    order: list[Moment] = []
+    order: list[FoundMoment] = []
     waiting = list(pictures)
     for at, (match, text) in enumerate(texts):
         count = PICTURES_BEFORE[match] or int(at > 0 and at % EXACT_IN_A_ROW == 0)

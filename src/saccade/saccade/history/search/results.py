@@ -9,41 +9,41 @@ from typing import Any
 from saccade.bag.directory import PICTURES
 from saccade.bag.part import Part, number_of
 from saccade.history.search.database import Database, read_pose, records, rows
-from saccade.history.search.moments import Kind, Moment
+from saccade.history.search.moments import FoundMoment, MomentKind
 from saccade.history.search.phrases import TextHit
 from saccade.history.search.sources import IndexedSource
 from saccade.history.search.vectors import Hit, Scope
 from saccade_core.errors import BadInput
 
 
-class Results:
+class SearchResults:
     def __init__(
         self, database: Database, home: Path, sources: Mapping[int, IndexedSource], scope: Scope
     ) -> None:
         self._database, self._home, self._sources, self._scope = database, home, sources, scope
         self._recorded: dict[tuple[str, int], bool] = {}
 
-    def of_picture(self, hit: Hit) -> Moment:
+    def of_picture(self, hit: Hit) -> FoundMoment:
         [row] = records(self._database, "SELECT * FROM frames WHERE id = ?", hit.id)
-        moment = replace(self._moment(row, hit, Kind.PICTURE), picture=hit.id)
+        moment = replace(self._moment(row, hit, MomentKind.PICTURE), picture=hit.id)
         if moment.unix_ns < self._scope.since_ns:  # it was still to be seen then
             share = (self._scope.since_ns - moment.unix_ns) / (row["last_ns"] - moment.unix_ns)
             t = moment.t + share * (row["last_t"] - moment.t)
             return replace(moment, t=t, unix_ns=int(self._scope.since_ns))
         return moment
 
-    def of_text(self, found: TextHit) -> Moment:
+    def of_text(self, found: TextHit) -> FoundMoment:
         [row] = records(self._database, "SELECT * FROM texts WHERE id = ?", found.hit.id)
-        moment = self._moment(row, found.hit, Kind(row["kind"]))
+        moment = self._moment(row, found.hit, MomentKind(row["kind"]))
         private = moment.local_only or bool(row["local_only"])
         picture = self._picture_at(self._sources[row["source"]], moment.t, private)
         return replace(
             moment, text=found.shown, incident=row["incident"], local_only=private, picture=picture
         )
 
-    def _moment(self, row: Mapping[str, Any], hit: Hit, kind: Kind) -> Moment:
+    def _moment(self, row: Mapping[str, Any], hit: Hit, kind: MomentKind) -> FoundMoment:
         it = self._sources[row["source"]]
-        return Moment(
+        return FoundMoment(
             it.run,
             row["t"],
             row["unix_ns"],

@@ -8,8 +8,8 @@ from functools import cache
 from saccade.bag.excerpts import Excerpt
 from saccade.bag.reader import BagMessage
 from saccade.bag.storage import Stream
-from saccade.history.search.lines import Line
-from saccade.history.search.moments import Kind
+from saccade.history.search.lines import IndexedLine
+from saccade.history.search.moments import MomentKind
 from saccade.history.search.sources import RUN_ITSELF
 from saccade.robot.message_types import Decoder, in_ros_2
 from saccade.robot.own_reports import is_an_agent_s_line
@@ -25,7 +25,9 @@ ANYWHERE = Region(0, 0, 1 << 16, 1 << 16)  # so that any mask takes it
 _WORDED = re.compile(rb"(?:text|keyword|log|diagnostic)[\0|]")
 
 
-def lines_in(message: BagMessage, sources: tuple[Source, ...]) -> Iterator[tuple[Line, float]]:
+def lines_in(
+    message: BagMessage, sources: tuple[Source, ...]
+) -> Iterator[tuple[IndexedLine, float]]:
     """Each with the time within which the same text is no news."""
     if message.excerpt:
         yield from ((it, REPEAT_S) for it in _logged(message.excerpt, sources))
@@ -37,32 +39,37 @@ def lines_in(message: BagMessage, sources: tuple[Source, ...]) -> Iterator[tuple
 
 def _met(
     reading: observations.Reading, t: float, sources: tuple[Source, ...]
-) -> Iterator[tuple[Line, float]]:
+) -> Iterator[tuple[IndexedLine, float]]:
     key = reading.probe
     source, words = source_of(Probe(key.kind, key.source), sources), " ".join(key.text.split())
     if key.kind is observations.Kind.TEXT and source:
         box = reading.box or key.region or ANYWHERE
-        yield Line(source.name, Kind.OCR, words, t, source.local_only, (box,)), STANDING_REPEAT_S
+        yield (
+            IndexedLine(source.name, MomentKind.OCR, words, t, source.local_only, (box,)),
+            STANDING_REPEAT_S,
+        )
     elif key.kind is observations.Kind.KEYWORD and source:
-        yield Line(source.name, Kind.SPEECH, words, t, source.local_only), REPEAT_S
+        yield IndexedLine(source.name, MomentKind.SPEECH, words, t, source.local_only), REPEAT_S
     elif reading.mention:
         with suppress(ValueError, TypeError):
             line = _log_line(Mention.parse(reading.mention), t, source, sources)
             yield line, REPEAT_S if key.kind is observations.Kind.LOG else STANDING_REPEAT_S
 
 
-def _logged(it: Excerpt, sources: tuple[Source, ...]) -> Iterator[Line]:
+def _logged(it: Excerpt, sources: tuple[Source, ...]) -> Iterator[IndexedLine]:
     said = in_ros_2(it.stream.ros_type) == LOG and _decoder(it.stream)(it.data)
     if said and not is_an_agent_s_line(said):  # its own are indexed as warnings
         source = source_of(Probe(observations.Kind.LOG, it.stream.topic), sources)
         yield _log_line(Mention(said.name, said.msg), it.t, source, sources)
 
 
-def _log_line(said: Mention, t: float, source: Source | None, sources: tuple[Source, ...]) -> Line:
+def _log_line(
+    said: Mention, t: float, source: Source | None, sources: tuple[Source, ...]
+) -> IndexedLine:
     """A topic needs no sensor. It may then be a local-only one's, under another name."""
     text = " | ".join(" ".join(it.split()) for it in said if it.strip())
     private = any(it.local_only for it in ((source,) if source else sources))
-    return Line(source.name if source else RUN_ITSELF, Kind.LOG, text, t, private)
+    return IndexedLine(source.name if source else RUN_ITSELF, MomentKind.LOG, text, t, private)
 
 
 @cache

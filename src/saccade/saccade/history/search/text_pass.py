@@ -9,7 +9,7 @@ from typing import Any
 from saccade.bag.reader import BLACK_BOX
 from saccade.history.search import lines
 from saccade.history.search.database import Database, rows, stored_pose, writing
-from saccade.history.search.moments import Kind
+from saccade.history.search.moments import MomentKind
 from saccade.history.search.part_reading import PartReading
 from saccade.history.search.rule_lines import REPEAT_S, lines_in
 from saccade.history.search.sources import RUN_ITSELF, IndexedSource, masks_now
@@ -37,13 +37,13 @@ def index_text(reading: PartReading) -> Iterator[None]:
     recent = _Recent(reading)
     topics, t, tick = lines.topics_of(reading.bag.version) | _OF_RULES | {"ticks"}, 0.0, None
     for count, message in enumerate(reading.messages(topics), 1):
-        said: list[lines.Line] = []
+        said: list[lines.IndexedLine] = []
         if message.topic == "ticks":
             tick = message
         elif message.topic in _OF_RULES:
             said = [it for it, gap_s in lines_in(message, sensors) if recent.is_news(it, gap_s)]
         elif it := lines.line_of(message.decoded().payload):
-            said = [it] if it.kind is not Kind.LOG or recent.is_news(it, REPEAT_S) else []
+            said = [it] if it.kind is not MomentKind.LOG or recent.is_news(it, REPEAT_S) else []
         for at, line in enumerate(it for it in said if it.source in reading.sources):
             source = reading.sources[line.source]
             text, boxes = lines.unmasked(line.text, line.boxes, source.masks)
@@ -58,7 +58,7 @@ def index_text(reading: PartReading) -> Iterator[None]:
                 "text": text,
                 "boxes": json.dumps(boxes),
                 "incident": line.incident,
-                "local_only": line.local_only or (line.kind is Kind.WARNING and has_private),
+                "local_only": line.local_only or (line.kind is MomentKind.WARNING and has_private),
             }
             if text.strip():
                 found.append((source, row))
@@ -80,7 +80,7 @@ class _Recent:
             (names[id_], _LEVEL.sub("", text)): t for id_, text, t in latest[::-1] if id_ in names
         }
 
-    def is_news(self, line: lines.Line, gap_s: float) -> bool:
+    def is_news(self, line: lines.IndexedLine, gap_s: float) -> bool:
         key = line.source, _LEVEL.sub("", line.text)
         if abs((line.t or 0.0) - self._times.get(key, -math.inf)) < gap_s:
             return False

@@ -24,7 +24,7 @@ LONGEST_LINE_BYTES = 8 << 20
 LEAVE_WITHIN_S = 2.0
 
 
-class Calls:
+class ToolCalls:
     def __init__(self, home: Path, config: Path | None) -> None:
         self._place = {"home": str(home), "config": config and str(config.absolute())}
 

@@ -16,7 +16,7 @@ PAGE = 200
 def history(
     session: Session, since: str, until: str, watch: str, rule: str, limit: int
 ) -> dict[str, Any]:
-    from saccade.history.entries import Entry, Filter, Kind
+    from saccade.history.entries import EntryKind, Filter, HistoryEntry
     from saccade.history.index import History
     from saccade.history.printing import entry_json
 
@@ -26,7 +26,7 @@ def history(
     wanted = Filter(
         since_ns=window.since_ns,
         until_ns=window.until_ns,
-        kinds=(Kind.INCIDENT,),
+        kinds=(EntryKind.INCIDENT,),
         watches=tuple(watches or [watch] * bool(watch)),
         rules=(rule,) * bool(rule),
     )
@@ -48,7 +48,7 @@ def history(
         recorded = {"masks": list(run.masks)}
         return any(session.later_masks(it, recorded) for it in run.sources if it.pictured)
 
-    shared, after, notes = list[Entry](), "", dict[str, str]()
+    shared, after, notes = list[HistoryEntry](), "", dict[str, str]()
     while len(shared) <= limit and (page := index.entries(wanted, PAGE, after)):
         public = [it for it in page if not it.local_only and is_marked_rightly(it.run)]
         shared += [it for it in public if not lacks_a_mask(it.run)]

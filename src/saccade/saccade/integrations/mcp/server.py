@@ -12,7 +12,7 @@ from pydantic import Field
 from saccade import __version__
 from saccade.home.stop_file import StopFile
 from saccade.integrations.mcp import BY
-from saccade.integrations.mcp.calls import Calls
+from saccade.integrations.mcp.calls import ToolCalls
 from saccade_core.errors import BadInput
 
 INSTRUCTIONS = """\
@@ -63,7 +63,7 @@ def server_of(home: Path, config: Path | None) -> MCPServer:
     server: MCPServer = MCPServer(
         "saccade", instructions=INSTRUCTIONS, version=__version__, log_level=None
     )
-    calls = Calls(home, config)
+    calls = ToolCalls(home, config)
     # Apart, so that long searches hold up neither a look nor a stop.
     quick, slow, edits = (anyio.Semaphore(count) for count in (3, 2, 1))
 

@@ -24,7 +24,7 @@ from saccade_drivers.settings.privacy import Mask
 
 if TYPE_CHECKING:
     from saccade.bag.reader import Bag
-    from saccade.find.window import Window
+    from saccade.find.window import TimeWindow
 
 _NAMING = ("namespace", "remap", "mqtt_topic")  # of topics: a mask's, and the agent's own
 _OF_AN_AGENT = ("watch", *(f"{role}_{part}" for role in Role for part in ("backend", "model")))
@@ -168,7 +168,7 @@ class Session:
         return rule_privacy.is_local_only(rule, sources)
 
 
-def window_of(since: str, until: str) -> "Window":
+def window_of(since: str, until: str) -> "TimeWindow":
     from saccade.find import window
 
     try:

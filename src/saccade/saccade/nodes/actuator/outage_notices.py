@@ -9,7 +9,7 @@ from saccade.ros import health
 from saccade.ros.node import AgentNode
 from saccade_core.attention.events import Utterance
 from saccade_core.incidents import Incident, Severity, incident_id
-from saccade_core.outages import Elapsed, Notice, Outages
+from saccade_core.outages import Elapsed, OutageNotice, Outages
 
 PERIOD_S = 0.5
 LONGEST_ROUND_S = 2.0  # so that a stall of this process accuses no other
@@ -32,7 +32,7 @@ class OutageNotices:
             self._tell(notice)
         self._node.node_state.keep("outages", [list(self.core.nodes), self.core.told])
 
-    def _tell(self, notice: Notice) -> None:
+    def _tell(self, notice: OutageNotice) -> None:
         settings, t, unix_ns = self._node.settings, self._clock.now(), time.time_ns()
         severity, reason = (Severity.ERROR, "down") if notice.down else (Severity.INFO, "back")
         incident = Incident(

@@ -10,7 +10,7 @@ from saccade.capture.topic_gauges import TopicGauges
 from saccade.ros.node import AgentNode
 from saccade_core.errors import BadInput
 from saccade_core.mqtt_probes import MQTT
-from saccade_core.outages import Part
+from saccade_core.outages import AgentPart
 from saccade_drivers.sensors import Message
 
 if TYPE_CHECKING:
@@ -31,15 +31,15 @@ class MqttRoutes:
         self._connection: Connection | None = None
         self._topics: set[str] = set()  # each with `MQTT` before it
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[AgentPart]:
         down = not self._connection or bool(self._connection.problem)
         topics = [
-            Part(
+            AgentPart(
                 f"the MQTT topic {it.removeprefix(MQTT)}", self._gauges.has_stopped(it, self._now())
             )
             for it in self._topics
         ]
-        return [Part("the MQTT broker", down), *topics] if topics else []
+        return [AgentPart("the MQTT broker", down), *topics] if topics else []
 
     def plan(self, topics: set[str]) -> None:
         before, self._topics = self._topics, topics

@@ -33,7 +33,7 @@ from saccade.robot.subscriptions import Subscriptions
 from saccade.ros import codec
 from saccade.ros.node import AgentNode
 from saccade_core.observations import Kind, source_of
-from saccade_core.outages import Part, node_name
+from saccade_core.outages import AgentPart, node_name
 from saccade_core.senses.events import SensePlan
 
 LOOKUP_PERIOD_S = 0.5  # of new topics, and of new viewers
@@ -188,11 +188,11 @@ class Capture(AgentNode):
         down = [f"{name} is down" for name, feed in self._loop.feeds.items() if feed.down]
         return down + self._phases.liveness.errors()
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[AgentPart]:
         starting = self.phase is Phase.STARTING
         return [
-            Part("the agent", starting, "it has not started, as a model may still be loading"),
-            *(Part(node_name(node), down=True) for node in self._phases.liveness.awaited),
+            AgentPart("the agent", starting, "it has not started, as a model may still be loading"),
+            *(AgentPart(node_name(node), down=True) for node in self._phases.liveness.awaited),
             *(feed.part() for feed in self._loop.feeds.values()),
             *self._routes.parts(),
         ]

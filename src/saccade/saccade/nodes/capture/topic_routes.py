@@ -20,7 +20,7 @@ from saccade.robot.topic_suggestion import topic_suggestion
 from saccade.ros.node import AgentNode
 from saccade_core.mqtt_probes import is_mqtt
 from saccade_core.observations import Kind, Probe, Reading
-from saccade_core.outages import Part
+from saccade_core.outages import AgentPart
 from saccade_core.topic_probes import NEVER
 from saccade_drivers.sensors import Message
 
@@ -80,12 +80,12 @@ class TopicRoutes:
         self._name_unrecorded({name for name in written if not self._recorded.get(name)})
         return names | of_broker
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[AgentPart]:
         """A topic whose gauges keep their values is sent only now and then."""
         parts = self._mqtt.parts()
         for name in self._live - self._subscriptions.occasional:
             tried = name in self._failing or name in self._gauges.heard_at
-            parts.append(Part(f"the topic {name}", name in self._failing if tried else None))
+            parts.append(AgentPart(f"the topic {name}", name in self._failing if tried else None))
         return parts
 
     def _name_unrecorded(self, names: set[str]) -> None:

@@ -29,7 +29,7 @@ Parts = dict[Expression, float]  # of a rule's expressions, in reading order
 
 
 @dataclass
-class Stretch:
+class TrueSpan:
     """A time for which a rule's trigger was true."""
 
     rule: Rule
@@ -51,7 +51,7 @@ class Evidence:
     today: Today = field(default_factory=Today)
     safety: Safety = field(default_factory=lambda: Safety(False, False))
     scans: dict[str, str] = field(default_factory=dict)
-    stretches: dict[str, list[Stretch]] = field(default_factory=lambda: defaultdict(list))
+    stretches: dict[str, list[TrueSpan]] = field(default_factory=lambda: defaultdict(list))
     warnings: deque[tuple[float, str]] = field(default_factory=lambda: deque(maxlen=5))
     latest: dict[tuple[str, str], Any] = field(default_factory=dict)  # see `_keys`
     entries: dict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))
@@ -79,7 +79,7 @@ class _Triggers:
         self._computed = GaugeValues()
         self._computing: dict[str, Rule] = {}  # the enabled rules that have expressions
         self._version = 0
-        self._true: dict[str, Stretch] = {}
+        self._true: dict[str, TrueSpan] = {}
 
     def load(self, table: RuleTable, t: float) -> None:
         parsed = parse_table(table.files)
@@ -132,7 +132,7 @@ class _Triggers:
         for rule in self.rules:
             holds = all(self._holds(rule, it) for it in rule.trigger)
             if holds and rule.name not in self._true:
-                self._true[rule.name] = Stretch(rule, self._version, t, self.values, before)
+                self._true[rule.name] = TrueSpan(rule, self._version, t, self.values, before)
                 known = self._evidence.stretches[rule.name]
                 old = t < self._evidence.t - BEFORE_S
                 known[0 if old else len(known) :] = [self._true[rule.name]]

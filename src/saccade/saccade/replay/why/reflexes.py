@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from saccade.replay.why.evidence import Evidence, Parts, Stretch, Values
+from saccade.replay.why.evidence import Evidence, Parts, TrueSpan, Values
 from saccade_core.commands import Command, Origin
 from saccade_core.observations import Kind, Probe
 from saccade_core.rules import Rule, State
@@ -56,13 +56,13 @@ def silence(rule: Rule, evidence: Evidence) -> str:
     return f"{text}. It last fired at {fired.t:.2f} s" if fired else text
 
 
-def _stretch(name: str, t: float, evidence: Evidence) -> Stretch | None:
+def _stretch(name: str, t: float, evidence: Evidence) -> TrueSpan | None:
     """The latest that had begun by then."""
     begun = [it for it in evidence.stretches.get(name, ()) if it.start_t <= t]
     return begun[-1] if begun else None
 
 
-def _firing(command: Command, stretch: Stretch) -> Iterator[str]:
+def _firing(command: Command, stretch: TrueSpan) -> Iterator[str]:
     rule = stretch.rule
     place = f"{rule.action.place}, table version {stretch.version}"
     yield f"{rule.origin} rule {rule.name} fired ({place})" + f": {rule.note}" * bool(rule.note)
@@ -112,7 +112,7 @@ def _relation(condition: Condition, value: float) -> str:
     return f"which is {'not ' * (not met)}{condition.comparison} {condition.threshold:g}"
 
 
-def _held_back(stretch: Stretch, fired: Command | None, until_t: float) -> str:
+def _held_back(stretch: TrueSpan, fired: Command | None, until_t: float) -> str:
     rule = stretch.rule
     if rule.hold_s and until_t - stretch.start_t <= rule.hold_s:
         return f"not for its hold of {rule.hold_s:g} s"
