@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -49,6 +50,10 @@ def pytest_collection_modifyitems(items):
     # The short files come last, where they fill the gaps between the workers.
     long = {item.path for item in items if item.get_closest_marker("integration")}
     items.sort(key=lambda item: item.path not in long)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through every library and test
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Turns what goes wrong in a command into one message and an exit code."""
 
 import errno
+import gc
 import io
 import logging
 import sys
@@ -33,3 +34,5 @@ def main(command: Callable[[], int]) -> None:
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(0)
+    finally:
+        gc.freeze()  # or Python's exit collects all that was imported: a fifth of a short command
