@@ -1,38 +1,60 @@
 """Turns what goes wrong in a command into one message and an exit code."""
 
+import atexit
 import errno
-import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Callable
+from typing import NoReturn
 
 from saccade_core.errors import BadInput
 
 UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
-def main(command: Callable[[], int]) -> None:
+def main(command: Callable[[], int]) -> NoReturn:
     logging.basicConfig(format="saccade: warning: %(message)s", level=logging.WARNING)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for stream in _text_streams():
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    code = 1  # of an exception that nothing catches
+    atexit.register(lambda: _end_process(code))  # registered first, it runs last
+    code = _exit_code(command)
+    sys.exit(code)
+
+
+def _exit_code(command: Callable[[], int]) -> int:
     try:
-        sys.exit(command())
+        return command()
+    except SystemExit as end:
+        return int(end.code or 0)
     except BadInput as error:
         print(error, file=sys.stderr)
-        sys.exit(2)
+        return 2
     except ModuleNotFoundError as error:
         from saccade_drivers import extras
 
         print(f"saccade: {extras.explained(error)}", file=sys.stderr)
-        sys.exit(2)
+        return 2
     except OSError as error:
         if error.errno not in UNWRITABLE:
             raise
         print(f"{error.filename or 'a file'}: cannot be written: {error.strerror}", file=sys.stderr)
-        sys.exit(2)
+        return 2
     except KeyboardInterrupt:
-        sys.exit(0)
-    finally:
-        gc.freeze()  # or Python's exit collects all that was imported: a fifth of a short command
+        return 0
+
+
+def _end_process(code: int) -> NoReturn:
+    """Skips the exit handlers of C libraries.
+
+    They free what a daemon thread may still use: OpenSSL's crashes one that is calling a model.
+    """
+    for stream in _text_streams():
+        stream.flush()
+    os._exit(code)
+
+
+def _text_streams() -> list[io.TextIOWrapper]:
+    return [it for it in (sys.stdout, sys.stderr) if isinstance(it, io.TextIOWrapper)]
