@@ -74,9 +74,13 @@ class Command:
 
     def until(self, look, timeout_s=30):
         """The first true result of `look`, or a failure that shows what the agent wrote."""
+        ended, found = object(), None
         with contextlib.suppress(TimeoutError):
-            eventually(lambda: look() or self.process.poll() is not None, timeout_s)
-        found = look()
+            found = eventually(
+                lambda: look() or (self.process.poll() is not None and ended), timeout_s
+            )
+        if found is None or found is ended:  # only then: what was seen once may have passed since
+            found = look()
         assert found, f"it did not happen:\n{self.out}{self.err}"
         return found
 

@@ -94,7 +94,7 @@ def test_a_learned_rules_missing_model_is_named_and_scans_still_run(saccade, can
         + 'action = "scan dino 300 100 20 20 dark>50 { k space }"\n'
     )
     run = saccade("run", "--sensor", "screen", "--rules", rules, *ARMED).ready()
-    assert "yolo_model" in " ".join(run.texts("warning")).lower()
+    run.until(lambda: "yolo_model" in " ".join(run.texts("warning")).lower())
     run.says("command", "scan dino")
     canvas.paint(0, 300, 100, 20, 20)
     run.until(lambda: canvas.pressed() == ["space"])

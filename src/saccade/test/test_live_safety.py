@@ -50,6 +50,9 @@ class Armed:
             own = (it for it in self.run.events("command")[before:] if it["rule"] == 1)
             return any(refusal in (it["reason"] or "") if refusal else it["executed"] for it in own)
 
+        self.flash_until(fired)
+
+    def flash_until(self, fired):
         def flash():  # a capture that lags can miss the white, and with it the edge
             self.canvas.paint(WHITE, 0, 0, 20, 20)
             time.sleep(0.2)
@@ -111,8 +114,7 @@ def test_a_stale_command_is_refused_and_exit_lets_go(saccade, display, ros, monk
         actuator = armed.run.node("actuator")
         actuator.suspend()
         try:
-            canvas.paint(RED, 0, 0, 20, 20)
-            armed.run.until(lambda: sent)
+            armed.flash_until(lambda: sent)  # the executor may not have discovered this reader yet
             time.sleep(2)
         finally:
             actuator.resume()
