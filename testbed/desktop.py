@@ -147,7 +147,15 @@ def window_manager(display: str) -> Iterator[None]:
     # Openbox announces itself before it is ready, and runs this command after.
     with program(display, "openbox", "--sm-disable", "--startup", "echo ready") as openbox:
         assert openbox.stdout and openbox.stdout.readline(), "openbox did not start"
+        _await_event_loop(display)
         yield
+
+
+def _await_event_loop(display: str) -> None:
+    """Openbox sleeps on a request that comes just before its loop starts, until the next comes."""
+    with closing(connect(display)) as x:
+        window = x.screen().root.create_window(0, 0, 1, 1, 0, 0)
+        eventually(lambda: window.configure(width=2) or window.get_geometry().width == 2)
 
 
 class TextField:
