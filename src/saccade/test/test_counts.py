@@ -35,36 +35,56 @@ action = "k a"
 trigger = { by_the_table = "==0" }
 action = "k b"
 """
+VISITED, EMPTY = 12, 2  # seconds of the video
 WHOLE = Region(0, 0, 64, 48)
 COUNT = Probe(Kind.COUNT, region=Region(1, 2, 3, 4), text="person")
 
 
-def test_a_visitor_is_counted_published_and_gone(saccade, ros, shared_data, tmp_path):
-    """The room stands still once it is empty, so the count must settle with no new picture."""
-    video, folder = cv2.VideoCapture(str(shared_data / "video/visitors.mp4")), tmp_path / "frames"
-    folder.mkdir()
-    for number, t in enumerate((12, 2, 2, 2)):
+def stills(shared_data, folder, times):
+    """A sensor that shows the room at those seconds, one after the other."""
+    video = cv2.VideoCapture(str(shared_data / "video/visitors.mp4"))
+    pictures = {}
+    for t in set(times):
         video.set(cv2.CAP_PROP_POS_MSEC, 1000 * t)
-        cv2.imwrite(str(folder / f"{number}.png"), video.read()[1])
+        pictures[t] = cv2.imencode(".jpg", video.read()[1])[1].tobytes()
+    folder.mkdir()
+    for number, t in enumerate(times):
+        (folder / f"{number:03}.jpg").write_bytes(pictures[t])
+    return "--sensor", f"file:{folder}"
+
+
+def test_a_visitor_is_counted_and_gone(saccade, shared_data, tmp_path):
+    """The room stands still once it is empty, so the count must settle with no new picture."""
+    sensor = stills(shared_data, tmp_path / "frames", (VISITED, EMPTY, EMPTY, EMPTY))
+    options = "--rules", saccade.rules(RULES), "--glance", "off", "--lockstep"
+    run = saccade("run", *sensor, *options).finish()
+    assert run.texts("command") == ["k a", "k b"]
+    saccade.replays(run)
+
+
+def test_a_visitor_is_published(saccade, ros, shared_data, tmp_path):
+    """The visit recurs, as the agent may not have discovered this reader at first."""
+    sensor = stills(shared_data, tmp_path / "frames", (VISITED, EMPTY) * 120)
     if standard := bool(find_spec("vision_msgs")):
         from vision_msgs.msg import Detection2DArray as Detections
     else:
         from saccade_msgs.msg import Detections
     heard = []
     ros.create_subscription(Detections, f"/{saccade.namespace}/detections", heard.append, 10)
-    options = "--rules", saccade.rules(RULES), "--glance", "off", "--lockstep"
-    run = saccade("run", "--sensor", f"file:{folder}", *options).finish()
-    assert run.texts("command") == ["k a", "k b"]
-    first = run.until(lambda: heard)[0]
-    assert first.header.frame_id == "file" and first.header.stamp.sec
-    middles = {
-        it.results[0].hypothesis.class_id if standard else it.name: (
-            it.bbox.center.position.x if standard else it.box.x + it.box.width / 2
-        )
-        for it in first.detections
-    }
-    assert middles["person"] == pytest.approx(450, abs=20)
-    saccade.replays(run)
+    run = saccade("run", *sensor, "--rules", saccade.rules(RULES), "--glance", "off").ready()
+
+    def people():
+        return [
+            (message.header, it)
+            for message in heard
+            for it in message.detections
+            if (it.results[0].hypothesis.class_id if standard else it.name) == "person"
+        ]
+
+    header, person = run.until(people)[0]
+    assert header.frame_id == "file" and header.stamp.sec
+    middle = person.bbox.center.position.x if standard else person.box.x + person.box.width / 2
+    assert middle == pytest.approx(450, abs=20)
 
 
 def test_a_count_is_shown_the_whole_picture_until_it_has_settled():

@@ -66,7 +66,8 @@ def test_a_script_in_a_run_of_its_own_waits_for_its_subscriber(saccade, rover):
     done, twists = saccade("do", "ros drive 0.25 0", "--arm", "--config", config), []
     done.until(lambda: rover.node.count_publishers(topic) == 2, 60)  # the guardian is up too
     rover.node.create_subscription(Twist, topic, twists.append, 10)
-    assert done.finish().until(lambda: twists)[0].linear.x == 0.25
+    done.finish()
+    assert eventually(lambda: twists)[0].linear.x == 0.25
 
 
 def test_a_stop_reaches_a_base_that_is_discovered_after_it(ros, tmp_path):

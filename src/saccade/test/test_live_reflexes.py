@@ -163,8 +163,9 @@ def test_a_reader_that_finds_the_guardian_late_still_gets_the_release(saccade, r
     early, late, topic = [], [], f"/{saccade.namespace}/joy"
     ros.create_subscription(Joy, topic, early.append, 100)
     run = saccade("run", "--sensor", "stub", *ARMED).ready()
-    saccade("do", "p ls 0 1", "--arm").finish()
-    run.until(lambda: early and any(early[-1].axes))
+    # Again if need be, as the actuator may not have discovered this reader at first.
+    run.until(lambda: saccade("do", "p ls 0 0.5; p ls 0 1", "--arm").finish() and early)
+    run.until(lambda: any(early[-1].axes))
     run.node("actuator").kill()
     eventually(lambda: not any(early[-1].axes))
     ros.create_subscription(Joy, topic, late.append, 100)
