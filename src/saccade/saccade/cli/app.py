@@ -83,12 +83,8 @@ def _top(
 
 
 def run_app() -> int:
-    """The exit code. Ctrl-C is a way to end, and no failure."""
     if "_ARGCOMPLETE" in os.environ:
         completion.answer_the_shell(app)
     temporary_folder.choose()
-    try:
-        app(prog_name="saccade")
-    except SystemExit as end:
-        return 0 if end.code == 130 else int(end.code or 0)
+    app(prog_name="saccade")
     return 0

@@ -12,6 +12,7 @@ from typing import NoReturn
 from saccade_core.errors import BadInput
 
 UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+INTERRUPTED = 130  # Typer's code for Ctrl-C, which is a way to end, and no failure
 
 
 def main(command: Callable[[], int]) -> NoReturn:
@@ -28,7 +29,7 @@ def _exit_code(command: Callable[[], int]) -> int:
     try:
         return command()
     except SystemExit as end:
-        return int(end.code or 0)
+        return 0 if end.code == INTERRUPTED else int(end.code or 0)
     except BadInput as error:
         print(error, file=sys.stderr)
         return 2
