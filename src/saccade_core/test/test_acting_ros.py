@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from saccade_core.acting import Finished, Notice, Policy
+from saccade_core.commands import Origin
 from saccade_core.effects import Call, Drive, Key, Publish
 from testbed.actuation import Rig
 
@@ -86,6 +87,17 @@ def test_stop_cancels_a_goal_and_its_late_result_starts_nothing():
     rig.call("answer", Call("dock", 1), "", "")
     assert rig.all() == [Call("dock", 1, (1,)), Call("dock", 1)]
     assert rig.errors == ["stopped"]
+
+
+def test_a_cancelled_script_releases_what_it_holds_and_the_others_go_on():
+    rig, script = Rig(), "k d:a; ros roll 0.5; ros dock 1; k b"
+    rig.submit("k d:x; w 1s; k u:x", origin=Origin.CLI)
+    rig.submit(script, origin=Origin.CLI)
+    assert rig.call("cancel", script, Origin.FOCUS) == []
+    assert Call("dock", 1) in rig.call("cancel", script, Origin.CLI)
+    assert (rig.core.releases, rig.core.stopped) == ((Key("x", False),), False)
+    rig.wait(2)
+    assert rig.errors == ["cancelled", ""] and Key("b", True) not in rig.all()
 
 
 def test_a_dry_run_sends_nothing_and_waits_for_nothing():

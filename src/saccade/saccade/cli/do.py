@@ -1,12 +1,16 @@
 """`saccade do`, and how a verb finds the agent that it is meant for."""
 
+import contextlib
+import signal
 import sys
 import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from saccade.cli import options
+from saccade.graph.lifecycle import STOP_SIGNALS
 from saccade.run import handover
 from saccade_core import clx
 from saccade_core.clx.statements import QueryStatement
@@ -99,6 +103,20 @@ def _sensors_for(script: clx.Script, settings: "Settings") -> list[str]:
     return [configured.get(kind, kind) for kind in dict.fromkeys(needed)]
 
 
+@contextlib.contextmanager
+def _noting_stop_signals() -> Iterator[list[int]]:
+    """They fill the list and end nothing, as a script that was left running would go on acting."""
+    received: list[int] = []
+    before = {
+        it: signal.signal(it, lambda number, _: received.append(number)) for it in STOP_SIGNALS
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
 def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | None:
     """The exit code; None if a namespace was named in which no agent runs."""
     from saccade_msgs.srv import Do
@@ -109,7 +127,7 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
     from saccade_core.acting import Outcome
     from saccade_drivers.speakers.terminal import write_line
 
-    with remote(where, settings) as agent:
+    with remote(where, settings) as agent, contextlib.ExitStack() as submitted:
         if not agent.choose(LOOK_FOR_S):
             return None
         agent.find("do", Do)
@@ -117,6 +135,7 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
         events = EventLog(settings.events)
         results = agent.listen("results")
         signals = agent.listen("signals") if _queries(script) else []
+        interrupted = submitted.enter_context(_noting_stop_signals())
         sent = agent.call(Do.Request(clx=clx.render(script), arm=settings.arm))
         if sent.error:
             raise BadInput(sent.error)
@@ -129,11 +148,11 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
                 it for run, it in signals if run == sent.run and it.asked and it.t >= sent.t - 0.1
             ]
 
-        try:
-            result = agent.wait_for(ours)
-        except KeyboardInterrupt:
-            print("the script goes on in the agent; `saccade stop` ends it", file=sys.stderr)
-            raise
+        agent.wait_for(lambda: interrupted or ours())
+        if not (result := ours()):
+            agent.call(Do.Request(clx=clx.render(script), cancel=True))
+            write_line(f"{clx.render(script)}  (cancelled)")
+            return 0
         deadline = time.monotonic() + (0 if result.error else ANSWER_WITHIN_S)
         agent.wait_for(
             lambda: len(answers()) >= len(_queries(script)) or time.monotonic() > deadline

@@ -152,6 +152,13 @@ class Actuation:
         self._context.outputs.append(Scan("all", "", Origin.USER))
         return self._flush()
 
+    def cancel(self, script: str, origin: Origin, now: float) -> list[Output]:
+        """Ends the running scripts with that text and origin, and releases what they hold."""
+        self._set_time(now)
+        cancelled = self._scheduler.cancel(lambda it, _: (it.clx, it.origin) == (script, origin))
+        self._cut_off([], cancelled, "cancelled")
+        return self._flush()
+
     def let_go(self, reason: str, now: float) -> list[Output]:
         """Of keys, buttons and notes, and the scripts that use them. A velocity lapses anyway."""
         self._set_time(now)

@@ -92,7 +92,9 @@ class Actuator(AgentNode):
         self._sent_demand, self._sent_wake = Demand(), -math.inf
         self._give_up_t = math.inf
         self._ages_s: deque[float] = deque(maxlen=AGES_KEPT)  # of the rules' commands
-        self._scripts = Scripts(self, self._clock, self._results, self._submit, self._perform)
+        self._scripts = Scripts(
+            self, self._core, self._clock, self._results, self._submit, self._perform
+        )
 
     def start(self) -> None:
         self._sent_demand = Demand(self._core.wanted)  # the first command must know its window

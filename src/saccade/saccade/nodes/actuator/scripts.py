@@ -20,12 +20,13 @@ class Scripts:
     def __init__(
         self,
         node: AgentNode,
+        core: acting.Actuation,
         clock: RunClock,
         results: Results,
         submit: Callable[[Command, list[str]], None],
         perform: Callable[[list[acting.Output]], None],
     ) -> None:
-        self._node, self._clock, self._results = node, clock, results
+        self._node, self._core, self._clock, self._results = node, core, clock, results
         self._submit, self._perform = submit, perform
         node.serve("do", Do, self._serve, lambda why: Do.Response(error=why))
 
@@ -49,7 +50,11 @@ class Scripts:
         response.run = self._node.settings.run_id
         try:
             with self._node.endpoints.turn:
-                response.t = self.run(request.clx, self.publish, live=request.arm).t
+                if request.cancel:
+                    script = clx.render(clx.parse(request.clx))
+                    self._perform(self._core.cancel(script, Origin.CLI, self._clock.now()))
+                else:
+                    response.t = self.run(request.clx, self.publish, live=request.arm).t
         except clx.ClxError as error:
             response.error = str(error)
         return response
