@@ -451,6 +451,21 @@
             <service>_run_*/stop</service>
           </services>
         </profile>
+        <profile ns="/saccade" node="_twist">
+          <topics publish="ALLOW">
+            <topic>/diagnostics</topic>
+            <topic>/parameter_events</topic>
+            <topic>/rosout</topic>
+            <topic>_health</topic>
+          </topics>
+          <topics subscribe="ALLOW">
+            <topic>/diagnostics</topic>
+            <topic>/clock</topic>
+          </topics>
+          <services reply="ALLOW">
+            <service>~/*</service>
+          </services>
+        </profile>
         <profile ns="/saccade" node="_saccade">
           <topics publish="ALLOW">
             <topic>/diagnostics</topic>

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from saccade.bag.black_box_topics import TRANSFORMS
 from saccade.graph.topics import DETECTIONS, GAUGE_TOPICS, MARKERS_TOPIC, TOPICS, view_topic
+from saccade.robot.output_topic import SECOND_NODE
 from saccade.ros.health import HEALTH_TOPIC
 from saccade.ros.transport.security import ENCLAVE
 from saccade.settings.nodes import EVERY_HOST, NODES, name_in_graph
@@ -63,7 +64,7 @@ def policy() -> str:
     root = Element("policy", version="0.2.0")
     enclave = SubElement(SubElement(root, "enclaves"), "enclave", path=ENCLAVE)
     profiles = SubElement(enclave, "profiles")
-    for node in (*NODES, "guardian", COMMAND_LINE):
+    for node in (*NODES, "guardian", SECOND_NODE, COMMAND_LINE):
         _add(profiles, node, rights_of(node).items())
     for name in sorted({name_in_graph(EVERY_HOST, [node]) for node in NODES} - {EVERY_HOST}):
         _add(profiles, name, [("reply", ["~/*"])])  # in one enclave, it shares the recorder's

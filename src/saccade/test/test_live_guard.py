@@ -1,5 +1,6 @@
 """The shipped guard on the closed-loop robot, and what the robot's subscribers are sent."""
 
+import contextlib
 import math
 import time
 
@@ -10,6 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
 from saccade.robot.declarations import declared
+from saccade.robot.output_topic import SECOND_NODE
 from saccade.robot.publishing import REPEAT_S, ZEROS, Publishers
 from saccade.settings import layers
 from saccade_core.effects import Drive
@@ -34,6 +36,17 @@ def other_host(ros):
     yield node
     node.destroy_node()
     context.shutdown()
+
+
+@pytest.fixture
+def outputs(ros, tmp_path):
+    """The shipped guard's publishers, without an agent: they, their topic and their warnings."""
+    prefix, warnings = f"/{ros.get_name()}", []
+    settings = layers.load({"home": str(tmp_path)}, write_shipped(tmp_path, prefix)[0])
+    node = rclpy.create_node("actuator", namespace=prefix)
+    with contextlib.closing(Publishers(node, declared(settings).values(), warnings.append)) as made:
+        yield made, f"{prefix}/cmd_vel", warnings
+    node.destroy_node()
 
 
 def test_the_guard_stops_when_blind_and_before_the_wall_and_resumes_by_itself(saccade, rover):
@@ -70,21 +83,44 @@ def test_a_script_in_a_run_of_its_own_waits_for_its_subscriber(saccade, rover):
     assert eventually(lambda: twists)[0].linear.x == 0.25
 
 
-def test_a_stop_reaches_a_base_that_is_discovered_after_it(ros, tmp_path):
-    prefix = f"/{ros.get_name()}"
-    settings = layers.load({"home": str(tmp_path)}, write_shipped(tmp_path, prefix)[0])
-    publishers, twists = Publishers(ros, declared(settings).values(), pytest.fail), []
-    publishers.apply(Drive(f"{prefix}/cmd_vel", "", ()))
+def test_a_stop_reaches_a_base_that_is_discovered_after_it(ros, outputs):
+    (publishers, topic, warnings), twists = outputs, []
+    publishers.apply(Drive(topic, "", ()))
     began = time.monotonic()
     for step in range(1, 2 * ZEROS):
         publishers.repeat(began + 2 * step * REPEAT_S)
-    ros.create_subscription(Twist, f"{prefix}/cmd_vel", twists.append, 10)
+    ros.create_subscription(Twist, topic, twists.append, 10)
     eventually(lambda: publishers.readers)
     for step in range(2 * ZEROS, 4 * ZEROS):
         publishers.repeat(began + 2 * step * REPEAT_S)
     assert publishers.due == math.inf
     eventually(lambda: twists)
-    assert twists[0] == Twist()
+    assert twists[0] == Twist() and not warnings
+
+
+def test_the_node_for_the_other_twist_is_known_before_a_base_needs_it(ros, outputs, other_host):
+    second = SECOND_NODE, f"/{ros.get_name()}"
+    assert eventually(lambda: second in other_host.get_node_names_and_namespaces())
+
+
+def test_a_command_that_misses_one_of_two_subscribers_names_it(ros, outputs, other_host):
+    publishers, topic, warnings = outputs
+    ros.create_subscription(Twist, topic, print, 10)
+    base = other_host.create_subscription(TwistStamped, topic, print, 10)
+
+    def are_both_connected():
+        publishers.look_up(time.monotonic())
+        return publishers.readers == 2
+
+    eventually(are_both_connected)
+    publishers.apply(Drive(topic, "drive", (0.25, 0.0)))
+    assert not warnings
+
+    other_host.destroy_subscription(base)  # until the next look-up it is known, and not connected
+    eventually(lambda: publishers.readers == 1)
+    publishers.apply(Drive(topic, "drive", (0.25, 0.0)))
+    [warning] = warnings
+    assert warning.startswith("ros drive does not reach ") and topic in warning
 
 
 def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, other_host):
@@ -98,10 +134,12 @@ def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, ot
     logger = other_host.create_subscription(Twist, topic, twists.append, 10)
     executor = rclpy.executors.SingleThreadedExecutor(context=other_host.context)
     executor.add_node(other_host)
-    run.until(lambda: logger.get_publisher_count() == 2)  # the actuator and its guardian
-    saccade("do", "ros drive 0.125 0", "--arm").finish()
+    # A velocity that is kept up, as DDS may find either subscriber after the first command.
+    driving = saccade("do", "r 0 { ros drive 0.125 0; w 100ms }", "--arm")
     run.until(lambda: executor.spin_once(0.05) or (twists and 0.125 in rover.commands))
-    assert twists[0].linear.x == 0.125
+    assert {it.linear.x for it in twists} <= {0.0, 0.125}
+    driving.interrupt()
+    run.until(lambda: rover.at_rest)
     saccade("arm").finish()  # the participant for the second type has opened nothing
     other_host.destroy_subscription(logger)
 

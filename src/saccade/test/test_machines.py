@@ -9,10 +9,12 @@ from fnmatch import fnmatch
 import numpy as np
 import pytest
 
+from saccade.robot.output_topic import SECOND_NODE
 from saccade.settings.nodes import NODES
 from testbed.agent import Saccade
 from testbed.discovery_server import as_ros_comes
 from testbed.hosts import hosts, wrong_clocks  # noqa: F401
+from testbed.rover import write_shipped
 from testbed.served_page import free_port
 from tools.security_policy import rights_of
 
@@ -102,20 +104,22 @@ def test_by_default_another_host_sees_no_topic(saccade, hosts):  # noqa: F811
 
 def test_the_policy_allows_all_that_a_running_agent_does(saccade, ros):
     words = ("--sensor", "stub", *MODELS[2:], "--speaker", "ros", "--arm", "--compact")
-    run = saccade("run", *words, "--web", free_port()).ready()
     namespace = f"/{saccade.namespace}"
+    config = write_shipped(saccade.folder, namespace)[0]
+    run = saccade("run", *words, "--config", config, "--web", free_port()).ready()
     asks = {
         "publish": ros.get_publisher_names_and_types_by_node,
         "subscribe": ros.get_subscriber_names_and_types_by_node,
         "reply": ros.get_service_names_and_types_by_node,
         "request": ros.get_client_names_and_types_by_node,
     }
-    nodes = {(node, namespace) for node in (*NODES, "guardian")}
+    nodes = {(node, namespace) for node in (*NODES, "guardian", SECOND_NODE)}
     run.until(lambda: nodes <= set(ros.get_node_names_and_namespaces()))
     run.until(lambda: asks["reply"]("actuator", namespace) and asks["request"]("web", namespace))
     for node, _ in nodes:
         for right, ask in asks.items():
             allowed = [it.replace("~", node) for it in rights_of(node).get(right, ())]
+            allowed += ["cmd_vel"]  # the user adds the robot's topics
             for name, _ in ask(node, namespace):
                 name = name.removeprefix(f"{namespace}/")  # noqa: PLW2901
                 assert any(fnmatch(name, it) for it in allowed), (node, right, name)

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import rclpy
@@ -22,48 +21,36 @@ QOS = QoSProfile(
     liveliness=LivelinessPolicy.AUTOMATIC,
     liveliness_lease_duration=Infinite,
 )
-CONNECT_WITHIN_S = 3.0
 FIND_WITHIN_S = 7.0  # two rounds of DDS's announcements
 SECOND_NODE = "_twist"  # hidden
 OWN_NODES = ("actuator", "guardian", SECOND_NODE)
 UNKNOWN_NODE = "_NODE_NAME_UNKNOWN_"  # until its name has been discovered, or if it is plain DDS
 
 
-class SecondParticipant:
-    """A DDS participant can have only one type on a topic, and a robot may take both twists."""
+def second_participant(ros: Any) -> Any:
+    """A node for the other twist: a DDS participant can have only one type on a topic.
 
-    def __init__(self, ros: Any) -> None:
-        self._ros = ros
-
-    @cached_property
-    def node(self) -> Any:
-        context = rclpy.Context()
-        context.init([], initialize_logging=False, domain_id=self._ros.context.get_domain_id())
-        node = rclpy.create_node(
-            SECOND_NODE,
-            context=context,
-            namespace=self._ros.get_namespace(),
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
-        transport.prepare_for_a_kill()  # it has sockets and shared memory of its own
-        return node
-
-    def close(self) -> None:
-        if node := self.__dict__.pop("node", None):
-            node.destroy_node()
-            node.context.shutdown()
+    Make it before it is needed. A robot can take seconds to discover a new participant, and
+    misses the commands that are sent until then.
+    """
+    context = rclpy.Context()
+    context.init([], initialize_logging=False, domain_id=ros.context.get_domain_id())
+    node = rclpy.create_node(
+        SECOND_NODE,
+        context=context,
+        namespace=ros.get_namespace(),
+        enable_rosout=False,
+        start_parameter_services=False,
+    )
+    transport.prepare_for_a_kill()  # it has sockets and shared memory of its own
+    return node
 
 
 class OutputTopic:
     """It exists from the start, so that its readers know it when the first command comes."""
 
     def __init__(
-        self,
-        ros: Any,
-        second: SecondParticipant,
-        declaration: Declaration,
-        warn: Callable[[str], None],
+        self, ros: Any, second: Any, declaration: Declaration, warn: Callable[[str], None]
     ) -> None:
         self._ros, self._second, self._warn = ros, second, warn
         self._declaration, self._name = declaration, declaration.outlet.target
@@ -72,6 +59,7 @@ class OutputTopic:
         self.publishers = {self._type: self._create(self._type)}
         self.mismatch: Mismatch | None = None
         self._connect_by = self._find_by = -math.inf
+        self._servable: list[Any] = []  # subscribers
         self._rivals: set[str] = set()
 
     @property
@@ -79,11 +67,18 @@ class OutputTopic:
         return sum(it.get_subscription_count() for it in self.publishers.values())
 
     @property
+    def unreached(self) -> list[str]:
+        """The nodes that are known to subscribe, and whose type has no connection."""
+        return [
+            _node_of(it)
+            for it in self._servable
+            if not self.publishers[it.topic_type].get_subscription_count()
+        ]
+
+    @property
     def connecting(self) -> bool:
         """A publisher that was made for a subscriber has yet to reach it."""
-        return time.monotonic() < self._connect_by and not all(
-            it.get_subscription_count() for it in self.publishers.values()
-        )
+        return time.monotonic() < self._connect_by and bool(self.unreached)
 
     @property
     def searching(self) -> bool:
@@ -104,11 +99,12 @@ class OutputTopic:
         causes = list(map(self._misfit, subscribers))
         faults = sorted(filter(None, causes))
         self.mismatch = Mismatch(faults[0], all(causes)) if faults else None
+        self._servable = [it for it, cause in zip(subscribers, causes, strict=True) if not cause]
         # Only the types that are taken: ROS's tools refuse a topic that has two.
         if taken := {it.topic_type for it in subscribers}.intersection(self._types):
             for type_name in taken - self.publishers.keys():
                 self.publishers[type_name] = self._create(type_name)
-                self._connect_by = time.monotonic() + CONNECT_WITHIN_S
+                self._connect_by = time.monotonic() + FIND_WITHIN_S
             for type_name in self.publishers.keys() - taken:
                 self._node_for(type_name).destroy_publisher(self.publishers.pop(type_name))
         if self._declaration.outlet.manner is Manner.DRIVE:
@@ -140,7 +136,7 @@ class OutputTopic:
         self._rivals = rivals
 
     def _node_for(self, type_name: str) -> Any:
-        return self._ros if type_name == self._type else self._second.node
+        return self._ros if type_name == self._type else self._second
 
     def _create(self, type_name: str) -> Any:
         interface = self._declaration.interface

@@ -8,8 +8,8 @@ from typing import Any
 
 from rclpy.duration import Duration
 
-from saccade.robot.declarations import Declaration
-from saccade.robot.output_topic import FIND_WITHIN_S, OutputTopic, SecondParticipant
+from saccade.robot.declarations import ALWAYS_VELOCITIES, Declaration
+from saccade.robot.output_topic import FIND_WITHIN_S, OutputTopic, second_participant
 from saccade_core.acting import Mismatch
 from saccade_core.effects import Drive, Publish
 
@@ -35,7 +35,8 @@ class Publishers:
         self._ros, self._warn = ros, warn
         self._declared = {it.outlet.name: it for it in declarations if it.output.topic}
         self._on_topic = {it.outlet.target: it for it in self._declared.values()}
-        self._second = SecondParticipant(ros)
+        has_twist = any(it.type_name in ALWAYS_VELOCITIES for it in self._on_topic.values())
+        self._second = second_participant(ros) if has_twist else None
         self._topics = {
             topic: OutputTopic(ros, self._second, it, warn) for topic, it in self._on_topic.items()
         }
@@ -95,9 +96,8 @@ class Publishers:
             lapses_at = now + declaration.timeout_s if effect.output else math.inf
             self._motions[topic] = motion = _Motion(declaration, effect, lapses_at, now)
             self._send(motion, now)
-        it = self._topics[topic]
-        if effect.output and not (it.readers or it.connecting or it.mismatch):
-            self._warn(f"ros {effect.output} reaches nobody: no node subscribes to {topic}")
+        if effect.output:
+            self._warn_if_unheard(effect.output, topic)
 
     def repeat(self, now: float) -> list[str]:
         """Returns the topics whose commands have ceased, for the caller to bring to rest."""
@@ -119,7 +119,16 @@ class Publishers:
             publisher.wait_for_all_acked(Duration(seconds=max(0, deadline - time.monotonic())))
 
     def close(self) -> None:
-        self._second.close()
+        if self._second:
+            self._second.destroy_node()
+            self._second.context.shutdown()
+
+    def _warn_if_unheard(self, output: str, name: str) -> None:
+        topic = self._topics[name]
+        if nodes := topic.unreached:
+            self._warn(f"ros {output} does not reach {nodes[0]}: it is not connected on {name}")
+        elif not (topic.readers or topic.mismatch):
+            self._warn(f"ros {output} reaches nobody: no node subscribes to {name}")
 
     def _send(self, motion: _Motion, now: float) -> None:
         drive, declaration = motion.drive, motion.declaration
