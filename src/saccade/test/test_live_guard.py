@@ -12,7 +12,7 @@ from std_msgs.msg import String
 
 from saccade.robot.declarations import declared
 from saccade.robot.output_topic import SECOND_NODE
-from saccade.robot.publishing import REPEAT_S, ZEROS, Publishers
+from saccade.robot.publishing import LOOK_PERIOD_S, REPEAT_S, ZEROS, Publishers
 from saccade.settings import layers
 from saccade_core.effects import Drive
 from testbed.desktop import eventually
@@ -104,7 +104,7 @@ def test_the_node_for_the_other_twist_is_known_before_a_base_needs_it(ros, outpu
 
 
 def test_a_command_that_misses_one_of_two_subscribers_names_it(ros, outputs, other_host):
-    publishers, topic, warnings = outputs
+    (publishers, topic, warnings), subscribers = outputs, ros.get_subscriptions_info_by_topic
     ros.create_subscription(Twist, topic, print, 10)
     base = other_host.create_subscription(TwistStamped, topic, print, 10)
 
@@ -113,6 +113,8 @@ def test_a_command_that_misses_one_of_two_subscribers_names_it(ros, outputs, oth
         return publishers.readers == 2
 
     eventually(are_both_connected)
+    eventually(lambda: {it.node_name for it in subscribers(topic)} == {ros.get_name(), "other"})
+    publishers.look_up(time.monotonic() + LOOK_PERIOD_S)
     publishers.apply(Drive(topic, "drive", (0.25, 0.0)))
     assert not warnings
 
@@ -120,7 +122,7 @@ def test_a_command_that_misses_one_of_two_subscribers_names_it(ros, outputs, oth
     eventually(lambda: publishers.readers == 1)
     publishers.apply(Drive(topic, "drive", (0.25, 0.0)))
     [warning] = warnings
-    assert warning.startswith("ros drive does not reach ") and topic in warning
+    assert warning.startswith("ros drive does not reach /other: ") and topic in warning
 
 
 def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, other_host):
@@ -136,9 +138,10 @@ def test_each_twist_is_delivered_and_any_other_mismatch_fails(saccade, rover, ot
     executor.add_node(other_host)
     # A velocity that is kept up, as DDS may find either subscriber after the first command.
     driving = saccade("do", "r 0 { ros drive 0.125 0; w 100ms }", "--arm")
-    run.until(lambda: executor.spin_once(0.05) or (twists and 0.125 in rover.commands))
+    run.until(lambda: executor.spin_once(0.05) or 0.125 in [it.linear.x for it in twists])
+    run.until(lambda: 0.125 in rover.commands)
     assert {it.linear.x for it in twists} <= {0.0, 0.125}
-    driving.interrupt()
+    assert "(cancelled)" in driving.interrupt().out
     run.until(lambda: rover.at_rest)
     saccade("arm").finish()  # the participant for the second type has opened nothing
     other_host.destroy_subscription(logger)
