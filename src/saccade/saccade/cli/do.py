@@ -1,16 +1,14 @@
 """`saccade do`, and how a verb finds the agent that it is meant for."""
 
 import contextlib
-import signal
 import sys
 import time
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from saccade.cli import options
-from saccade.graph.lifecycle import STOP_SIGNALS
+from saccade.graph.lifecycle import STOP_SIGNALS, signal_handler
 from saccade.run import handover
 from saccade_core import clx
 from saccade_core.clx.statements import QueryStatement
@@ -103,20 +101,6 @@ def _sensors_for(script: clx.Script, settings: "Settings") -> list[str]:
     return [configured.get(kind, kind) for kind in dict.fromkeys(needed)]
 
 
-@contextlib.contextmanager
-def _noting_stop_signals() -> Iterator[list[int]]:
-    """They fill the list and end nothing, as a script that was left running would go on acting."""
-    received: list[int] = []
-    before = {
-        it: signal.signal(it, lambda number, _: received.append(number)) for it in STOP_SIGNALS
-    }
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
 def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | None:
     """The exit code; None if a namespace was named in which no agent runs."""
     from saccade_msgs.srv import Do
@@ -135,8 +119,11 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
         events = EventLog(settings.events)
         results = agent.listen("results")
         signals = agent.listen("signals") if _queries(script) else []
-        interrupted = submitted.enter_context(_noting_stop_signals())
-        sent = agent.call(Do.Request(clx=clx.render(script), arm=settings.arm))
+        text, interrupted = clx.render(script), []
+        # From here a signal must not end this process, or the script would go on acting.
+        noting = signal_handler(lambda number, _: interrupted.append(number), *STOP_SIGNALS)
+        submitted.enter_context(noting)
+        sent = agent.call(Do.Request(clx=text, arm=settings.arm))
         if sent.error:
             raise BadInput(sent.error)
 
@@ -150,8 +137,8 @@ def _do_in(where: "Agent", script: clx.Script, settings: "Settings") -> int | No
 
         agent.wait_for(lambda: interrupted or ours())
         if not (result := ours()):
-            agent.call(Do.Request(clx=clx.render(script), cancel=True))
-            write_line(f"{clx.render(script)}  (cancelled)")
+            agent.call(Do.Request(clx=text, cancel=True))
+            write_line(f"{text}  (cancelled)")
             return 0
         deadline = time.monotonic() + (0 if result.error else ANSWER_WITHIN_S)
         agent.wait_for(

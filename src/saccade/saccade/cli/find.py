@@ -13,6 +13,7 @@ import typer
 from typer import Argument, Option
 
 from saccade.cli import options
+from saccade.graph.lifecycle import signal_handler
 from saccade_core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -27,14 +28,12 @@ UNTIL = 'As --since. A time alone, such as "15:00", is on the day of --since.'
 @contextmanager
 def failing_if_interrupted() -> Iterator[None]:
     """Ctrl-C is how other commands end. Here a script would take it for a search that is done."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        raise typer.Exit(1) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    with signal_handler(signal.default_int_handler, signal.SIGTERM):
+        try:
+            yield
+        except KeyboardInterrupt:
+            print("interrupted", file=sys.stderr)
+            raise typer.Exit(1) from None
 
 
 @failing_if_interrupted()

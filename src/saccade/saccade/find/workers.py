@@ -18,6 +18,7 @@ from typing import Any
 from saccade.find.query import Query, RecordingResult
 from saccade.find.recordings import Recording
 from saccade.find.search import search
+from saccade.graph.lifecycle import signal_handler
 
 LEAVE_WITHIN_S = 2.0
 YOUNG_OBJECTS = 20_000  # between two collections: more than a chunk's messages
@@ -28,11 +29,8 @@ class _Worker:
         self.link, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(theirs, self.link, query))
         # Ctrl-C reaches the whole process group, and is this process's to deal with.
-        before = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
+        with signal_handler(signal.SIG_IGN, signal.SIGINT):
             self.process.start()
-        finally:
-            signal.signal(signal.SIGINT, before)
         theirs.close()
         self.recording: Recording
 

@@ -1,6 +1,9 @@
 """What the processes of a run agree on: signals, exit codes, time limits and environment."""
 
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 _UNDER_NOHUP = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, *([] if _UNDER_NOHUP else [signal.SIGHUP]))
@@ -22,3 +25,14 @@ NODE_ENVIRONMENT = {
     "TOKENIZERS_PARALLELISM": "false",
     "PYTHONIOENCODING": "utf-8:backslashreplace",
 }
+
+
+@contextmanager
+def signal_handler(handler: Any, *numbers: int) -> Iterator[None]:
+    """For those signals, until the block ends."""
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from saccade.cli.setup import env_file
-from saccade.graph.lifecycle import STOP_SIGNALS
+from saccade.graph.lifecycle import STOP_SIGNALS, signal_handler
 from saccade.home import files, watch_file
 from saccade.models import roles
 from saccade.settings import Settings, layers
@@ -147,8 +147,7 @@ class Answers:
 
     def save(self) -> None:
         """Ctrl-C waits, so that it finds both files written or neither."""
-        handlers = {number: signal.signal(number, signal.SIG_IGN) for number in STOP_SIGNALS}
-        try:
+        with signal_handler(signal.SIG_IGN, *STOP_SIGNALS):
             if not self.new_watches:
                 with files.locked(self.home):
                     return env_file.update(self.path, self._changes())
@@ -156,9 +155,6 @@ class Answers:
                 for text in self.new_watches:
                     edit.add(Watch(text))
                 return env_file.update(self.path, self._changes())
-        finally:
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
 
     def _variables(self) -> dict[str, str]:
         """A driver's key and address are kept too, so that it works from any other shell."""
