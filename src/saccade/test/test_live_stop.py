@@ -129,6 +129,16 @@ def test_the_guardian_serves_a_stop_and_an_earlier_arm_does_not_undo_it(saccade,
     assert is_refused(run, "stopped") and robot.speed == 0
 
 
+def test_arm_is_refused_beside_an_agent_that_dds_has_not_found(saccade, robot, ros, homes):
+    other, arm = homes()("run", *QUIET).ready(), f"/{saccade.namespace}/arm"
+    eventually(lambda: ros.count_services(arm) == 1)
+    with suspended(*other.process.children(recursive=True)):
+        run = saccade("run", *QUIET).ready()
+        eventually(lambda: ros.count_services(arm) == 2)
+        assert "2 agents" in call(ros, arm, Trigger).message
+    assert safety(run) == []
+
+
 def test_stop_reaches_all_agents_and_the_rest_refuse_to_guess(saccade, robot, ros, homes):
     runs = [it("run", *QUIET) for it in (saccade, homes())]
     for run in runs:

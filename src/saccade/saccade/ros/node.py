@@ -139,6 +139,7 @@ class AgentNode:
 
         def answer_if_alone(request: Any, response: Any) -> Any:
             runs = agents.runs_in_graph(self.ros, settings.namespace) | {settings.run_id}
+            runs.update(agents.agents_on_this_host(Agent(settings.namespace)))  # DDS takes seconds
             if len(runs) > 1:
                 return refuse(agents.ambiguity(settings.namespace, runs, {}))
             return answer(request, response)
