@@ -5,15 +5,18 @@ import os
 import re
 import socket
 import time
+from unittest.mock import Mock
 from urllib.parse import quote
 
 import pytest
 
 from saccade.nodes.actuator.speakers import Speakers, check
+from saccade.nodes.capture.mqtt_routes import MQTT, MqttRoutes
 from saccade.settings import Settings
 from saccade_core.attention.events import Utterance
 from saccade_core.errors import BadInput
 from saccade_core.incidents import Incident
+from saccade_core.outages import AgentPart
 from saccade_drivers.mqtt.connection import Connection
 from saccade_drivers.mqtt.topics import Topics, slug
 from saccade_drivers.speakers.mqtt import MqttSpeaker
@@ -189,6 +192,18 @@ action = 'v "warm: {freezer}"'
 trigger = "not known(freezer)"
 action = 'v "no reading"'
 """
+
+
+def test_a_broker_is_not_down_until_the_first_attempt_has_failed(monkeypatch):
+    node = Mock(settings=Mock(mqtt_ca_file=""))
+    routes = MqttRoutes(node, Mock(), float, Mock(), Mock())
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("SACCADE_MQTT_URL", f"mqtt://127.0.0.1:{silent.getsockname()[1]}")
+        routes.plan({f"{MQTT}probes/freezer"})
+        with silent.accept()[0]:
+            assert routes.parts()[0] == AgentPart("the MQTT broker", None)
+    eventually(lambda: routes.parts()[0].down)
+    routes._connection.close()
 
 
 def test_an_agent_reads_reports_and_is_stopped_and_its_outages_are_told(broker, saccade, provider):

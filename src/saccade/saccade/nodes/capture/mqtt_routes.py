@@ -32,7 +32,9 @@ class MqttRoutes:
         self._topics: set[str] = set()  # each with `MQTT` before it
 
     def parts(self) -> list[AgentPart]:
-        down = not self._connection or bool(self._connection.problem)
+        down: bool | None = True
+        if connection := self._connection:
+            down = bool(connection.problem) if connection.tried.is_set() else None
         topics = [
             AgentPart(
                 f"the MQTT topic {it.removeprefix(MQTT)}", self._gauges.has_stopped(it, self._now())
